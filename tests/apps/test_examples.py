@@ -2,15 +2,15 @@
 
 import pytest
 
+from webui.base.paths import BUNDLED_APPS
 from webui.demo import read_about
 from webui.demo.language import language_of
 from webui.demo.player import OFF_SCRIPT
+from webui.experiments.faults import Fault, FaultPlugin
 from webui.insights.calls import Calls
 from webui.insights.verdicts import last_verdict
 from webui.runtime.events import Event, PendingCalls
 from webui.runtime.types import Content, FunctionResponse, Part
-from webui.server.experiments.faults import Fault, FaultPlugin
-from webui.server.paths import BUNDLED_APPS
 
 pytestmark = pytest.mark.parametrize("language", ["en", "zh"])
 

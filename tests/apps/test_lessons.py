@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from webui.base.paths import BUNDLED_APPS
 from webui.demo.language import language_of
 from webui.demo.player import OFF_SCRIPT
 from webui.insights.verdicts import Verdicts
@@ -11,7 +12,6 @@ from webui.runtime.events import Event, PendingCalls
 from webui.runtime.types import Content, FunctionResponse, Part
 from webui.server.lessons import Take, read_lesson
 from webui.server.lessons.source import definition
-from webui.server.paths import BUNDLED_APPS
 
 FOLDERS = sorted(path.parent for path in BUNDLED_APPS.glob("lessons/*/agent.py"))
 each_lesson = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from webui.server.paths import BUNDLED_APPS
+from webui.base.paths import BUNDLED_APPS
 
 
 def run(*options):

@@ -4,7 +4,7 @@ import re
 from playwright.async_api import expect
 
 from tests.support.provider import Gate, Reply, call, error
-from webui.runtime.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
+from webui.base.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
 
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="

@@ -4,7 +4,7 @@ from playwright.async_api import expect
 from tests.support.hosts import BARE_AGENT
 from tests.support.provider import Provider, error
 from tests.support.server import dotenv
-from webui.server.env_file import read_env_file
+from webui.hosting.settings.env_file import read_env_file
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.provider import Gate, Reply, call, error
 from tests.support.server import COMMAND, PATIENCE, environment, turnscope, write_files
-from webui.runtime.limits import MAX_MESSAGE_CHARS
+from webui.base.limits import MAX_MESSAGE_CHARS
 
 AGENT = '''
 import subprocess, sys

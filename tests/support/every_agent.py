@@ -7,11 +7,11 @@ import pytest
 
 from tests.support.provider import call
 from tests.support.server import PATIENCE, write_files
+from webui.lab.fork import Change, fork
+from webui.log.turns import split_turns
 from webui.runtime.events import Event, PendingCalls
 from webui.runtime.models.wire import message_text
 from webui.runtime.types import Content, FunctionResponse, Part
-from webui.server.experiments.fork import Change, fork
-from webui.server.experiments.turn_log import split_turns
 from webui.server.host import Host
 
 _HEAD = '''

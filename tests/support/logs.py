@@ -1,5 +1,6 @@
 """Writes a session's log by hand, for tests of what reads one."""
 
+from webui.log.classify import classify
 from webui.runtime.events import (
     Event,
     EventActions,
@@ -11,7 +12,6 @@ from webui.runtime.events import (
     TurnEnded,
     TurnStarted,
 )
-from webui.runtime.events.classify import classify
 from webui.runtime.types import (
     Content,
     FunctionCall,

@@ -1,7 +1,7 @@
 """Writes logs through a session service, with no agent."""
 
+from webui.log.storage import SessionKey, is_shared
 from webui.runtime.events import Event, EventDetails, ModelCall, TurnEnded, TurnStarted
-from webui.runtime.storage import SessionKey, is_shared
 
 KEY = SessionKey("shop", "ann", "s1")
 AT = KEY._asdict()

@@ -6,13 +6,13 @@ from typing import get_args
 
 import pytest
 
+from webui.base.paths import STATIC_DIR
 from webui.insights.evidence import Source
 from webui.insights.verdicts import Reason
+from webui.log.observation import Origin
+from webui.log.steps import ConclusionStep
 from webui.runtime.events import Retry, TurnOutcome
-from webui.runtime.events.observation import Origin
-from webui.runtime.events.steps import ConclusionStep
-from webui.server.paths import STATIC_DIR
-from webui.ui.i18n import catalogue, language_of, speaking, t
+from webui.ui.render.i18n import catalogue, language_of, speaking, t
 
 ENGLISH = catalogue("en")
 # The English of these is the runtime's own. test_problems.py checks them.

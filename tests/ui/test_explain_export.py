@@ -5,8 +5,8 @@ import re
 from tests.support.logs import Log
 from webui.insights.calls import Calls
 from webui.server.host import Host
-from webui.ui.call_chart import calls_on_page
-from webui.ui.export import export_html
+from webui.ui.render.call_chart import calls_on_page
+from webui.ui.shell.export import export_html
 
 
 async def exported(app, *messages):

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markupsafe import Markup
 
-from webui.ui.diffs import diff, line_diff
-from webui.ui.i18n import speaking
-from webui.ui.markdown import code, markdown, marked, split_finished
+from webui.ui.render.diffs import diff, line_diff
+from webui.ui.render.i18n import speaking
+from webui.ui.render.markdown import code, markdown, marked, split_finished
 
 PIECES = [
     *("\n", "\n\n", "\r\n", " ", "    ", "# ", "- ", "1. ", "> ", "```", "```python\n", "`", "**"),

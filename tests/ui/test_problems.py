@@ -2,10 +2,10 @@
 
 import re
 
-from webui.runtime import errors
-from webui.server.paths import STATIC_DIR
-from webui.ui.i18n import catalogue, speaking
-from webui.ui.problems import Problem, problem
+from webui.base import errors
+from webui.base.paths import STATIC_DIR
+from webui.ui.render.i18n import catalogue, speaking
+from webui.ui.render.problems import Problem, problem
 
 SOURCE = "\n".join(
     path.read_text(encoding="utf-8") for path in (STATIC_DIR.parent / "webui").rglob("*.py")

@@ -1,9 +1,9 @@
 from types import SimpleNamespace
 
 from tests.support.logs import Log
-from webui.ui.findings import Counts, findings, problem_count
-from webui.ui.sidebar import nest
-from webui.ui.view import SessionView
+from webui.ui.core.findings import Counts, findings, problem_count
+from webui.ui.core.view import SessionView
+from webui.ui.shell.sidebar import nest
 
 
 def two_turns():

@@ -29,14 +29,14 @@ def api_server(
     from webui.server.listening import listen
 
     host = Host(directory, data_dir=data_dir, model=model, watch=True)
-    door = listen(address, port, allowed_hosts)
+    bound = listen(address, port, allowed_hosts)
 
     from webui.server.serving import create_application, serve
 
     def announce() -> None:
-        click.echo(f"Turnscope is at {door.url}")
-        click.echo(f"The API is described at {door.url}docs")
-        if door.token:
-            click.echo(f"Send this header with each request: Authorization: Bearer {door.token}")
+        click.echo(f"Turnscope is at {bound.url}")
+        click.echo(f"The API is described at {bound.url}docs")
+        if bound.token:
+            click.echo(f"Send this header with each request: Authorization: Bearer {bound.token}")
 
-    serve(create_application(host), host, door, announce)
+    serve(create_application(host), host, bound, announce)

@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 
 import click
 
+from webui.base.errors import TurnscopeError
+from webui.base.plain import plain_text
+from webui.hosting.running_turn import RunningTurn, TurnResult
+from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, Verdicts
-from webui.runtime.errors import TurnscopeError
-from webui.runtime.events import Entry, Event, PendingCalls, live_events
-from webui.runtime.events.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
-from webui.runtime.plain import plain_text
+from webui.log import Entry, Event, PendingCalls, live_events
+from webui.log.content import Content, FunctionCall, FunctionResponse, Part
+from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.runtime.plugins import BasePlugin
-from webui.runtime.types import Content, FunctionCall, FunctionResponse, Part
-from webui.server.hosted_session import HostedSession
-from webui.server.turns import Turn, TurnResult
 
 from .terminal import ExitStatus, inert, report_error
 from .transcript import Transcript, describe_call
@@ -97,7 +97,7 @@ class Conversation:
             turn.stop()
             return await showing
 
-    async def _show(self, turn: Turn) -> ExitStatus:
+    async def _show(self, turn: RunningTurn) -> ExitStatus:
         verdict = None
         async for entry in turn:
             self._transcript.show(entry)

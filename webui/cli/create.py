@@ -26,8 +26,8 @@ _FIRST_MESSAGES = {
 )
 def create(folder: Path, template: str) -> None:
     """Write a new app into the folder NAME."""
+    from webui.base.errors import SettingsError
     from webui.runtime.apps.app import validate_app_name
-    from webui.runtime.errors import SettingsError
 
     name = folder.resolve().name
     try:

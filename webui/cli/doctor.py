@@ -26,8 +26,8 @@ def doctor(ctx: click.Context, directory: Path, model: str | None) -> None:
 async def _print_findings(directory: Path, model: str | None) -> int:
     import json
 
+    from webui.base.paths import STATIC_DIR
     from webui.server.doctor.setup import check_folder
-    from webui.server.paths import STATIC_DIR
 
     words = json.loads((STATIC_DIR / "locales/en/doctor.json").read_text(encoding="utf-8"))
     faults = 0

@@ -13,10 +13,10 @@ from .options import data_dir_option, model_option
 from .terminal import ExitStatus, inert
 
 if TYPE_CHECKING:
-    from webui.server.evals.results import EvalResult
-    from webui.server.evals.runner import Mode
+    from webui.hosting.app import HostedApp
+    from webui.lab.evals.results import EvalResult
+    from webui.lab.evals.runner import Mode
     from webui.server.host import Host
-    from webui.server.hosted_app import HostedApp
 
 _COLOURS = {"passed": "green", "failed": "red", "error": "red"}
 
@@ -83,7 +83,7 @@ def _mode(flags: dict[str, bool], model: str | None) -> Mode:
 
 
 async def _run_all(host: Host, names: tuple[str, ...], mode: Mode, out: TextIO) -> list[EvalResult]:
-    from webui.server.evals.runner import require_runnable, run_test
+    from webui.lab.evals.runner import require_runnable, run_test
 
     async with host:
         app = host.only_app()
@@ -101,8 +101,8 @@ async def _run_all(host: Host, names: tuple[str, ...], mode: Mode, out: TextIO) 
 
 
 def _choose(app: HostedApp, names: tuple[str, ...]) -> list[Path]:
-    from webui.runtime.errors import SettingsError
-    from webui.server.evals.files import evals_folder, find_tests
+    from webui.base.errors import SettingsError
+    from webui.lab.evals.files import evals_folder, find_tests
 
     paths = find_tests(app)
     if not paths:
@@ -130,8 +130,8 @@ def _show(result: EvalResult, out: TextIO) -> None:
 
 
 def _write_junit(path: Path, app_name: str, results: list[EvalResult]) -> None:
-    from webui.runtime.errors import SettingsError
-    from webui.server.evals.junit import junit_xml
+    from webui.base.errors import SettingsError
+    from webui.lab.evals.junit import junit_xml
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ def export(
     """Write a session to one file."""
     import asyncio
 
-    from webui.runtime.errors import SettingsError
+    from webui.base.errors import SettingsError
     from webui.server.host import Host
 
     kind = output.suffix.lower()
@@ -45,11 +45,11 @@ def export(
             session = app.session(user_id, session_id)
             await session.require()
             if kind == ".json":
-                from webui.server.exchange import export_session
+                from webui.sources.imports import export_session
 
                 return await export_session(app.services.store, session.store_key)
 
-            from webui.ui.export import export_html
+            from webui.ui.shell.export import export_html
 
             return (await export_html(session, language)).encode()
 

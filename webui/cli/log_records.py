@@ -21,6 +21,6 @@ class SafeRecord(logging.LogRecord):
 
 
 def _safe(text: str) -> str:
-    from webui.runtime.models.keys import redact
+    from webui.base.keys import redact
 
     return inert(redact(text))

@@ -47,7 +47,7 @@ class _Group(click.Group):
         except (click.exceptions.Exit, click.ClickException):
             raise  # Without importing the runtime, which `run --help` should not wait for.
         except Exception as error:
-            from webui.runtime.errors import TurnscopeError
+            from webui.base.errors import TurnscopeError
 
             if not isinstance(error, TurnscopeError):
                 raise

@@ -16,10 +16,10 @@ from .options import checked_id, data_dir_option, model_option, user_option
 from .terminal import inert
 
 if TYPE_CHECKING:
-    from webui.runtime.events import Entry
-    from webui.server.experiments.faults import Fault
-    from webui.server.hosted_app import HostedApp
-    from webui.server.hosted_session import HostedSession
+    from webui.experiments.faults import Fault
+    from webui.hosting.app import HostedApp
+    from webui.hosting.session import HostedSession
+    from webui.log import Entry
 
 
 @click.command()
@@ -60,7 +60,7 @@ def run(
     """
     import asyncio
 
-    from webui.server.experiments.faults import Fault, FaultPlugin
+    from webui.experiments.faults import Fault, FaultPlugin
     from webui.server.host import Host
 
     from .conversation import Conversation
@@ -102,8 +102,8 @@ def run(
 async def _open(
     app: HostedApp, user_id: str, session_id: str | None, faults: list[Fault]
 ) -> tuple[HostedSession, list[Entry]]:
-    from webui.runtime.errors import SettingsError
-    from webui.runtime.events import TurnEnded
+    from webui.base.errors import SettingsError
+    from webui.log import TurnEnded
 
     info = await app.load()
     for fault in faults:

@@ -24,8 +24,8 @@ def inert(text: str) -> str:
 
 
 def _status_of(error: BaseException) -> ExitStatus:
-    from webui.runtime.errors import LimitExceededError, SessionNotFoundError, SettingsError
-    from webui.server.errors import AppLoadError, AppNotFoundError, UnsupportedError
+    from webui.base.errors import LimitExceededError, SessionNotFoundError, SettingsError
+    from webui.hosting.errors import AppLoadError, AppNotFoundError, UnsupportedError
 
     wrong_usage = (
         AppLoadError,
@@ -39,9 +39,9 @@ def _status_of(error: BaseException) -> ExitStatus:
 
 
 def report_error(error: BaseException) -> ExitStatus:
-    from webui.runtime.errors import TurnscopeError
-    from webui.runtime.models.keys import redact
-    from webui.server.errors import AppLoadError
+    from webui.base.errors import TurnscopeError
+    from webui.base.keys import redact
+    from webui.hosting.errors import AppLoadError
 
     if isinstance(error, AppLoadError) and error.failure.file and error.failure.traceback:
         click.echo(inert(error.failure.traceback), err=True)

@@ -6,8 +6,9 @@ from typing import TextIO
 
 import click
 
+from webui.hosting.running_turn import TurnResult
 from webui.insights.verdicts import Verdict
-from webui.runtime.events import (
+from webui.log import (
     CompactionFailed,
     Entry,
     Event,
@@ -17,9 +18,8 @@ from webui.runtime.events import (
     ParameterAdapted,
     Retry,
 )
-from webui.runtime.events.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
-from webui.runtime.events.steps import ThoughtStep
-from webui.server.turns import TurnResult
+from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.steps import ThoughtStep
 
 from .terminal import inert
 

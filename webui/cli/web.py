@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from .launch import quick_imports
+from webui.patches.quick_imports import quick_imports
+
 from .options import data_dir_option, model_option, open_option, server_options
 
 
@@ -33,7 +34,7 @@ def web(
         from webui.server.listening import listen
 
         host = Host(directory, data_dir=data_dir, model=model, watch=True)
-        door = listen(address, port, allowed_hosts)
+        bound = listen(address, port, allowed_hosts)
 
         from webui.server.serving import create_application, serve
         from webui.ui.app import mount
@@ -42,14 +43,14 @@ def web(
         mount(application, host)
 
     def announce() -> None:
-        click.echo(f"Turnscope is at {door.url_with_token}")
+        click.echo(f"Turnscope is at {bound.url_with_token}")
         click.echo("Press Ctrl-C to end it.")
         if not no_open:
             import webbrowser
 
             # Some browsers do not return until they are closed.
-            opening = threading.Thread(target=webbrowser.open, args=[door.url_with_token])
+            opening = threading.Thread(target=webbrowser.open, args=[bound.url_with_token])
             opening.daemon = True
             opening.start()
 
-    serve(application, host, door, announce)
+    serve(application, host, bound, announce)

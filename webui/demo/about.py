@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from webui.handwritten import OneOrMany, Versioned, parse_yaml, read_text
+from webui.base.yaml_files import OneOrMany, Versioned, parse_yaml, read_text
 
 from .language import Language, Text, pick
 

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from .player import Reply
+from .player import ScriptedReply
 from .request import ChatRequest
 from .tokens import BYTES_PER_TOKEN, count_tokens, encode
 
@@ -20,7 +20,9 @@ _PIECE = re.compile(r"\s*[!-~]+|\s*\S{1,2}|\s+")
 class Completion:
     """It obeys `stop` and the token limit, which reasoning uses up first, as with real models."""
 
-    def __init__(self, request: ChatRequest, reply: Reply, prompt: int, cached: int) -> None:
+    def __init__(
+        self, request: ChatRequest, reply: ScriptedReply, prompt: int, cached: int
+    ) -> None:
         text = reply.text
         for stop in filter(None, request.stop):
             text = text.partition(stop)[0]

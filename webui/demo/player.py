@@ -28,7 +28,7 @@ Groups = dict[str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class ScriptedReply:
     text: str = ""
     reasoning: str = ""
     calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
@@ -36,9 +36,9 @@ class Reply:
     wait: float = 0
 
 
-def play(script: Script, request: ChatRequest) -> Reply:
+def play(script: Script, request: ChatRequest) -> ScriptedReply:
     if (summary := summarize(request)) is not None:
-        return Reply(text=summary)
+        return ScriptedReply(text=summary)
     return _Player(request).reply(script)
 
 
@@ -50,13 +50,13 @@ class _Player:
             call.function.name for message in request.turn for call in message.tool_calls
         )
 
-    def reply(self, script: Script) -> Reply:
+    def reply(self, script: Script) -> ScriptedReply:
         request = self._request
         groups = {"asked": request.question, "result": next(iter(request.results), "")}
         fallback = {"none": OFF_SCRIPT, "ok": _QUOTE}.get(request.outcome, _ADMIT)
-        return self._first(script.rules, groups) or Reply(text=self._fill(fallback, groups))
+        return self._first(script.rules, groups) or ScriptedReply(text=self._fill(fallback, groups))
 
-    def _first(self, rules: list[Rule], inherited: Groups) -> Reply | None:
+    def _first(self, rules: list[Rule], inherited: Groups) -> ScriptedReply | None:
         for rule in rules:
             found = self._match(rule)
             if found is None or (rule.unless and self._match(rule.unless) is not None):
@@ -85,11 +85,13 @@ class _Player:
                 groups |= {name: text for name, text in match.groupdict().items() if text}
         return groups
 
-    def _act(self, rule: Rule, groups: Groups) -> Reply | None:
+    def _act(self, rule: Rule, groups: Groups) -> ScriptedReply | None:
         if rule.then:
             return self._first(rule.then, groups)
         if rule.refuse:
-            return Reply(refusal=rule.refuse, wait=rule.wait) if self._refuses(rule) else None
+            return (
+                ScriptedReply(refusal=rule.refuse, wait=rule.wait) if self._refuses(rule) else None
+            )
         calls = [
             (name, self._fill(args, groups))
             for each in rule.call or ()
@@ -98,7 +100,7 @@ class _Player:
         ]
         if rule.call and not calls:
             return None
-        return Reply(
+        return ScriptedReply(
             text=self._fill(rule.say or "", groups),
             reasoning=self._fill(rule.think or "", groups),
             calls=calls,

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from webui.handwritten import OneOrMany
+from webui.base.yaml_files import OneOrMany
+from webui.log import TOOL_EMPTY, TOOL_ERROR
 from webui.runtime.agents.prompt.transcript import CONTEXT_NOTICE
 from webui.runtime.agents.reasoning import prompts
-from webui.runtime.events import TOOL_EMPTY, TOOL_ERROR
 
 from .language import Language, language_of
 from .script import LastOutcome

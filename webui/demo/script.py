@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from webui.handwritten import Data, OneOrMany, Section, Versioned, parse_yaml, read_text
+from webui.base.yaml_files import Data, OneOrMany, Section, Versioned, parse_yaml, read_text
 
 from .language import Text
 from .provider import SCRIPT_FILE, has_script

@@ -14,10 +14,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from webui.handwritten import FileFormatError
+from webui.base.yaml_files import FileFormatError
 
 from .completion import Completion, Json
-from .player import Reply, play
+from .player import ScriptedReply, play
 from .request import ChatRequest
 from .script import read_script
 from .tokens import PrefixCache, count_tokens, render_prompt
@@ -90,7 +90,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_error(404, "The demo provider has nothing at this address.")
         return self.server.folders.get(name)
 
-    def _answer(self, request: ChatRequest, reply: Reply) -> None:
+    def _answer(self, request: ChatRequest, reply: ScriptedReply) -> None:
         if reply.refusal in _REFUSALS:
             self._send_error(*_REFUSALS[reply.refusal], wait=reply.wait)
             return

@@ -3,9 +3,9 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
+from webui.base.errors import AgentError
+from webui.log import Event
 from webui.runtime.agents import BaseAgent, InvocationContext
-from webui.runtime.errors import AgentError
-from webui.runtime.events import Event
 
 
 class Switch(BaseAgent):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from webui.runtime.events import CompactionFailed, Entry, Event, ModelCall
+from webui.log import CompactionFailed, Entry, Event, ModelCall
 
 CacheResult = Literal["hit", "partial", "miss", "unreported"]
 

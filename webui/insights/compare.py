@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from webui.runtime.events import Entry, Event, TurnEnded, TurnOutcome, TurnStarted, live_events
+from webui.log import Entry, Event, TurnEnded, TurnOutcome, TurnStarted, live_events
 
 from .calls import Calls, Usage
 from .transcript import Line, lines_of

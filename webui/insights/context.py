@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from webui.runtime.base_models import Record
+from webui.base.records import Record
 
 from .calls import Usage
 from .requests import INSTRUCTION_ROLES, Request, as_line, read_messages, read_tools

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from webui.runtime.events import Event
-from webui.runtime.events.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log import Event
+from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 
 from .requests import as_line
 

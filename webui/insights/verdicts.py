@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from webui.runtime.events import Entry, Event, InitialState, Observation, TurnEnded, TurnStarted
-from webui.runtime.events.pending import REQUEST_INPUT
-from webui.runtime.types import Part
+from webui.log import Entry, Event, InitialState, Observation, TurnEnded, TurnStarted
+from webui.log.content import Part
+from webui.log.pending import REQUEST_INPUT
 
 from .evidence import Evidence, Figure, Passage, Span, trace_figures, unknown_names
 from .prose import admits_failure

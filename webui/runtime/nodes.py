@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from .base_models import Options
+from webui.base.records import Options
+from webui.log import Event
+
 from .context import InvocationContext
-from .events import Event
 from .retry_config import RetryConfig
 
 

@@ -4,7 +4,7 @@ import random
 
 from pydantic import Field
 
-from .base_models import Options
+from webui.base.records import Options
 
 
 class RetryConfig(Options):

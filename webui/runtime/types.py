@@ -1,105 +1,20 @@
 """Message content and generation settings, under the names of `google.genai.types`."""
 
-import json
-from enum import StrEnum
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field
 
-from .base_models import Options, Record
-
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
-
-
-class Blob(Record):
-    """A file's bytes, carried inside a message."""
-
-    data: bytes
-    mime_type: str
-    display_name: str | None = None
-
-
-class FileData(Record):
-    """A file that is named by its address."""
-
-    file_uri: str
-    mime_type: str | None = None
-    display_name: str | None = None
-
-
-class FunctionCall(Record):
-    """The model's request to run a tool."""
-
-    id: str | None = None
-    name: str
-    args: dict[str, Any] = Field(default_factory=dict)
-
-
-class FunctionResponse(Record):
-    """A tool's result. One that is not a dict stands under the key `result`."""
-
-    id: str | None = None
-    name: str = ""
-    response: dict[str, Any] = Field(default_factory=dict)
-
-    def as_text(self) -> str:
-        """The string that a model reads for this response."""
-        value = self.response["result"] if self.response.keys() == {"result"} else self.response
-        return value if isinstance(value, str) else _to_json(value)
-
-
-class Part(Record):
-    """One piece of a message."""
-
-    text: str | None = None
-    thought: bool | None = None
-    """True when `text` is the model's reasoning, not its answer."""
-    function_call: FunctionCall | None = None
-    function_response: FunctionResponse | None = None
-    inline_data: Blob | None = None
-    file_data: FileData | None = None
-    part_metadata: dict[str, Any] | None = None
-    """Under `turnscope`: what a provider wants sent back, and a call's `unparsedArguments`."""
-
-    @classmethod
-    def from_text(cls, *, text: str) -> Self:
-        return cls(text=text)
-
-    @classmethod
-    def from_bytes(cls, *, data: bytes, mime_type: str) -> Self:
-        return cls(inline_data=Blob(data=data, mime_type=mime_type))
-
-    @classmethod
-    def from_uri(cls, *, file_uri: str, mime_type: str | None = None) -> Self:
-        return cls(file_data=FileData(file_uri=file_uri, mime_type=mime_type))
-
-    @classmethod
-    def from_function_call(cls, *, name: str, args: dict[str, Any]) -> Self:
-        return cls(function_call=FunctionCall(name=name, args=args))
-
-    @classmethod
-    def from_function_response(cls, *, name: str, response: dict[str, Any]) -> Self:
-        return cls(function_response=FunctionResponse(name=name, response=response))
-
-
-class Content(Record):
-    """One message. The role is `user` or `model`; tool results have the role `user`."""
-
-    role: str | None = None
-    parts: list[Part] = Field(default_factory=list)
-
-    @classmethod
-    def from_text(cls, text: str, *, role: str = "user") -> Self:
-        return cls(role=role, parts=[Part(text=text)])
-
-    @property
-    def text(self) -> str:
-        """The message's text, without reasoning."""
-        return "".join(part.text for part in self.parts if part.text and not part.thought)
-
-    @property
-    def reasoning(self) -> str:
-        return "".join(part.text for part in self.parts if part.text and part.thought)
+from webui.base.records import Options
+from webui.log.content import Blob as Blob
+from webui.log.content import Content as Content
+from webui.log.content import FileData as FileData
+from webui.log.content import FinishReason as FinishReason
+from webui.log.content import FunctionCall as FunctionCall
+from webui.log.content import FunctionResponse as FunctionResponse
+from webui.log.content import (
+    GenerateContentResponseUsageMetadata as GenerateContentResponseUsageMetadata,
+)
+from webui.log.content import Part as Part
 
 
 def UserContent(parts: str | Part | list[str | Part]) -> Content:
@@ -114,24 +29,6 @@ def _content(role: str, parts: str | Part | list[str | Part]) -> Content:
     """A plain `Content`, so that a message is the same before it is stored and after."""
     listed = parts if isinstance(parts, list) else [parts]
     return Content(role=role, parts=[Part(text=p) if isinstance(p, str) else p for p in listed])
-
-
-class FinishReason(StrEnum):
-    STOP = "STOP"
-    MAX_TOKENS = "MAX_TOKENS"
-    SAFETY = "SAFETY"
-    MALFORMED_FUNCTION_CALL = "MALFORMED_FUNCTION_CALL"
-    OTHER = "OTHER"
-
-
-class GenerateContentResponseUsageMetadata(Record):
-    """Token counts as the provider reported them. None means "not reported", which is not 0."""
-
-    prompt_token_count: int | None = None
-    candidates_token_count: int | None = None
-    total_token_count: int | None = None
-    cached_content_token_count: int | None = None
-    thoughts_token_count: int | None = None
 
 
 class FunctionDeclaration(Options):

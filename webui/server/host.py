@@ -8,15 +8,14 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Self
 
-from webui.runtime.errors import SettingsError
-
-from .app_settings import Launch
-from .changes import POLL_SECONDS, Broadcast, Change
-from .discovery import AGENT_FILE, AppFolder, find_apps, served_directory
-from .environment import shell_variables
-from .errors import AppNotFoundError
-from .hosted_app import HostedApp
-from .paths import BUNDLED_APPS, user_data_dir
+from webui.base.errors import SettingsError
+from webui.base.paths import BUNDLED_APPS, user_data_dir
+from webui.hosting.app import HostedApp
+from webui.hosting.discovery import AGENT_FILE, AppFolder, find_apps, served_directory
+from webui.hosting.errors import AppNotFoundError
+from webui.hosting.news import POLL_SECONDS, Broadcast, News
+from webui.hosting.settings.app_settings import Launch
+from webui.patches.environment import shell_variables
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +41,7 @@ class Host:
         self._data_dir = data_dir and data_dir.expanduser().resolve()
         # Taken before any app has run, so that what one puts in os.environ reaches no other.
         self._launch = Launch(shell=shell_variables(), model=model, unsaved={})
-        self._changes: Broadcast[Change] = Broadcast()
+        self._changes: Broadcast[News] = Broadcast()
         self._next_poll = 0.0
         self._closing = threading.Event()
         self._every_app: dict[Path, HostedApp] = {}
@@ -75,7 +74,7 @@ class Host:
             )
         return first
 
-    async def changes(self) -> AsyncIterator[Change]:
+    async def changes(self) -> AsyncIterator[News]:
         with self._changes.listening() as listener:
             while True:
                 for change in await listener.take(POLL_SECONDS):
@@ -109,7 +108,7 @@ class Host:
             apps.setdefault(app.name, app)
         if apps and apps.keys() != self.apps.keys():
             self.apps = dict(sorted(apps.items()))
-            self._changes.tell(Change("apps"))
+            self._changes.tell(News("apps"))
 
     def _host(self, name: str, folder: AppFolder) -> HostedApp:
         if self._data_dir:

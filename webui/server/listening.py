@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from webui.runtime.errors import SettingsError
+from webui.base.errors import SettingsError
 
 from .guard import is_loopback
 
@@ -16,7 +16,7 @@ _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 @dataclass(frozen=True, slots=True)
-class Door:
+class BoundSocket:
     socket: socket.socket
     url: str
     token: str | None
@@ -27,7 +27,7 @@ class Door:
         return f"{self.url}?token={quote(self.token, safe='')}" if self.token else self.url
 
 
-def listen(address: str, port: int, allowed_hosts: Collection[str] = ()) -> Door:
+def listen(address: str, port: int, allowed_hosts: Collection[str] = ()) -> BoundSocket:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
         server = socket.create_server((address, port), family=family)
@@ -49,7 +49,7 @@ def listen(address: str, port: int, allowed_hosts: Collection[str] = ()) -> Door
         names.append(socket.gethostname())
     shown = _EVERY_ADDRESS.get(bound, address)
     url = f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
-    return Door(server, url, access_token(bound, allowed_hosts), names)
+    return BoundSocket(server, url, access_token(bound, allowed_hosts), names)
 
 
 def access_token(address: str, allowed_hosts: Collection[str]) -> str | None:

@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from .api import create_router
 from .guard import RequestGuard
 from .host import Host
-from .listening import Door
+from .listening import BoundSocket
 
 _SHUTDOWN_SECONDS = 2
 
@@ -22,7 +22,9 @@ def create_application(host: Host) -> FastAPI:
     return application
 
 
-def serve(application: FastAPI, host: Host, door: Door, on_ready: Callable[[], None]) -> None:
+def serve(
+    application: FastAPI, host: Host, bound: BoundSocket, on_ready: Callable[[], None]
+) -> None:
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
@@ -35,10 +37,10 @@ def serve(application: FastAPI, host: Host, door: Door, on_ready: Callable[[], N
             await host.close()
 
     config = uvicorn.Config(
-        RequestGuard(application, token=door.token, allowed_hosts=door.allowed_hosts),
+        RequestGuard(application, token=bound.token, allowed_hosts=bound.allowed_hosts),
         log_level="warning",
         server_header=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     with suppress(KeyboardInterrupt):
-        Server(config).run([door.socket])
+        Server(config).run([bound.socket])

@@ -11,19 +11,20 @@ from hashlib import sha256
 from fastapi import APIRouter, FastAPI, Request, Response
 from nicegui import run, ui
 
-from webui.runtime.errors import TurnscopeError
+from webui.base.errors import TurnscopeError
+from webui.base.paths import STATIC_DIR
+from webui.hosting.app import HostedApp
 from webui.server.host import Host
-from webui.server.hosted_app import HostedApp
-from webui.server.paths import STATIC_DIR
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.assets import script, stylesheet
+from webui.ui.render.i18n import Language, language_of
+from webui.ui.render.markdown import markdown
+from webui.ui.render.templates import compile_templates
+from webui.ui.shell.layout import build_page
 
-from . import extend, kit
-from .assets import script, stylesheet
+from . import extend
 from .features import load_features
-from .i18n import Language, language_of
-from .layout import build_page
-from .markdown import markdown
-from .page import Page
-from .rendering import compile_templates
 
 _FIRST_EXAMPLE = "researcher"
 _RECONNECT_SECONDS = 10

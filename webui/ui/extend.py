@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from webui.runtime.events import Entry, Observation
+from webui.log import Entry, Observation
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
 
+    from webui.hosting.session import HostedSession
     from webui.server.host import Host
-    from webui.server.hosted_session import HostedSession
-
-    from .page import Page
-    from .view import SessionView
+    from webui.ui.core.page import Page
+    from webui.ui.core.view import SessionView
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
+from webui.base.plain import plain
 from webui.runtime.auth import AuthConfig, AuthCredential, InMemoryCredentialService
-from webui.runtime.plain import plain
 from webui.runtime.sessions import Session
 
 

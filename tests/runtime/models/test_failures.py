@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.model_calls import ask, delta, sse
 from tests.support.provider import HANG_UP, Gate, Raw, Reply, error, json_response
-from webui.runtime import errors
+from webui.base import errors
 from webui.runtime.models import OpenAILlm, exchange, pacing
 from webui.runtime.models.failures import CallFailure
 from webui.runtime.models.reply import Reply as ReplySoFar

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.model_calls import ask, delta, sse
 from tests.support.provider import Raw, Reply, call, json_response
-from webui.runtime import errors
+from webui.base import errors
 from webui.runtime.types import Content, FinishReason, FunctionResponse, Part
 
 RECORDINGS = Path(__file__).parent / "recordings"

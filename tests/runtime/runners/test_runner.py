@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.chat import Chat, said, texts
 from tests.support.provider import Gate, Reply, call, error
+from webui.base.limits import MAX_MESSAGE_CHARS
 from webui.runtime.agents import LlmAgent
 from webui.runtime.agents.run_config import RunConfig, StreamingMode
 from webui.runtime.apps import App
@@ -17,7 +18,6 @@ from webui.runtime.errors import (
     SessionNotFoundError,
 )
 from webui.runtime.events import Event, ToolFinished
-from webui.runtime.limits import MAX_MESSAGE_CHARS
 from webui.runtime.models import OpenAILlm
 from webui.runtime.plugins import BasePlugin
 from webui.runtime.runners import InMemoryRunner, Runner

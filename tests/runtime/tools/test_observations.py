@@ -12,9 +12,9 @@ from pydantic import BaseModel
 
 from tests.support.chat import Chat, said, texts
 from tests.support.provider import Reply, call
+from webui.base.limits import MAX_TOOL_RESULT_CHARS
 from webui.runtime.agents import LlmAgent
 from webui.runtime.errors import LoopError
-from webui.runtime.limits import MAX_TOOL_RESULT_CHARS
 from webui.runtime.tools import FunctionTool, ToolContext
 
 NOTHING = '[TOOL_EMPTY] look found nothing for query="ferry".'

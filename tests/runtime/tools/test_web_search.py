@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from webui.runtime.events.classify import classify
+from webui.log.classify import classify
 from webui.runtime.tools import web_search
 from webui.runtime.tools.web_search import search
 

@@ -9,7 +9,7 @@ import httpx2
 from tests.support.hosts import BARE_AGENT
 from tests.support.provider import Reply, call
 from tests.support.server import PATIENCE, served, write_files
-from webui.runtime.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
+from webui.base.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
 
 ODD_TOOLS = """
 import sys, threading

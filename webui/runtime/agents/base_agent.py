@@ -8,9 +8,10 @@ from typing import Any
 
 from pydantic import Field
 
-from ..concurrency import exit_as_error
+from webui.base.concurrency import exit_as_error
+from webui.log import Event, EventActions
+
 from ..context import Context, InvocationContext
-from ..events import Event, EventActions
 from ..nodes import BaseNode
 from ..plugins.chain import Callbacks, first_result
 

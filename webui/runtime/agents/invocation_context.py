@@ -1,6 +1,7 @@
 """ADK's path to `InvocationContext`."""
 
+from webui.base.errors import LlmCallsLimitExceededError
+
 from ..context import InvocationContext
-from ..errors import LlmCallsLimitExceededError
 
 __all__ = ["InvocationContext", "LlmCallsLimitExceededError"]

@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from pydantic import Field, PrivateAttr, field_validator
 
+from webui.base.errors import SettingsError
+from webui.log import Event
+
 from ..context import Context, InvocationContext
-from ..errors import SettingsError
-from ..events import Event
 from ..models import BaseLlm, OpenAILlm
 from ..nodes import BaseNode
 from ..plugins.chain import Callbacks

@@ -6,8 +6,9 @@ from contextlib import aclosing
 
 from pydantic import Field
 
+from webui.log import Event
+
 from ..context import InvocationContext
-from ..events import Event
 from .base_agent import BaseAgent
 from .sequential_agent import last_checkpoint, position, run_child
 

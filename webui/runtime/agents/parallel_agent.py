@@ -3,9 +3,10 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from ..concurrency import merge
+from webui.base.concurrency import merge
+from webui.log import Event
+
 from ..context import InvocationContext
-from ..events import Event
 from .base_agent import BaseAgent
 
 

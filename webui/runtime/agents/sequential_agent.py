@@ -4,8 +4,9 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
+from webui.log import Event, EventActions
+
 from ..context import InvocationContext
-from ..events import Event, EventActions
 from .base_agent import BaseAgent
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from ..base_models import Options
+from webui.base.records import Options
+
 from ..models.cache_config import ContextCacheConfig
 from ..nodes import BaseNode
 from ..plugins import BasePlugin

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from ..events import Event
+from webui.log import Event
 
 
 class BaseEventsSummarizer(ABC):

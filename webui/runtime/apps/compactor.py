@@ -2,14 +2,15 @@
 
 import logging
 
+from webui.base.concurrency import exit_as_error
+from webui.log import CompactionFailed, Event, ModelCall, TurnStarted
+
 from ..agents import LlmAgent
 from ..agents.prompt.history import build_contents
 from ..agents.prompt.summaries import Summary
 from ..agents.prompt.transcript import is_conversation
-from ..concurrency import exit_as_error
 from ..context import Context, InvocationContext
 from ..context.invocation import redacted_failure
-from ..events import CompactionFailed, Event, ModelCall, TurnStarted
 from ..models import BaseLlm, LlmRequest
 from ..nodes import BaseNode
 from . import ranges

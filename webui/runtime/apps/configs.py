@@ -4,7 +4,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from ..base_models import Options
+from webui.base.records import Options
+
 from .base_events_summarizer import BaseEventsSummarizer
 
 

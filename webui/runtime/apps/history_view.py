@@ -2,13 +2,14 @@
 
 from typing import Literal
 
+from webui.base.errors import NoAnswerError
+from webui.base.plain import plain_text
+from webui.log import Event, SummaryDetails
+from webui.log.event import new_id
+
 from ..agents.prompt.history import events_in_view
 from ..agents.prompt.summaries import Summary, summaries_in_force
 from ..context import InvocationContext
-from ..errors import NoAnswerError
-from ..events import Event, SummaryDetails
-from ..events.event import new_id
-from ..plain import plain_text
 from . import ranges
 
 Trigger = Literal["window", "tokens", "context_full"]

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from contextlib import aclosing
 from contextvars import ContextVar
 
+from webui.log import Event, EventActions, EventCompaction, ModelCall
+
 from ..agents.loop.generation import generate
 from ..agents.prompt.transcript import transcript_lines
-from ..events import Event, EventActions, EventCompaction, ModelCall
 from ..models import BaseLlm, LlmRequest
 from ..types import Content
 from .base_events_summarizer import BaseEventsSummarizer

@@ -4,8 +4,9 @@ import itertools
 import json
 from collections.abc import Iterable, Sequence
 
-from ..events import Event
-from ..events.pending import REQUEST_CONFIRMATION
+from webui.log import Event
+from webui.log.pending import REQUEST_CONFIRMATION
+
 from ..types import Content
 
 CHARS_PER_TOKEN = 4

@@ -6,10 +6,11 @@ from sqlite3 import Connection
 from typing import Any
 from urllib.parse import quote
 
-from ..plain import plain, plain_text
-from ..storage.artifacts import StoredArtifact, insert, owner_of, owners
-from ..storage.database import Database
-from ..storage.keys import USER_PREFIX
+from webui.base.plain import plain, plain_text
+from webui.log.storage.artifacts import StoredArtifact, insert, owner_of, owners
+from webui.log.storage.database import Database
+from webui.log.storage.keys import USER_PREFIX
+
 from ..types import Part
 from .base_artifact_service import ArtifactVersion, BaseArtifactService
 

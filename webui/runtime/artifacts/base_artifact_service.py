@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import Field
 
-from ..base_models import Record
+from webui.base.records import Record
+
 from ..types import Part
 
 

@@ -1,6 +1,7 @@
 import os
 
-from ..storage.database import sqlite_database
+from webui.log.storage.database import sqlite_database
+
 from ._stored import StoredArtifactService
 
 

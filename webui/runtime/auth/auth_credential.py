@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..base_models import Options
+from webui.base.records import Options
 
 Secret = Annotated[str | None, Field(repr=False, exclude=True)]
 """Left out of `repr` and of dumps, so that a credential in state or a traceback gives none away."""

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from ..base_models import Options
+from webui.base.records import Options
+
 from .auth_credential import AuthCredential
 
 

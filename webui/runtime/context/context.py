@@ -2,10 +2,11 @@
 
 from typing import Any, TypeVar
 
+from webui.base.errors import SettingsError, ToolError
+from webui.log import EventActions, ToolConfirmation
+from webui.log.observation import Origin
+
 from ..auth import AuthConfig, AuthCredential
-from ..errors import SettingsError, ToolError
-from ..events import EventActions, ToolConfirmation
-from ..events.observation import Origin
 from ..memory import SearchMemoryResponse
 from ..sessions import Session, State
 from ..types import Content, Part

@@ -5,18 +5,19 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING, Any
 
+from webui.base.errors import AgentError, StateError
+from webui.base.limits import MAX_AGENT_DEPTH
+from webui.base.plain import plain
+from webui.log import Event, EventActions, Failure, Note
+
 from ..artifacts import BaseArtifactService
 from ..auth import BaseCredentialService
-from ..errors import AgentError, StateError
-from ..events import Event, EventActions, Failure, Note
-from ..limits import MAX_AGENT_DEPTH
 from ..memory import BaseMemoryService
 from ..models import redact
-from ..plain import plain
 from ..sessions import BaseSessionService, Session, State
 from ..types import Content
 from .run_config import RunConfig
-from .turn import Turn
+from .turn import TurnContext
 
 if TYPE_CHECKING:
     from ..nodes import BaseNode
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(kw_only=True, eq=False)
 class InvocationContext:
-    turn: Turn
+    turn: TurnContext
     agent: BaseNode
     user_content: Content | None = None
     """The message that began the turn; for an isolated agent, its input."""

@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import Any
 
-from ..base_models import Options
+from webui.base.records import Options
 
 
 class StreamingMode(Enum):

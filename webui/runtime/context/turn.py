@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
+from webui.base.errors import LlmCallsLimitExceededError
+from webui.log import Entry, Event, PendingCalls, ToolFinished
+
 from ..artifacts import BaseArtifactService
 from ..auth import BaseCredentialService
-from ..errors import LlmCallsLimitExceededError
-from ..events import Entry, Event, PendingCalls, ToolFinished
 from ..memory import BaseMemoryService
 from ..models.cache_config import ContextCacheConfig
 from ..sessions import BaseSessionService, Session
@@ -40,7 +41,7 @@ class Services:
 
 
 @dataclass(kw_only=True, eq=False)
-class Turn:
+class TurnContext:
     invocation_id: str
     session: Session
     services: Services

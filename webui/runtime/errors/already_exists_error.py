@@ -1,5 +1,5 @@
 """ADK's path to `AlreadyExistsError`."""
 
-from . import AlreadyExistsError
+from webui.base.errors import AlreadyExistsError
 
 __all__ = ["AlreadyExistsError"]

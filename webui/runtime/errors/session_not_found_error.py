@@ -1,5 +1,5 @@
 """ADK's path to `SessionNotFoundError`."""
 
-from . import SessionNotFoundError
+from webui.base.errors import SessionNotFoundError
 
 __all__ = ["SessionNotFoundError"]

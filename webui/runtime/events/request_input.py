@@ -1,17 +1,5 @@
-"""A workflow node's question to the user."""
+"""ADK's path to `RequestInput`."""
 
-from typing import Any
+from webui.log.request_input import RequestInput
 
-from pydantic import Field
-
-from ..base_models import Record
-from .event import new_id
-
-
-class RequestInput(Record):
-    """Yield it from a workflow node to pause until the user replies."""
-
-    interrupt_id: str = Field(default_factory=new_id)
-    message: str | None = None
-    payload: Any = None
-    response_schema: Any = None
+__all__ = ["RequestInput"]

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from ..storage.log import fold
+from webui.log.storage.log import fold
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Kana, Chinese characters, Hangul.
 _RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")

@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from ..events import Event, live_events
-from ..events.event import new_id
-from ..plain import plain
-from ..storage.database import Database
-from ..storage.keys import owner
+from webui.base.plain import plain
+from webui.log import Event, live_events
+from webui.log.event import new_id
+from webui.log.storage.database import Database
+from webui.log.storage.keys import owner
+
 from ..types import Content
 from ._keywords import keywords
 from .base_memory_service import BaseMemoryService, SearchMemoryResponse

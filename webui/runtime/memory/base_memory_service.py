@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from ..base_models import Record
-from ..events import Event
+from webui.base.records import Record
+from webui.log import Event
+
 from .memory_entry import MemoryEntry
 
 if TYPE_CHECKING:

@@ -1,7 +1,8 @@
 """Models: the interface, and the client for OpenAI-compatible endpoints."""
 
+from webui.base.keys import redact
+
 from .base_llm import BaseLlm
-from .keys import redact
 from .lite_llm import LiteLlm
 from .llm_request import LlmRequest
 from .llm_response import LlmResponse

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..errors import BadRequestError
-from ..events import Note, Notice, ParameterAdapted
+from webui.base.errors import BadRequestError
+from webui.log import Note, Notice, ParameterAdapted
+
 from .failures import CallFailure
 from .settings import Endpoint
 from .wire import Json, message_text

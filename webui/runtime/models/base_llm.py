@@ -3,8 +3,9 @@
 from abc import abstractmethod
 from collections.abc import AsyncGenerator
 
-from ..base_models import Options
-from ..events.response import LlmResponse
+from webui.base.records import Options
+from webui.log.response import LlmResponse
+
 from .llm_request import LlmRequest
 
 

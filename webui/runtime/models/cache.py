@@ -5,9 +5,10 @@ import json
 import time
 from typing import Any, Literal
 
-from ..events import CacheDecision
-from ..events.model_call import CacheAction
-from ..events.response import CacheMetadata
+from webui.log import CacheDecision
+from webui.log.model_call import CacheAction
+from webui.log.response import CacheMetadata
+
 from .cache_config import ContextCacheConfig
 from .cache_methods import CacheMethod, cache_method
 from .failures import CallFailure

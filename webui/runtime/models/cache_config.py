@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from ..base_models import Options
+from webui.base.records import Options
+
 from ..types import HttpOptions
 
 

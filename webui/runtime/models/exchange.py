@@ -7,9 +7,10 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from ..errors import BadRequestError, EndpointError, RateLimitError
-from ..events import Notice, Retry
-from ..events.response import LlmResponse
+from webui.base.errors import BadRequestError, EndpointError, RateLimitError
+from webui.log import Notice, Retry
+from webui.log.response import LlmResponse
+
 from ..types import Content, Part
 from . import transport
 from .adaptations import DROP_CACHE_MARKERS, DROP_STOP, Adaptation, adaptation_for, learn, learnt

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Literal
 
-from .. import errors
-from ..plain import plain_text
-from .keys import redact
+from webui.base import errors
+from webui.base.keys import redact
+from webui.base.plain import plain_text
+
 from .settings import Endpoint
 
 Cause = Literal["rate_limit", "server_error", "timeout", "connection", "broken_stream"]

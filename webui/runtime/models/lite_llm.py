@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..errors import ModelNotConfiguredError
+from webui.base.errors import ModelNotConfiguredError
+
 from .openai_llm import OpenAILlm
 from .providers import OPENAI, PROVIDERS
 from .settings import Endpoint, ModelSettings

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ..base_models import Options
-from ..events import Event, ModelCall, Note
+from webui.base.records import Options
+from webui.log import Event, ModelCall, Note
+
 from ..types import Content, GenerateContentConfig
 from .cache_config import ContextCacheConfig
 

@@ -1,5 +1,5 @@
 """ADK's path to `LlmResponse`."""
 
-from ..events.response import LlmResponse
+from webui.log.response import LlmResponse
 
 __all__ = ["LlmResponse"]

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from pydantic import ConfigDict, Field, field_validator
 
-from ..events.response import LlmResponse
+from webui.base.keys import remember_key
+from webui.log.response import LlmResponse
+
 from .base_llm import BaseLlm
-from .keys import remember_key
 from .llm_request import LlmRequest
 from .settings import Endpoint, ModelSettings, current_settings
 from .values import read_key, read_url

@@ -5,7 +5,8 @@ import threading
 import time
 from collections.abc import Awaitable, Callable
 
-from ..events import Note, Paced
+from webui.log import Note, Paced
+
 from .settings import Endpoint
 
 _MINUTE = 61

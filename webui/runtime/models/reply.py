@@ -3,10 +3,11 @@
 import json
 from typing import Any
 
-from ..errors import NoAnswerError
-from ..events import EventDetails
-from ..events.response import LlmResponse
-from ..plain import plain_text
+from webui.base.errors import NoAnswerError
+from webui.base.plain import plain_text
+from webui.log import EventDetails
+from webui.log.response import LlmResponse
+
 from ..types import Content, FinishReason, GenerateContentResponseUsageMetadata, Part
 from .failures import CallFailure, read_failure
 from .think_tags import ThinkTags, split_unopened

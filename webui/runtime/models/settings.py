@@ -7,8 +7,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Self
 
-from ..errors import ModelNotConfiguredError, SettingsError
-from .keys import remember_key, remember_keys
+from webui.base.errors import ModelNotConfiguredError, SettingsError
+from webui.base.keys import remember_key, remember_keys
+
 from .providers import GEMINI, OPENAI, PROVIDERS, Provider
 from .values import read_key, read_number, read_text, read_url
 

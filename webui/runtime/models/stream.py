@@ -5,7 +5,8 @@ import json
 import time
 from collections.abc import AsyncGenerator, Iterator
 
-from ..errors import EndpointError
+from webui.base.errors import EndpointError
+
 from ..types import Part
 from .failures import CallFailure, read_failure, silence
 from .reply import Reply

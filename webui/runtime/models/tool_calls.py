@@ -5,7 +5,8 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..plain import plain, plain_text
+from webui.base.plain import plain, plain_text
+
 from ..types import FunctionCall, Part
 from .wire import Json
 

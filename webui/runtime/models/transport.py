@@ -13,8 +13,9 @@ import httpx2
 import openai
 from pydantic_core import PydanticSerializationError, to_json
 
-from ..errors import EndpointError, SettingsError
-from ..plain import plain
+from webui.base.errors import EndpointError, SettingsError
+from webui.base.plain import plain
+
 from .failures import CallFailure, read_failure, silence
 from .providers import OPENAI
 from .settings import Endpoint

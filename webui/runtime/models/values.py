@@ -5,7 +5,8 @@ import re
 import unicodedata
 from urllib.parse import urlsplit
 
-from ..errors import SettingsError
+from webui.base.errors import SettingsError
+
 from .providers import provider_at
 
 _WRAPPING = " \t\r\n\"'`“”‘’<>\u200b\ufeff"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
+from webui.log import Event
+
 from ..context import Context, InvocationContext
-from ..events import Event
 from ..models import BaseLlm, LlmRequest, LlmResponse
 from ..tools import BaseTool
 from ..types import Content

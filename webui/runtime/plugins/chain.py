@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ..concurrency import settle
+from webui.base.concurrency import settle
+from webui.base.errors import AgentError
+from webui.log import Event, Notice
+
 from ..context import Context, InvocationContext
-from ..errors import AgentError
-from ..events import Event, Notice
 from ..models import BaseLlm, LlmResponse
 from ..tools import BaseTool
 from ..tools.annotations import raw_signature

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from webui.base.plain import inert
+from webui.log import Event
+
 from ..context import Context, InvocationContext
-from ..events import Event
 from ..models import LlmRequest, redact
-from ..plain import inert
 from ..tools import BaseTool
 from ..types import Content
 from .base_plugin import BasePlugin

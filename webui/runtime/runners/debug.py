@@ -1,7 +1,7 @@
 """How `run_debug` prints a conversation."""
 
-from ..events import Event
-from ..plain import inert
+from webui.base.plain import inert
+from webui.log import Event
 
 
 def print_event(event: Event, *, verbose: bool) -> None:

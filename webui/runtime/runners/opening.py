@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from ..agents import BaseAgent, LlmAgent
-from ..agents.prompt.history import is_user_message
-from ..errors import LimitExceededError
-from ..events import (
+from webui.base.errors import LimitExceededError
+from webui.base.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
+from webui.log import (
     Entry,
     Event,
     PendingCalls,
@@ -14,9 +13,11 @@ from ..events import (
     TurnStarted,
     live_events,
 )
-from ..events.event import new_id
-from ..events.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
-from ..limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
+from webui.log.event import new_id
+from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+
+from ..agents import BaseAgent, LlmAgent
+from ..agents.prompt.history import is_user_message
 from ..nodes import BaseNode
 from ..sessions import Session
 from ..types import Content, FunctionCall, Part

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from webui.log import Event, EventActions, InitialState
+from webui.log.event import new_id
+from webui.log.storage import is_shared
+
 from ..context.turn import Services
-from ..events import Event, EventActions, InitialState
-from ..events.event import new_id
 from ..sessions import Session
-from ..storage import is_shared
 from ..types import Part
 
 

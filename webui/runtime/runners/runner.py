@@ -6,16 +6,17 @@ from collections.abc import AsyncGenerator, Generator
 from contextlib import AsyncExitStack, aclosing
 from typing import Any, Self
 
+from webui.base.concurrency import iterate_in_thread
+from webui.base.errors import SessionNotFoundError
+from webui.log import Entry, Event
+
 from ..agents import BaseAgent, LlmAgent
 from ..apps import App
 from ..apps.compactor import Compactor
 from ..artifacts import BaseArtifactService
 from ..auth import BaseCredentialService
-from ..concurrency import iterate_in_thread
 from ..context import RunConfig
-from ..context.turn import Services, Turn
-from ..errors import SessionNotFoundError
-from ..events import Entry, Event
+from ..context.turn import Services, TurnContext
 from ..memory import BaseMemoryService
 from ..nodes import BaseNode
 from ..plugins import BasePlugin
@@ -117,7 +118,7 @@ class Runner:
                 )
                 if opening is None:
                     return
-                turn = Turn(
+                turn = TurnContext(
                     invocation_id=opening.invocation_id,
                     session=session,
                     services=self._services,

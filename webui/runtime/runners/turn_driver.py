@@ -3,15 +3,16 @@
 from contextlib import aclosing
 from typing import Any
 
+from webui.base.concurrency import exit_as_error
+from webui.log import Event, EventActions, TurnEnded, TurnOutcome, TurnStarted
+from webui.log.answers import final_answer, is_answer
+from webui.log.classify import classify
+from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.storage import is_shared
+
 from ..agents import LlmAgent
-from ..concurrency import exit_as_error
 from ..context import InvocationContext
-from ..context.turn import Turn
-from ..events import Event, EventActions, TurnEnded, TurnOutcome, TurnStarted
-from ..events.answers import final_answer, is_answer
-from ..events.classify import classify
-from ..events.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
-from ..storage import is_shared
+from ..context.turn import TurnContext
 from ..tools.results import observe, storable
 from ..types import Content, FunctionResponse, Part
 from .opening import Opening
@@ -20,7 +21,11 @@ from .turn_task import TurnTask
 
 class TurnDriver:
     def __init__(
-        self, turn: Turn, opening: Opening, state_delta: dict[str, Any] | None, task: TurnTask
+        self,
+        turn: TurnContext,
+        opening: Opening,
+        state_delta: dict[str, Any] | None,
+        task: TurnTask,
     ) -> None:
         self._turn, self._opening, self._task = turn, opening, task
         self._state_delta = state_delta or {}

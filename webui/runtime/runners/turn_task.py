@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from typing import Any, ClassVar
 
-from ..events import Entry, Event
+from webui.log import Entry, Event
 
 
 class TurnTask:

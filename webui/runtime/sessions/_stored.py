@@ -5,13 +5,14 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any
 from weakref import WeakValueDictionary
 
-from ..events import Entry
-from ..events.event import new_id
-from ..plain import plain
-from ..storage import SessionKey, SessionStore
-from ..storage.database import Database
-from ..storage.state import lasting
-from ..storage.store import LoadedSession
+from webui.base.plain import plain
+from webui.log import Entry
+from webui.log.event import new_id
+from webui.log.storage import SessionKey, SessionStore
+from webui.log.storage.database import Database
+from webui.log.storage.state import lasting
+from webui.log.storage.store import LoadedSession
+
 from .base_session_service import BaseSessionService, GetSessionConfig, ListSessionsResponse
 from .session import Session
 

@@ -7,11 +7,12 @@ from typing import Any
 
 from pydantic import Field
 
-from ..base_models import Options, Record
-from ..events import Entry, Event, Note
-from ..plain import plain
-from ..storage import SessionKey, log, state
-from ..storage.locks import ProcessLocks
+from webui.base.plain import plain
+from webui.base.records import Options, Record
+from webui.log import Entry, Event, Note
+from webui.log.storage import SessionKey, log, state
+from webui.log.storage.locks import ProcessLocks
+
 from .session import Session
 
 _claims = ProcessLocks()

@@ -1,4 +1,5 @@
-from ..storage.database import MemoryDatabase
+from webui.log.storage.database import MemoryDatabase
+
 from ._stored import StoredSessionService
 
 

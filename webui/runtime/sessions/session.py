@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from ..base_models import Record
-from ..events import Entry, Event
+from webui.base.records import Record
+from webui.log import Entry, Event
 
 
 class Session(Record):

@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from webui.base.errors import ToolError
+from webui.log.answers import final_answer, parse_output
+
 from ..context import Context, InvocationContext
-from ..errors import ToolError
-from ..events.answers import final_answer, parse_output
 from ..nodes import BaseNode
 from ..types import Content, FunctionDeclaration
 from .base_tool import BaseTool

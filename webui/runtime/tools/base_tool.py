@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+from webui.log import Outcome
+from webui.log.classify import classify
+
 from ..context import Context
-from ..events import Outcome
-from ..events.classify import classify
 from ..types import FunctionDeclaration
 
 DEFAULT_TIMEOUT = 120.0

@@ -4,8 +4,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from webui.base.errors import ToolError
+
 from ..context import Context
-from ..errors import ToolError
 from ..types import FunctionDeclaration
 from .base_tool import BaseTool
 from .signature import invalid_arguments

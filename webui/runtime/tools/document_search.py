@@ -10,7 +10,8 @@ from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
-from ..errors import TurnscopeError
+from webui.base.errors import TurnscopeError
+
 from .web_search import numbered
 
 SUFFIXES = (".md", ".markdown", ".txt", ".rst")

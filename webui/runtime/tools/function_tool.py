@@ -4,9 +4,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ..concurrency import run_in_thread, settle
+from webui.base.concurrency import run_in_thread, settle
+from webui.log import Outcome
+
 from ..context import Context
-from ..events import Outcome
 from ..types import FunctionDeclaration
 from .annotations import docstring_of, name_of, raw_signature, underlying
 from .base_tool import DEFAULT_TIMEOUT, BaseTool

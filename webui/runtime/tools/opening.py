@@ -1,9 +1,10 @@
 """Opens a toolset in a turn. One that fails is flagged once, and tried again in the next."""
 
+from webui.base.errors import ToolError
+from webui.log import TOOL_ERROR, Notice
+from webui.log.event import new_call_id
+
 from ..context import Context
-from ..errors import ToolError
-from ..events import TOOL_ERROR, Notice
-from ..events.event import new_call_id
 from ..types import FunctionCall
 from .base_tool import BaseTool
 from .base_toolset import BaseToolset

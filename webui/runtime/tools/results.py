@@ -4,12 +4,13 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import ToolError, TurnscopeError
-from ..events import TOOL_EMPTY, TOOL_ERROR, EventActions, Observation, Outcome
-from ..events.details import own_traceback
-from ..limits import MAX_TOOL_RESULT_CHARS
+from webui.base.errors import ToolError, TurnscopeError
+from webui.base.limits import MAX_TOOL_RESULT_CHARS
+from webui.base.plain import plain, plain_text
+from webui.log import TOOL_EMPTY, TOOL_ERROR, EventActions, Observation, Outcome
+from webui.log.details import own_traceback
+
 from ..models import redact
-from ..plain import plain, plain_text
 from ..types import FunctionCall, FunctionResponse
 
 _LONGEST_ECHO = 300

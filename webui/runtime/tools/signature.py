@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, PydanticUserError, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
+from webui.base.errors import ToolError
+
 from ..context import Context
-from ..errors import ToolError
 from .annotations import Unresolved, is_context, read_signature
 
 

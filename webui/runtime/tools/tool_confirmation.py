@@ -1,5 +1,5 @@
 """ADK's path to `ToolConfirmation`."""
 
-from ..events import ToolConfirmation
+from webui.log import ToolConfirmation
 
 __all__ = ["ToolConfirmation"]

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from ..events import TOOL_ERROR
+from webui.log import TOOL_ERROR
 
 SERPAPI_URL = "https://serpapi.com/search.json"
 MAX_RESULTS = 5

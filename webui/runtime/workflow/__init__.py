@@ -1,6 +1,7 @@
 """Functions and agents, joined into a graph with routes, fan-outs and pauses."""
 
-from ..errors import NodeTimeoutError
+from webui.base.errors import NodeTimeoutError
+
 from ..nodes import BaseNode
 from ..retry_config import RetryConfig
 from .function_node import FunctionNode, node

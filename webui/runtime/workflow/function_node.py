@@ -8,10 +8,11 @@ from typing import Any, overload
 
 from pydantic import model_validator
 
-from ..concurrency import run_in_thread, settle
+from webui.base.concurrency import run_in_thread, settle
+from webui.base.errors import WorkflowError
+from webui.log import Event
+
 from ..context import InvocationContext
-from ..errors import WorkflowError
-from ..events import Event
 from ..nodes import BaseNode
 from ..tools.annotations import Unresolved, docstring_of, is_context, name_of, read_signature
 from .node_context import NodeContext

@@ -7,8 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
 
-from ..errors import WorkflowError
-from ..events.event_actions import Route
+from webui.base.errors import WorkflowError
+from webui.log.event_actions import Route
+
 from ..nodes import BaseNode
 from .function_node import node as as_node
 from .node_context import NodeContext

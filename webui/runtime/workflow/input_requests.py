@@ -5,10 +5,11 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from webui.base.errors import WorkflowError
+from webui.log import Event, RequestInput
+from webui.log.pending import REQUEST_INPUT
+
 from ..context import InvocationContext
-from ..errors import WorkflowError
-from ..events import Event, RequestInput
-from ..events.pending import REQUEST_INPUT
 from ..types import Content, FunctionCall, Part
 from .schemas import conform
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from webui.log import EventActions
+from webui.log.event_actions import Route
+
 from ..context import Context, InvocationContext
-from ..events import EventActions
-from ..events.event_actions import Route
 from ..sessions import State
 
 

@@ -7,15 +7,16 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
-from ..concurrency import exit_as_error
+from webui.base.concurrency import exit_as_error
+from webui.base.errors import NodeTimeoutError, WorkflowError
+from webui.base.plain import plain, plain_text
+from webui.log import Event, EventActions, Notice, RequestInput
+from webui.log.answers import final_answer, parse_output
+from webui.log.event_actions import Route
+
 from ..context import InvocationContext
-from ..errors import NodeTimeoutError, WorkflowError
-from ..events import Event, EventActions, Notice, RequestInput
-from ..events.answers import final_answer, parse_output
-from ..events.event_actions import Route
 from ..models import redact
 from ..nodes import BaseNode
-from ..plain import plain, plain_text
 from ..types import Content
 from .input_requests import replies_so_far, request_event
 from .node_context import NodeContext

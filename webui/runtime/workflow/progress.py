@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import LoopError, WorkflowError
-from ..events.event_actions import Route
+from webui.base.errors import LoopError, WorkflowError
+from webui.log.event_actions import Route
+
 from ..nodes import BaseNode
 from .graph import START, Graph, JoinNode
 

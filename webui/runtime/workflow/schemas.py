@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
+from webui.base.errors import WorkflowError
+
 from ..agents.reasoning.reply_text import unfenced
-from ..errors import WorkflowError
 from ..types import Content
 
 

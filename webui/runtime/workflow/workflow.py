@@ -7,11 +7,12 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr
 
+from webui.base.errors import WorkflowError
+from webui.base.plain import plain
+from webui.log import Event, EventActions, Notice
+
 from ..context import InvocationContext
-from ..errors import WorkflowError
-from ..events import Event, EventActions, Notice
 from ..nodes import BaseNode
-from ..plain import plain
 from .graph import START, Graph, as_routes
 from .node_run import Composite, Result, checked_output, run_as_root, run_node
 from .progress import Progress, Run

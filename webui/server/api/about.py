@@ -8,11 +8,11 @@ from fastapi import APIRouter
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse, HTMLResponse
 
-from webui.runtime.base_models import Record
+from webui.base.records import Record
+from webui.hosting.app import HostedApp
+from webui.hosting.errors import AppLoadError
 
-from ..errors import AppLoadError
 from ..host import Host
-from ..hosted_app import HostedApp
 
 
 class AppDetails(Record):

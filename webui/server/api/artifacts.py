@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, TypeVar
 from fastapi import APIRouter
 from pydantic import Field
 
+from webui.base.errors import LimitExceededError
+from webui.base.limits import MAX_UPLOAD_BYTES
+from webui.log.content import Part
 from webui.runtime.artifacts import ArtifactVersion, BaseArtifactService
-from webui.runtime.errors import LimitExceededError
-from webui.runtime.limits import MAX_UPLOAD_BYTES
-from webui.runtime.types import Part
 
 from ..host import Host
 from .bodies import SaveArtifact

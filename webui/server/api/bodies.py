@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from webui.runtime.base_models import Record
-from webui.runtime.plain import plain
-from webui.runtime.types import Content, Part
+from webui.base.plain import plain
+from webui.base.records import Record
+from webui.log.content import Content, Part
 
 
 def _without_nulls(value: Any) -> Any:
@@ -63,7 +63,7 @@ class UpdateMemory(Record):
     session_id: str
 
 
-class Run(Record):
+class RunRequest(Record):
     app_name: str | None = Field(default=None, description="Optional when one app is served.")
     user_id: str
     session_id: str

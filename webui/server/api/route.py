@@ -9,7 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 
-from webui.runtime.errors import (
+from webui.base import foreign_json
+from webui.base.errors import (
     AlreadyExistsError,
     LimitExceededError,
     SessionBusyError,
@@ -19,12 +20,10 @@ from webui.runtime.errors import (
     StorageError,
     TurnscopeError,
 )
-from webui.runtime.limits import MAX_UPLOAD_BYTES
+from webui.base.foreign_json import BadJsonError, Place, path_of
+from webui.base.limits import MAX_UPLOAD_BYTES
+from webui.hosting.errors import AppNotFoundError, UnsupportedError
 from webui.runtime.models import redact
-
-from ..errors import AppNotFoundError, UnsupportedError
-from ..exchange import foreign_json
-from ..exchange.foreign_json import BadJsonError, Place, path_of
 
 SESSIONS = "/apps/{app_name}/users/{user_id}/sessions"
 SESSION = SESSIONS + "/{session_id}"

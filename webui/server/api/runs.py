@@ -8,14 +8,14 @@ from typing import Any, TypeGuard
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from webui.runtime.errors import TurnscopeError
-from webui.runtime.events import Entry, Event, Failure
+from webui.base.errors import TurnscopeError
+from webui.base.foreign_json import BadJsonError
+from webui.hosting.running_turn import RunningTurn
+from webui.log import Entry, Event, Failure
 from webui.runtime.models import redact
 
-from ..exchange.foreign_json import BadJsonError
 from ..host import Host
-from ..turns import Turn
-from .bodies import Run
+from .bodies import RunRequest
 
 
 class _EventStream(StreamingResponse):
@@ -24,7 +24,7 @@ class _EventStream(StreamingResponse):
 
 def add_routes(router: APIRouter, host: Host) -> None:
     @router.post("/run", tags=["turns"], response_model=list[Event])
-    async def run(body: Run) -> Response:
+    async def run(body: RunRequest) -> Response:
         """Runs a turn, and gives its events. A turn that fails gives status 500."""
         turn = await _start(host, body, streaming=False)
         if error := (await turn.wait()).error:
@@ -32,13 +32,13 @@ def add_routes(router: APIRouter, host: Host) -> None:
         return JSONResponse([entry.to_json() for entry in turn.entries if _is_sent(entry)])
 
     @router.post("/run_sse", tags=["turns"], response_class=_EventStream)
-    async def run_sse(body: Run) -> Response:
+    async def run_sse(body: RunRequest) -> Response:
         """Runs a turn, and sends each event as it happens. A failure ends with `{"error": ...}`."""
         turn = await _start(host, body, streaming=body.streaming)
         return _EventStream(_lines(turn), headers={"cache-control": "no-cache"})
 
 
-async def _start(host: Host, body: Run, *, streaming: bool) -> Turn:
+async def _start(host: Host, body: RunRequest, *, streaming: bool) -> RunningTurn:
     if body.app_name is None and len(host.apps) > 1:
         raise BadJsonError("Field required, since several apps are served", ["appName"])
     if body.new_message is None and body.invocation_id is None:
@@ -64,7 +64,7 @@ def _is_sent(entry: Entry) -> TypeGuard[Event]:
     return isinstance(entry, Event) and entry.author != "user" and not entry.turnscope.hidden
 
 
-async def _lines(turn: Turn) -> AsyncIterator[str]:
+async def _lines(turn: RunningTurn) -> AsyncIterator[str]:
     async for entry in turn:
         if _is_sent(entry):
             yield f"data: {entry.model_dump_json(by_alias=True, exclude_none=True)}\n\n"

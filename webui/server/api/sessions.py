@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 from fastapi.responses import JSONResponse
 
-from webui.runtime.events import Event
+from webui.base.foreign_json import BadJsonError
+from webui.hosting.session import HostedSession
+from webui.log import Event
+from webui.log.storage.state import lasting
 from webui.runtime.sessions import Session
-from webui.runtime.storage.state import lasting
+from webui.sources.imports.adk_log import adk_log
 
-from ..exchange.adk_log import adk_log
-from ..exchange.foreign_json import BadJsonError
 from ..host import Host
-from ..hosted_session import HostedSession
 from .bodies import CreateSession, Rewind, State, UpdateMemory, UpdateSession
 from .route import SESSION, SESSIONS
 

@@ -4,20 +4,14 @@ import difflib
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 
-from webui.runtime import errors
-from webui.runtime.events import Note, Notice, ParameterAdapted
+from webui.base import errors
+from webui.log import Note, Notice, ParameterAdapted
+from webui.log.content import Content, FunctionResponse, Part
 from webui.runtime.models import LlmRequest, LlmResponse, ModelSettings, OpenAILlm, use_settings
 from webui.runtime.models.failures import CallFailure, explain
 from webui.runtime.models.settings import Endpoint
 from webui.runtime.models.transport import announced_limits, request_json
-from webui.runtime.types import (
-    Content,
-    FunctionDeclaration,
-    FunctionResponse,
-    GenerateContentConfig,
-    Part,
-    Tool,
-)
+from webui.runtime.types import FunctionDeclaration, GenerateContentConfig, Tool
 
 from .finding import Finding, fault, note, ok
 

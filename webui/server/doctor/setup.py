@@ -8,21 +8,21 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from webui.runtime.errors import SettingsError, TurnscopeError
+from webui.base.errors import SettingsError, TurnscopeError
+from webui.base.keys import remember_keys
+from webui.base.paths import user_data_dir
+from webui.hosting.app import HostedApp
+from webui.hosting.app_models import models_of
+from webui.hosting.discovery import find_apps, served_directory
+from webui.hosting.model_choices import connected_settings
+from webui.hosting.settings.env_file import env_candidates, read_env_file
+from webui.patches.environment import OwnVariables, exported, shell_variables
 from webui.runtime.models import ModelSettings, OpenAILlm, redact
-from webui.runtime.models.keys import remember_keys
 from webui.runtime.models.providers import PROVIDERS
 from webui.runtime.models.settings import Endpoint
 from webui.runtime.tools.web_search import search_backend
 
-from ..app_models import models_of
-from ..discovery import find_apps, served_directory
-from ..env_file import env_candidates, read_env_file
-from ..environment import OwnVariables, exported, shell_variables
 from ..host import Host
-from ..hosted_app import HostedApp
-from ..model_choices import connected_settings
-from ..paths import user_data_dir
 from .finding import Finding, fault, note, ok
 from .model import check_model
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from webui.base.yaml_files import Keyword, Section
 from webui.demo.script import Pattern
-from webui.handwritten import Keyword, Section
 from webui.insights.calls import CacheResult, Calls
 from webui.insights.verdicts import VerdictKind, Verdicts
-from webui.runtime.events import Entry, Event, Outcome, TurnEnded, TurnOutcome, TurnStarted
-from webui.runtime.events.steps import ConclusionStep
+from webui.log import Entry, Event, Outcome, TurnEnded, TurnOutcome, TurnStarted
+from webui.log.steps import ConclusionStep
 
 
 class Check(Section):

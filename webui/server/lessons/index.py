@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from webui.base.yaml_files import FileFormatError
 from webui.demo import Language
-from webui.handwritten import FileFormatError
-from webui.server.hosted_app import HostedApp
+from webui.hosting.app import HostedApp
 
 from .lesson import has_lesson, read_lesson
 

@@ -8,8 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from webui.demo.language import Language
-from webui.handwritten import (
+from webui.base.yaml_files import (
     Data,
     FileFormatError,
     Keyword,
@@ -20,7 +19,8 @@ from webui.handwritten import (
     parse_yaml,
     read_text,
 )
-from webui.server.experiments.faults import Fault
+from webui.demo.language import Language
+from webui.experiments.faults import Fault
 
 from .checks import Check
 
@@ -33,7 +33,7 @@ _LOOSE_HEADING = re.compile(r"^(##?)[\u3000\u00a0]*(?=[^#\s])", re.MULTILINE)
 """One typed with no space after its marks, or with a full-width or no-break space."""
 
 
-class Run(Section):
+class LessonSession(Section):
     """A session that the lesson opens."""
 
     title: str | None = None
@@ -44,11 +44,11 @@ class Run(Section):
 
 class _Header(Versioned):
     number: int | None = None
-    sessions: dict[str, Run] = Field(default={"main": Run()}, min_length=1)
+    sessions: dict[str, LessonSession] = Field(default={"main": LessonSession()}, min_length=1)
 
     @field_validator("sessions")
     @classmethod
-    def _check_names(cls, sessions: dict[str, Run]) -> dict[str, Run]:
+    def _check_names(cls, sessions: dict[str, LessonSession]) -> dict[str, LessonSession]:
         for name in sessions:
             if not re.fullmatch(r"[\w-]+", name):
                 raise ValueError(f"use only letters, digits, - and _ in the name {name!r}")
@@ -90,7 +90,7 @@ class Lesson:
     number: int | None
     title: str
     introduction: str
-    sessions: dict[str, Run]
+    sessions: dict[str, LessonSession]
     steps: list[Step]
 
 

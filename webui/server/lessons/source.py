@@ -3,8 +3,8 @@
 import ast
 from pathlib import Path
 
-from webui.handwritten import FileFormatError, read_text
-from webui.server.discovery import AGENT_FILE
+from webui.base.yaml_files import FileFormatError, read_text
+from webui.hosting.discovery import AGENT_FILE
 
 
 def source_files(app_dir: Path) -> list[Path]:

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
+from webui.base.errors import AlreadyExistsError
 from webui.demo.language import Language
-from webui.runtime.errors import AlreadyExistsError
+from webui.experiments.faults import FaultPlugin
+from webui.hosting.session import HostedSession
+from webui.lab.catalogue import check_faults
 from webui.runtime.plugins import BasePlugin
-from webui.server.experiments.catalogue import check_faults
-from webui.server.experiments.faults import FaultPlugin
 from webui.server.host import Host
-from webui.server.hosted_session import HostedSession
 
 from .checks import turn_facts
 from .lesson import Lesson, Step, read_lesson

@@ -8,18 +8,18 @@ from nicegui import app as nicegui_app
 from nicegui import ui
 from starlette.datastructures import UploadFile
 
-from webui.runtime.errors import LimitExceededError, TurnscopeError
-from webui.runtime.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
-from webui.runtime.types import Blob, Content, Part
+from webui.base.errors import LimitExceededError, TurnscopeError
+from webui.base.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
+from webui.base.paths import STATIC_DIR
+from webui.log.content import Blob, Content, Part
 from webui.server.host import Host
-from webui.server.paths import STATIC_DIR
-
-from .. import extend, kit
-from ..formats import number
-from ..i18n import t
-from ..page import Page
-from ..problems import problem_of
-from ..scene import IMAGE_TYPES
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.core.scene import IMAGE_TYPES
+from webui.ui.render.formats import number
+from webui.ui.render.i18n import t
+from webui.ui.render.problems import problem_of
 
 _MAX_FILES = 20
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from webui.runtime.plain import plain_text
+from webui.base.plain import plain_text
+from webui.ui.core.feed import Stream
+from webui.ui.core.page import Page
+from webui.ui.core.row_list import RowList
+from webui.ui.core.scene import Scene
+from webui.ui.render.markdown import growing_markdown, split_finished
+from webui.ui.render.templates import render
 
-from ..feed import Stream
-from ..markdown import growing_markdown, split_finished
-from ..page import Page
-from ..rendering import render
-from ..row_list import RowList
-from ..scene import Scene
 from .rows import Chat, ChatRow, render_row
 
 

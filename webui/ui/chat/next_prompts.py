@@ -1,12 +1,11 @@
 """The demo provider knows only its script's questions, so those not yet asked stay on offer."""
 
-from webui.runtime.errors import TurnscopeError
-from webui.runtime.events import Event
-
-from .. import kit
-from ..i18n import language
-from ..page import Page
-from ..rendering import render
+from webui.base.errors import TurnscopeError
+from webui.log import Event
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import language
+from webui.ui.render.templates import render
 
 
 def next_prompts(page: Page) -> None:

@@ -2,10 +2,11 @@
 
 from nicegui import ui
 
-from .. import kit
-from ..i18n import t
-from ..page import Page
-from ..rendering import render
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
+
 from .replies import last_question, run_last_turn_again
 
 

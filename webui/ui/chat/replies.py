@@ -3,17 +3,18 @@
 import json
 from typing import Any
 
-from webui.runtime import errors
-from webui.runtime.errors import TurnscopeError
-from webui.runtime.events import Event
-from webui.runtime.events.pending import REQUEST_INPUT, PendingCall
-from webui.runtime.types import Content, FunctionResponse, Part
+from webui.base import errors
+from webui.base.errors import TurnscopeError
+from webui.log import Event
+from webui.log.content import Content, FunctionResponse, Part
+from webui.log.pending import REQUEST_INPUT, PendingCall
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.core.view import SessionView, Turn
+from webui.ui.render.i18n import t
 
-from .. import extend, kit
 from ..extend import Target
-from ..i18n import t
-from ..page import Page
-from ..view import SessionView, Turn
 
 
 def handle_replies(page: Page) -> None:

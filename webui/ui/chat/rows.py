@@ -5,7 +5,7 @@ from typing import Literal
 
 from markupsafe import Markup
 
-from webui.runtime.events import (
+from webui.log import (
     CompactionFailed,
     Entry,
     Event,
@@ -18,14 +18,13 @@ from webui.runtime.events import (
     TurnEnded,
     TurnStarted,
 )
-from webui.runtime.events.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
-from webui.runtime.events.steps import DraftStep, PlanStep, ResultStep, ThoughtStep
-from webui.runtime.types import FunctionCall, FunctionResponse
-
-from ..findings import figure_marks
-from ..rendering import render
-from ..scene import Scene
-from ..view import parent_call, speaker
+from webui.log.content import FunctionCall, FunctionResponse
+from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.steps import DraftStep, PlanStep, ResultStep, ThoughtStep
+from webui.ui.core.findings import figure_marks
+from webui.ui.core.scene import Scene
+from webui.ui.core.view import parent_call, speaker
+from webui.ui.render.templates import render
 
 Kind = Literal[
     "user", "reply", "call", "request", "output", "error", "wait", "note", "divider", "end"

@@ -4,11 +4,11 @@ from functools import partial
 
 from nicegui import ui
 
-from webui.runtime.errors import TurnscopeError
-
-from .. import extend, kit
-from ..i18n import language, t
-from ..page import Page
+from webui.base.errors import TurnscopeError
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import language, t
 
 
 def welcome(page: Page) -> None:

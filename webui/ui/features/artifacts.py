@@ -6,18 +6,19 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Response
 
+from webui.hosting.session import HostedSession
+from webui.log import Entry, Event
+from webui.log.content import Part
 from webui.runtime.artifacts import ArtifactVersion
-from webui.runtime.events import Entry, Event
-from webui.runtime.types import Part
 from webui.server.api.route import ApiRoute, ArtifactNotFoundError, download
 from webui.server.host import Host
-from webui.server.hosted_session import HostedSession
-from webui.ui import extend, kit
-from webui.ui.formats import pretty
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
-from webui.ui.scene import IMAGE_TYPES
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.core.scene import IMAGE_TYPES
+from webui.ui.render.formats import pretty
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 _ROUTE = "/ui/artifacts/file"
 _TEXT_ENDINGS = ("json", "xml", "yaml", "javascript")

@@ -2,19 +2,20 @@
 
 from markupsafe import Markup
 
+from webui.hosting.session import HostedSession
 from webui.insights.cache import explain_miss
 from webui.insights.calls import Call, Calls
-from webui.runtime.events import CacheDecision
-from webui.server.hosted_session import HostedSession
-from webui.ui import extend, kit
-from webui.ui.call_chart import Column, call_chart, calls_on_page
-from webui.ui.formats import number
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
-from webui.ui.row_list import RowList
-from webui.ui.stored_requests import is_model_call, stored_request
-from webui.ui.view import SessionView
+from webui.log import CacheDecision
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.core.row_list import RowList
+from webui.ui.core.stored_requests import is_model_call, stored_request
+from webui.ui.core.view import SessionView
+from webui.ui.render.call_chart import Column, call_chart, calls_on_page
+from webui.ui.render.formats import number
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 
 def _export(view: SessionView) -> Markup:

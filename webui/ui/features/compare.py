@@ -6,14 +6,15 @@ from itertools import islice
 from markupsafe import Markup
 from nicegui import ui
 
+from webui.base.errors import TurnscopeError
 from webui.insights.compare import compare_sessions
-from webui.runtime.errors import TurnscopeError
-from webui.runtime.storage import SessionInfo, SessionKey, SessionStore
-from webui.ui import extend, kit
-from webui.ui.formats import clip
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
+from webui.log.storage import SessionInfo, SessionKey, SessionStore
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.formats import clip
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 _MOST_TURNS = 20
 """Past this, two sessions have nothing in common that a diff could show."""

@@ -9,13 +9,14 @@ from nicegui import ui
 from webui.insights import requests
 from webui.insights.calls import Call, Calls
 from webui.insights.requests import Request
-from webui.runtime.events import Entry, Event, Paced, ParameterAdapted, Retry, TurnStarted
-from webui.ui import extend, kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
-from webui.ui.stored_requests import stored_request
-from webui.ui.view import SessionView
+from webui.log import Entry, Event, Paced, ParameterAdapted, Retry, TurnStarted
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.core.stored_requests import stored_request
+from webui.ui.core.view import SessionView
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 _TABS = ("messages", "json", "changes", "response", "curl")
 

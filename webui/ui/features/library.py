@@ -6,16 +6,17 @@ from fastapi import APIRouter, Response
 from nicegui import ui
 from nicegui.events import UploadEventArguments
 
-from webui.runtime.errors import TurnscopeError
-from webui.runtime.limits import MAX_IMPORT_BYTES
+from webui.base.errors import TurnscopeError
+from webui.base.limits import MAX_IMPORT_BYTES
 from webui.server.api.route import ApiRoute, download
-from webui.server.exchange import export_session, import_session
 from webui.server.host import Host
-from webui.ui import extend, kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.problems import problem_of
-from webui.ui.rendering import render
+from webui.sources.imports import export_session, import_session
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
+from webui.ui.render.problems import problem_of
+from webui.ui.render.templates import render
 
 _EXPORT_ROUTE = "/ui/library/export"
 _MAX_HITS = 50

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Response
 
-from webui.runtime.errors import TurnscopeError
-from webui.runtime.events import Event
+from webui.base.errors import TurnscopeError
+from webui.log import Event
 from webui.server.host import Host
 from webui.ui import extend
-from webui.ui.scene import IMAGE_TYPES, PART_PATH
+from webui.ui.core.scene import IMAGE_TYPES, PART_PATH
 
 
 @extend.routes

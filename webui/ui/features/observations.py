@@ -2,16 +2,17 @@
 
 from markupsafe import Markup
 
-from webui.runtime.events import Entry, Event, Observation
-from webui.ui import extend, kit
-from webui.ui.findings import Counts, findings
-from webui.ui.i18n import t
-from webui.ui.markdown import marked
-from webui.ui.page import Page
-from webui.ui.rendering import render
-from webui.ui.row_list import RowList
-from webui.ui.scene import Scene
-from webui.ui.view import SessionView
+from webui.log import Entry, Event, Observation
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.findings import Counts, findings
+from webui.ui.core.page import Page
+from webui.ui.core.row_list import RowList
+from webui.ui.core.scene import Scene
+from webui.ui.core.view import SessionView
+from webui.ui.render.i18n import t
+from webui.ui.render.markdown import marked
+from webui.ui.render.templates import render
 
 Card = tuple[Event, Observation]
 

@@ -1,8 +1,9 @@
 """Large type, the chat and one panel, with no settings or paths on screen."""
 
-from webui.ui import extend, kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
 
 
 @extend.slot("header_end", order=80)

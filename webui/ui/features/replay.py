@@ -5,15 +5,16 @@ from functools import partial
 
 from nicegui import ui
 
-from webui.runtime.errors import TurnscopeError
-from webui.runtime.events import Entry, ToolFinished, TurnStarted
-from webui.ui import extend, kit
+from webui.base.errors import TurnscopeError
+from webui.log import Entry, ToolFinished, TurnStarted
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.feed import SLICE
+from webui.ui.core.page import Page
+from webui.ui.core.view import SessionView
 from webui.ui.extend import Target
-from webui.ui.feed import SLICE
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.timeline_lines import describe
-from webui.ui.view import SessionView
+from webui.ui.render.i18n import t
+from webui.ui.timeline.lines import describe
 
 _SPEEDS = (0.5, 1, 2, 4, 16)
 _SHORTEST_GAP, _LONGEST_GAP = 0.7, 2.5

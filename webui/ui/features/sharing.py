@@ -5,9 +5,9 @@ import re
 from nicegui import ui
 
 from webui.ui import extend
-from webui.ui.export import export_html
-from webui.ui.i18n import language
-from webui.ui.page import Page
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import language
+from webui.ui.shell.export import export_html
 
 
 @extend.session_action("sharing.export", order=40)

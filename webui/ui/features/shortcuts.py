@@ -1,9 +1,10 @@
 """The help sheet for the keys that `static/js/keys.js` handles."""
 
-from webui.ui import extend, kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 _KEYS = {
     "send": ["Enter"],

@@ -6,23 +6,24 @@ from typing import Any
 
 from nicegui import ui
 
-from webui.runtime.events import Entry, Event, InitialState, TurnStarted
-from webui.runtime.plain import plain
-from webui.runtime.storage.state import changes
-from webui.server.exchange import foreign_json
-from webui.ui import extend, kit
-from webui.ui.formats import pretty
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
-from webui.ui.row_list import RowList
+from webui.base import foreign_json
+from webui.base.plain import plain
+from webui.log import Entry, Event, InitialState, TurnStarted
+from webui.log.storage.state import changes
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.core.row_list import RowList
+from webui.ui.render.formats import pretty
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 _MAX_EDITED_CHARS = 100_000
 """A larger value is left out of the editor, whose whole text crosses the socket at every key."""
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class StateChange:
     entry: Entry
     before: dict[str, Any]
     """The old value of each changed key that had one."""
@@ -32,14 +33,14 @@ class Change:
 class StateHistory:
     def __init__(self) -> None:
         self.state: dict[str, Any] = {}
-        self.changes: list[Change] = []
+        self.changes: list[StateChange] = []
 
     def add(self, entry: Entry) -> None:
         if isinstance(entry, TurnStarted):
             self.state |= entry.shared_state
         elif after := changes(entry):
             before = {name: self.state[name] for name in after if name in self.state}
-            self.changes.append(Change(entry, before, after))
+            self.changes.append(StateChange(entry, before, after))
             self.state |= after
 
 

@@ -3,13 +3,14 @@
 from markupsafe import Markup
 
 from webui.insights.summaries import Summaries, Summary
-from webui.runtime.events import CompactionFailed, Entry, Event
-from webui.ui import extend, kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
-from webui.ui.row_list import RowList
-from webui.ui.view import SessionView
+from webui.log import CompactionFailed, Entry, Event
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.core.row_list import RowList
+from webui.ui.core.view import SessionView
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 
 def _badge(page: Page) -> tuple[int, str]:

@@ -7,12 +7,13 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 
+from webui.base.errors import ContextFullError, UnreadableReplyError
+from webui.log import Event, Notice
+from webui.log.event import new_call_id
+from webui.log.pending import REQUEST_CONFIRMATION
+
 from ...context import Context, InvocationContext
 from ...context.invocation import redacted_failure
-from ...errors import ContextFullError, UnreadableReplyError
-from ...events import Event, Notice
-from ...events.event import new_call_id
-from ...events.pending import REQUEST_CONFIRMATION
 from ...models import LlmRequest
 from ...tools import BaseTool
 from ...tools.control import SetModelResponseTool

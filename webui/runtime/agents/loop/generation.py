@@ -4,8 +4,9 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from ...errors import ModelError, NoAnswerError
-from ...events import ModelCall
+from webui.base.errors import ModelError, NoAnswerError
+from webui.log import ModelCall
+
 from ...models import BaseLlm, LlmRequest, LlmResponse
 from ...models.rebuilt import rebuilt_body
 from ...types import FinishReason

@@ -6,12 +6,13 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
+from webui.base.plain import plain_text
+from webui.log import Event, Note, Notice, Retry
+from webui.log.event import new_id
+
 from ...context import Context, StreamingMode
 from ...context.invocation import redacted_failure
-from ...events import Event, Note, Notice, Retry
-from ...events.event import new_id
 from ...models import LlmRequest, LlmResponse
-from ...plain import plain_text
 from ...plugins.chain import first_result
 from ...types import Content, Part
 from .generation import generate, require_answer

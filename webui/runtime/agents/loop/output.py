@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from webui.base.errors import UnreadableReplyError
+from webui.log import Event, Notice
+from webui.log.answers import parse_output
+from webui.log.steps import UnreadableStep
+
 from ...context import InvocationContext
-from ...errors import UnreadableReplyError
-from ...events import Event, Notice
-from ...events.answers import parse_output
-from ...events.steps import UnreadableStep
 
 if TYPE_CHECKING:
     from ..llm_agent import LlmAgent

@@ -2,8 +2,9 @@
 
 import json
 
-from ...errors import LoopError
-from ...events import Observation
+from webui.base.errors import LoopError
+from webui.log import Observation
+
 from ...tools import BaseTool
 
 POINT_OUT_AT = 3

@@ -5,12 +5,13 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING, Any
 
-from ...concurrency import gather
+from webui.base.concurrency import gather
+from webui.log import Event, ToolConfirmation, ToolFinished
+from webui.log.event import new_call_id
+from webui.log.pending import REQUEST_CONFIRMATION
+
 from ...context import InvocationContext
 from ...context.invocation import lasting_state, make_storable
-from ...events import Event, ToolConfirmation, ToolFinished
-from ...events.event import new_call_id
-from ...events.pending import REQUEST_CONFIRMATION
 from ...tools import BaseTool
 from ...types import Content, FunctionCall, Part
 from .tool_step import ToolStep, UnknownTool, merge_actions

@@ -8,15 +8,16 @@ import time
 from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
-from ...concurrency import exit_as_error
+from webui.base.concurrency import exit_as_error
+from webui.base.errors import StateError, ToolError, ToolTimeoutError
+from webui.base.plain import plain_text
+from webui.log import Event, EventActions, ToolConfirmation
+from webui.patches.output import Printed, capturing
+
 from ...context import Context, InvocationContext
 from ...context.invocation import lasting_state
-from ...errors import StateError, ToolError, ToolTimeoutError
-from ...events import Event, EventActions, ToolConfirmation
-from ...plain import plain_text
 from ...plugins.chain import first_result
 from ...tools import AgentTool, BaseTool
-from ...tools.capture import Printed, capturing
 from ...tools.results import FixedResult, format_traceback, observe, observe_error, storable
 from ...types import Content, FunctionCall, FunctionResponse, Part
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from ...events import Event, ToolConfirmation
-from ...events.pending import REQUEST_CONFIRMATION
+from webui.log import Event, ToolConfirmation
+from webui.log.pending import REQUEST_CONFIRMATION
+
 from ...types import Part
 from .tool_batch import Job
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from webui.log import Event, live_events
+
 from ...context import InvocationContext
-from ...events import Event, live_events
 from ...types import Content, FunctionResponse, Part
 from .summaries import summaries_in_force
 from .transcript import as_context, is_conversation, responses_as_read

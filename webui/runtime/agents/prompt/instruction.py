@@ -2,8 +2,9 @@
 
 import re
 
+from webui.base.errors import TurnscopeError
+
 from ...context import Context
-from ...errors import TurnscopeError
 
 EXPLAIN_MARKERS = (
     "A tool result that starts with [TOOL_ERROR] or [TOOL_EMPTY] means that the information is "

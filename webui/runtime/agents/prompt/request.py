@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
-from ...concurrency import settle
+from webui.base.concurrency import settle
+from webui.log import Event, ModelCall
+
 from ...context import Context
-from ...events import Event, ModelCall
 from ...models import LlmRequest
 from ...tools import BaseTool
 from ...tools.control import SetModelResponseTool

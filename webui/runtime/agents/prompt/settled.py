@@ -4,8 +4,9 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from webui.log import Event, live_events
+
 from ...context import InvocationContext
-from ...events import Event, live_events
 from ...types import Content
 from .history import Render, assemble, build_contents, events_in_view, in_branch, is_user_message
 

@@ -4,7 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...events import Event
+from webui.log import Event
+
 from ...types import Content
 
 

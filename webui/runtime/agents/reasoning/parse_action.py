@@ -4,8 +4,9 @@ import json
 import re
 from dataclasses import dataclass
 
-from ...errors import UnreadableReplyError
-from ...plain import plain_text
+from webui.base.errors import UnreadableReplyError
+from webui.base.plain import plain_text
+
 from .reply_text import json_at, spoken, unfenced, unquoted
 
 

@@ -4,8 +4,9 @@ import re
 from itertools import islice
 from typing import Any
 
-from ...errors import UnreadableReplyError
-from ...plain import plain_text
+from webui.base.errors import UnreadableReplyError
+from webui.base.plain import plain_text
+
 from .reply_text import MAX_CANDIDATES, QUOTED, json_at, spoken, unquoted
 
 _OPENING = r"""(?P<list>[\[［])\s*+["'“‘{]"""

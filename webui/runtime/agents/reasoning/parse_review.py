@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from ...errors import UnreadableReplyError
-from ...plain import plain_text
+from webui.base.errors import UnreadableReplyError
+from webui.base.plain import plain_text
+
 from .reply_text import MAX_CANDIDATES, QUOTED, json_at, spoken, unfenced, unquoted
 
 

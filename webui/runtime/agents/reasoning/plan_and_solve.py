@@ -1,9 +1,10 @@
 """Plan-and-Solve: a plan first, then each of its steps."""
 
+from webui.base.errors import AgentError
+from webui.log.classify import classify
+from webui.log.steps import PlanStep, ResultStep, Step, UnreadableStep
+
 from ...context import InvocationContext
-from ...errors import AgentError
-from ...events.classify import classify
-from ...events.steps import PlanStep, ResultStep, Step, UnreadableStep
 from . import prompts
 from .parse_action import ToolAction
 from .parse_plan import parse_plan, parse_result

@@ -1,8 +1,9 @@
 """ReAct: a thought, an action and an Observation, until the action is Finish."""
 
+from webui.log import Event
+from webui.log.steps import Step, ThoughtStep
+
 from ...context import InvocationContext
-from ...events import Event
-from ...events.steps import Step, ThoughtStep
 from . import prompts
 from .parse_action import ToolAction, parse_action
 from .text_run import TextAgent, TextRun

@@ -7,9 +7,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from webui.log import Event
+from webui.log.steps import ConclusionStep, DraftStep, ReviewStep, Step
+
 from ...context import InvocationContext
-from ...events import Event
-from ...events.steps import ConclusionStep, DraftStep, ReviewStep, Step
 from ...models import LlmRequest
 from ...types import Content
 from ..loop.agent_run import Events

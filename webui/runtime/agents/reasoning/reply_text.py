@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from ...errors import UnreadableReplyError
-from ...plain import plain_text
+from webui.base.errors import UnreadableReplyError
+from webui.base.plain import plain_text
 
 MAX_CANDIDATES = 32
 """How many opening brackets are tried as the start of a value; a bound keeps the time linear."""

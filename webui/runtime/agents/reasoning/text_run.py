@@ -9,12 +9,13 @@ from itertools import takewhile
 
 from pydantic import Field
 
+from webui.base.errors import StepLimitError, TurnscopeError, UnreadableReplyError
+from webui.base.plain import plain_text
+from webui.log import Event
+from webui.log.steps import PlanStep, ReviewStep, Step, ThoughtStep, UnreadableStep
+
 from ...context import Context, InvocationContext
-from ...errors import StepLimitError, TurnscopeError, UnreadableReplyError
-from ...events import Event
-from ...events.steps import PlanStep, ReviewStep, Step, ThoughtStep, UnreadableStep
 from ...models import LlmRequest
-from ...plain import plain_text
 from ...tools import BaseTool
 from ...tools.control import SetModelResponseTool
 from ...types import Content, Part

@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ...plain import plain
+from webui.base.plain import plain
+
 from ...tools import BaseTool
 from ...types import FunctionCall, Part
 from .parse_action import ToolAction

@@ -14,8 +14,9 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from ...base_models import Options
-from ...errors import ToolError
+from webui.base.errors import ToolError
+from webui.base.records import Options
+
 from ..base_tool import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from webui.base.errors import ToolError
+from webui.log import Notice
+
 from ...context import Context
-from ...errors import ToolError
-from ...events import Notice
 from ..base_tool import BaseTool
 from ..base_toolset import BaseToolset
 from .mcp_session_manager import (

@@ -7,13 +7,14 @@ from markupsafe import Markup
 from webui.insights.calls import Call, Calls
 from webui.insights.context import PROMPT_PARTS, split_prompt
 from webui.insights.summaries import Summaries
-from webui.ui import extend, kit
-from webui.ui.call_chart import Column, call_chart, calls_on_page
-from webui.ui.formats import number
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
-from webui.ui.stored_requests import is_model_call, stored_request
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.core.stored_requests import is_model_call, stored_request
+from webui.ui.render.call_chart import Column, call_chart, calls_on_page
+from webui.ui.render.formats import number
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 from .prices import edit_prices, read_prices
 

@@ -6,13 +6,13 @@ from typing import Literal
 from nicegui import ui
 from pydantic import Field, ValidationError
 
+from webui.base.errors import SettingsError
+from webui.base.records import Record
 from webui.insights.calls import Calls
 from webui.insights.context import Price
-from webui.runtime.base_models import Record
-from webui.runtime.errors import SettingsError
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
 
 _FIELDS = ("input", "cached", "output")
 

@@ -1,11 +1,12 @@
 """The Graph panel: the agent tree or the workflow, with the active part lit."""
 
-from webui.runtime.events import Entry, Event, TurnStarted
-from webui.server.errors import AppLoadError
-from webui.ui import extend, kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
+from webui.hosting.errors import AppLoadError
+from webui.log import Entry, Event, TurnStarted
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 from .diagram import Diagram, active_keys
 from .layout import BOX_HEIGHT, BOX_WIDTH, lay_out

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from webui.runtime.events import Entry, Event
-from webui.server.backend import NodeInfo
+from webui.hosting.backend import AgentInfo
+from webui.log import Entry, Event
 
 _START_NAMES = ("START", "__START__")
 
@@ -33,7 +33,7 @@ class Diagram:
     boxes: list[Box] = field(default_factory=list)
     arrows: list[Arrow] = field(default_factory=list)
 
-    def add(self, node: NodeInfo) -> int:
+    def add(self, node: AgentInfo) -> int:
         here = self._box(Box((node.name, ""), node.name, node.kind, node.description))
         children = {
             child.name: self.add(child) for child in node.children if child.name not in _START_NAMES

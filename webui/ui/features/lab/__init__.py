@@ -1,9 +1,9 @@
 """Where experiments and tests appear in the page. Each dialog and panel loads at its first use."""
 
-from webui.runtime.events import Event
+from webui.log import Event
 from webui.ui import extend
+from webui.ui.core.page import Page
 from webui.ui.extend import Target
-from webui.ui.page import Page
 
 from . import armed, fork_banner, stepping
 from .equipment import follow_lab

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 from nicegui import ui
 
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
 
 from .equipment import equip_turns
 from .subject import lab
 from .widgets import disable_if_unsupported, redraw_on_change
 
 if TYPE_CHECKING:
-    from webui.server.experiments.faults import Fault
+    from webui.experiments.faults import Fault
 
 
 def armed_faults(page: Page) -> list[Fault]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from webui.ui.page import Page
+from webui.ui.core.page import Page
 
 from .subject import lab, why_disabled
 
@@ -43,11 +43,11 @@ def equip_turns(page: Page) -> None:
         return steps.on and tool in stopping_places(page) and tool not in steps.skipped
 
     if steps.on and not why_disabled(page):
-        from webui.server.experiments.stepping import StepPlugin
+        from webui.experiments.stepping import StepPlugin
 
         plugins.append(StepPlugin(lab(page).pauses, stops_before))
     if faults := lab(page).faults.get(page.user):
-        from webui.server.experiments.faults import FaultPlugin
+        from webui.experiments.faults import FaultPlugin
 
         plugins.append(FaultPlugin(faults))
     page.turn_options["plugins"] = plugins

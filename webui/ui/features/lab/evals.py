@@ -4,15 +4,15 @@ from pathlib import Path
 
 from nicegui import ui
 
-from webui.runtime.events.event import new_id
-from webui.runtime.storage import SessionKey
-from webui.server.evals.batch import Batch
-from webui.server.evals.files import evals_folder, find_tests
-from webui.server.evals.runner import Mode, require_runnable
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
+from webui.lab.evals.batch import Batch
+from webui.lab.evals.files import evals_folder, find_tests
+from webui.lab.evals.runner import Mode, require_runnable
+from webui.log.event import new_id
+from webui.log.storage import SessionKey
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 from .subject import lab, why_disabled
 from .widgets import hint, progress

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from nicegui import ui
 
-from webui.server.experiments.catalogue import require_experiments
-from webui.server.experiments.faults import BREAKAGES, MODEL_FAULTS, Fault
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
+from webui.experiments.faults import BREAKAGES, MODEL_FAULTS, Fault
+from webui.lab.catalogue import require_experiments
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
 
 from .armed import arm_faults, armed_faults
 from .sweep import open_sweep_dialog

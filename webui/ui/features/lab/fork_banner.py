@@ -4,12 +4,12 @@ from functools import partial
 
 from nicegui import ui
 
-from webui.runtime.events import Event, TurnStarted
-from webui.server.experiments.live_tools import was_held_back
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.view import SessionView
+from webui.experiments.live_tools import was_held_back
+from webui.log import Event, TurnStarted
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.core.view import SessionView
+from webui.ui.render.i18n import t
 
 from .widgets import redraw_on_change
 
@@ -44,7 +44,7 @@ def held_back_offer(page: Page) -> None:
     """A fork's answer means little if the agent was refused a call, so say so, with the cure."""
 
     async def allow(seq: int) -> None:
-        from webui.server.experiments.fork import Change
+        from webui.lab.fork import Change
 
         from .fork_dialog import open_fork
 

@@ -4,17 +4,17 @@ from functools import partial
 
 from nicegui import ui
 
-from webui.runtime.events import Event, Observation
-from webui.server.backend import AppInfo
-from webui.server.experiments.catalogue import require_experiments
-from webui.server.experiments.fork import Change, fork
-from webui.server.experiments.isolation import ForkSettings
-from webui.server.experiments.turn_log import TurnLog
-from webui.server.model_choices import model_choices
-from webui.ui import kit
-from webui.ui.formats import clip, signature
-from webui.ui.i18n import t
-from webui.ui.page import Page
+from webui.experiments.isolation import ForkSettings
+from webui.hosting.backend import AppInfo
+from webui.hosting.model_choices import model_choices
+from webui.lab.catalogue import require_experiments
+from webui.lab.fork import Change, fork
+from webui.log import Event, Observation
+from webui.log.turns import TurnLog
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.formats import clip, signature
+from webui.ui.render.i18n import t
 
 from .subject import lab, read_turn, shown_session
 from .widgets import allow_live_checkbox, checkbox, hint, roomy_dialog

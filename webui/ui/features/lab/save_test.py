@@ -2,11 +2,11 @@
 
 from nicegui import ui
 
-from webui.server.evals.files import path_for
-from webui.server.evals.save import draft_test
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
+from webui.lab.evals.files import path_for
+from webui.lab.evals.save import draft_test
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
 
 from .subject import lab, shown_session
 from .widgets import hint

@@ -4,13 +4,13 @@ from functools import partial
 
 from nicegui import ui
 
-from webui.server.experiments.pauses import Decision, Pause
-from webui.server.experiments.typed_values import typed_arguments
-from webui.ui import kit
-from webui.ui.formats import pretty
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
+from webui.experiments.pauses import Decision, Pause
+from webui.experiments.typed_values import typed_arguments
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.formats import pretty
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 from .equipment import Steps, stopping_places
 from .subject import lab, why_disabled

@@ -1,11 +1,11 @@
 """What an experiment is made on: the page's app, its open session and a turn of it."""
 
-from webui.runtime.errors import SessionNotFoundError
-from webui.server.experiments.turn_log import TurnLog, split_turns, turn_at
-from webui.server.hosted_session import HostedSession
-from webui.server.lab import Lab, lab_of
-from webui.ui.i18n import t
-from webui.ui.page import Page
+from webui.base.errors import SessionNotFoundError
+from webui.hosting.session import HostedSession
+from webui.lab.lab import Lab, lab_of
+from webui.log.turns import TurnLog, split_turns, turn_at
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
 
 
 def lab(page: Page) -> Lab:

@@ -2,14 +2,14 @@
 
 from nicegui import ui
 
-from webui.runtime.errors import TurnscopeError
-from webui.server.experiments.catalogue import require_experiments
-from webui.server.experiments.faults import BREAKAGES
-from webui.server.experiments.sweep import Cell, CellStatus, Sweep
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
+from webui.base.errors import TurnscopeError
+from webui.experiments.faults import BREAKAGES
+from webui.lab.catalogue import require_experiments
+from webui.lab.sweep import Cell, CellStatus, Sweep
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 from .armed import describe
 from .subject import lab, read_turn, shown_session, why_disabled

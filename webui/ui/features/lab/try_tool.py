@@ -6,14 +6,14 @@ from typing import Any
 
 from nicegui import ui
 
-from webui.server.backend import ToolInfo
-from webui.server.experiments.try_tool import try_tool
-from webui.server.experiments.typed_values import typed_argument
-from webui.ui import kit
-from webui.ui.formats import clip
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.rendering import render
+from webui.experiments.typed_values import typed_argument
+from webui.hosting.backend import ToolInfo
+from webui.sources.native.try_tool import try_tool
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.formats import clip
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
 
 from .subject import why_disabled
 from .widgets import hint

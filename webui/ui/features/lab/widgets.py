@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from nicegui import ui
 
-from webui.server.backend import AppInfo
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
+from webui.hosting.backend import AppInfo
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
 
 from .subject import why_disabled
 

@@ -1,9 +1,10 @@
 """Lessons: their list in the sidebar, and the open one's steps beside the chat."""
 
 from webui.server.lessons import has_lesson
-from webui.ui import extend, kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
 
 from .listing import LessonList
 from .pane import LessonPane, open_lesson

@@ -3,10 +3,10 @@
 import asyncio
 
 from webui.server.lessons import list_lessons
-from webui.ui import kit
-from webui.ui.i18n import language
-from webui.ui.page import Page
-from webui.ui.rendering import render
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import language
+from webui.ui.render.templates import render
 
 from .pane import open_lesson
 

@@ -5,19 +5,19 @@ from itertools import pairwise
 
 from markupsafe import Markup
 
+from webui.base.errors import TurnscopeError
+from webui.base.yaml_files import FileFormatError
 from webui.demo import DEMO_MODEL, has_script
-from webui.handwritten import FileFormatError
+from webui.hosting.model_choices import choice_of
+from webui.hosting.session import HostedSession
 from webui.insights.calls import Calls
-from webui.runtime.errors import TurnscopeError
-from webui.server.hosted_session import HostedSession
 from webui.server.lessons import Step, Take, list_lessons
 from webui.server.lessons.source import definition
-from webui.server.model_choices import choice_of
-from webui.ui import kit
+from webui.ui.core import kit
+from webui.ui.core.page import Page
 from webui.ui.features.compare import open_comparison
-from webui.ui.i18n import language
-from webui.ui.page import Page
-from webui.ui.rendering import render
+from webui.ui.render.i18n import language
+from webui.ui.render.templates import render
 
 from .source import show_source
 

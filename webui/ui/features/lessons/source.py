@@ -4,11 +4,11 @@ from pathlib import Path
 
 from nicegui import ui
 
-from webui.handwritten import read_text
+from webui.base.yaml_files import read_text
 from webui.server.lessons.source import source_files
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.markdown import code
+from webui.ui.core import kit
+from webui.ui.render.i18n import t
+from webui.ui.render.markdown import code
 
 
 def show_source(app_dir: Path) -> None:

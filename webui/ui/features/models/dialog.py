@@ -8,17 +8,17 @@ from functools import partial
 
 from nicegui import ui
 
-from webui.runtime.errors import SettingsError, TurnscopeError
+from webui.base.errors import SettingsError, TurnscopeError
+from webui.hosting.model_choices import Variables, connect, connected_settings, connection
+from webui.patches.environment import exported
 from webui.runtime.models import ModelSettings
 from webui.runtime.models.providers import PROVIDERS, provider_at
 from webui.runtime.models.settings import Endpoint
 from webui.server.doctor.finding import Finding, fault, note
-from webui.server.environment import exported
-from webui.server.model_choices import Variables, connect, connected_settings, connection
-from webui.ui import kit
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.problems import problem_of
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
+from webui.ui.render.problems import problem_of
 
 _TONES = {"ok": "green", "note": "amber", "fault": "red"}
 

@@ -5,17 +5,18 @@ from functools import partial
 
 from nicegui import ui
 
+from webui.base.errors import SettingsError
 from webui.demo import DEMO_MODEL
-from webui.runtime.errors import SettingsError
-from webui.runtime.events import Event, Failure
-from webui.server.app_settings import ModelChoice
-from webui.server.model_choices import choice_of, lacks_model, model_choices
-from webui.ui import extend, kit
+from webui.hosting.model_choices import choice_of, lacks_model, model_choices
+from webui.hosting.settings.app_settings import ModelChoice
+from webui.log import Event, Failure
+from webui.ui import extend
 from webui.ui.chat.replies import retry
+from webui.ui.core import kit
+from webui.ui.core.page import Page
 from webui.ui.extend import Target
-from webui.ui.i18n import t
-from webui.ui.page import Page
-from webui.ui.problems import problem_of
+from webui.ui.render.i18n import t
+from webui.ui.render.problems import problem_of
 
 from .dialog import ConnectDialog, own_models
 

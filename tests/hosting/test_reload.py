@@ -1,0 +1,103 @@
+import asyncio
+import sys
+
+from tests.support.hosts import BARE_AGENT, answer, until
+from tests.support.provider import Gate, Reply, call
+from tests.support.server import write_files
+from webui.hosting.news import Change
+
+AGENT = """
+from pathlib import Path
+from webui import LlmAgent
+from webui.runtime.tools import BaseToolset, FunctionTool
+from . import words
+
+def word() -> str:
+    from .words import WORD
+    return WORD
+
+class Kit(BaseToolset):
+    async def get_tools(self, readonly_context=None):
+        return [FunctionTool(word)]
+
+    async def close(self):
+        Path(__file__).with_name(f"closed-{words.WORD}").touch()
+
+root_agent = LlmAgent(name="bot", description=words.WORD, tools=[Kit()])
+"""
+FILES = {"shop/agent.py": AGENT, "shop/words.py": "WORD = 'old'"}
+
+
+async def save(host, files, expected=Change("reloaded", "shop")):  # noqa: B008
+    async def hear():
+        async for change in host.changes():
+            if change == expected:
+                return
+
+    hearing = asyncio.create_task(hear())
+    await asyncio.sleep(0)
+    write_files(host.directory, files)
+    await asyncio.wait_for(hearing, 60)
+
+
+async def test_a_running_turn_ends_on_the_old_code_which_is_then_closed(host_of, provider):
+    host = host_of(FILES, watch=True)
+    app = host.app("shop")
+    session = await app.create_session()
+    gate = Gate(after=1)
+    provider.queue(Reply(["let me ", "see"], calls=[call("word")], gate=gate), call("word"))
+    provider.respond = lambda body: body["messages"][-1]["content"]
+    turn = await session.start("which?")
+    await gate.wait()
+
+    await save(host, {"shop/words.py": "WORD = 'new'"})
+    assert await answer(app) == "new"
+    assert not list(app.folder.path.glob("closed-*"))
+    gate.open()
+    assert (await turn.wait()).answer.text == "old"
+    assert [path.name for path in app.folder.path.glob("closed-*")] == ["closed-old"]
+    await host.close()
+    assert (app.folder.path / "closed-new").exists()
+
+
+async def test_a_broken_edit_shows_and_its_repair_loads(host_of):
+    host = host_of(FILES, watch=True)
+    app = host.app("shop")
+    await app.load()
+    await save(host, {"shop/words.py": "\nfrom .more import WORD"})
+    assert (app.status, app.error.line) == ("failed", 2)
+    await save(host, {"shop/more.py": "WORD = 'mended'"})
+    assert (app.error, (await app.load()).root.description) == (None, "mended")
+
+
+async def test_an_import_that_hangs_is_given_up_for_its_repair(host_of):
+    hangs = "import threading\nopen(__file__ + '.began', 'w').close()\nthreading.Event().wait()"
+    host = host_of({**FILES, "shop/words.py": hangs}, watch=True)
+    loading = asyncio.create_task(host.app("shop").load())
+    await until((host.directory / "shop/words.py.began").exists)
+    await save(host, {"shop/words.py": "WORD = 'mended'"})
+    assert (await loading).root.description == "mended"
+
+
+async def test_a_new_env_file_reloads_the_app(host_of):
+    host = host_of(
+        {**FILES, "shop/words.py": "import os\nWORD = os.getenv('SHOP', '')"}, watch=True
+    )
+    await host.app("shop").load()
+    await save(host, {".env": "SHOP=Oslo"})
+    assert (await host.app("shop").load()).root.description == "Oslo"
+
+
+async def test_a_new_folder_is_noticed(host_of):
+    host = host_of(FILES, watch=True)
+    await save(host, {"more/agent.py": BARE_AGENT}, Change("apps"))
+    assert list(host.apps) == ["more", "shop"]
+
+
+async def test_reloading_leaves_no_modules_behind(host_of):
+    app = host_of(FILES).app("shop")
+    await app.load()
+    before = len(sys.modules), len(sys.meta_path)
+    for _ in range(5):
+        await app.reload()
+    assert (len(sys.modules), len(sys.meta_path)) == before

@@ -1,0 +1,1 @@
+"""What every package needs: errors, limits, plain data, and readers of outside files."""

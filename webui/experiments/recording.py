@@ -1,0 +1,190 @@
+"""What a turn's model, tools and user did, read from the log so that it can be played again."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import Field
+
+from webui.base.records import Record
+from webui.base.yaml_files import Data
+from webui.hosting.services import Services
+from webui.insights.requests import Request, read_messages, read_tools
+from webui.log import Event, EventActions, Observation, PendingCalls, ToolConfirmation
+from webui.log.content import FunctionCall, Part
+from webui.log.response import LlmResponse
+from webui.log.storage import SessionKey
+from webui.log.turns import ToolRun, TurnLog, subject_of
+
+from .injected import is_tampered
+from .live_tools import was_held_back
+
+SUMMARISER = ""
+"""The agent name under which the summariser calls its model."""
+
+
+class RecordedReply(Record):
+    """What the model said to one request."""
+
+    seq: int
+    agent: str
+    branch: str | None = None
+    parent_call_id: str | None = None
+    model: str
+    scripted: bool | None = None
+    response: LlmResponse
+    request: Request | None = None
+    """As `comparable` gives it. None when the whole request is not known."""
+    overflowed: bool = False
+    """True when the provider first said that the context was full."""
+
+
+class RecordedResult(Record):
+    """What a tool gave for one call, and what it changed."""
+
+    seq: int
+    call: FunctionCall
+    confirmed: bool | None = None
+    """The user's answer, if they had been asked."""
+    observation: Observation | None = None
+    """None when a long-running tool returned nothing, and so paused the turn."""
+    response: dict[str, Any] = Field(default_factory=dict)
+    actions: EventActions
+    artifacts: dict[str, Part] = Field(default_factory=dict)
+    confirmation: ToolConfirmation | None = None
+    """The question that the tool put to the user, if it asked instead of running."""
+    ran_agent: bool = False
+    """True when an agent ran inside the call."""
+
+    @property
+    def is_injected(self) -> bool:
+        return self.observation is not None and self.observation.origin == "injected"
+
+    @property
+    def is_genuine(self) -> bool:
+        return self.observation is None or not is_tampered(self.observation)
+
+
+class UserReply(Record):
+    """The user's reply to a call that waited: an approval, an input or a late result."""
+
+    to: str
+    """The tool, or `adk_request_input` for a workflow's question."""
+    response: Data
+    with_next: bool = False
+    """True when it was sent in one message with the next reply."""
+    seq: int = Field(default=0, exclude=True)
+    args: dict[str, Any] | None = Field(default=None, exclude=True)
+    """When set, the reply is only for a call with these arguments."""
+
+
+class Recording(Record):
+    replies: list[RecordedReply] = Field(default_factory=list)
+    results: list[RecordedResult] = Field(default_factory=list)
+
+
+class Recorder:
+    """Reads from the services what one session's log only points to: requests and files."""
+
+    def __init__(self, services: Services, key: SessionKey) -> None:
+        self._services = services
+        self._key = key
+
+    async def replies(self, turn: TurnLog) -> list[RecordedReply]:
+        replies, overflowed = [], False
+        for event in turn.events:
+            if reply := _reply(event):
+                request = await self._services.store.request(self._key, event.seq)
+                reply.request = comparable(request) if request and _is_whole(request) else None
+                reply.overflowed = overflowed
+                replies.append(reply)
+                summary = event.turnscope.summary
+                overflowed = summary is not None and summary.trigger == "context_full"
+        return replies
+
+    async def results(self, turns: Iterable[TurnLog]) -> list[RecordedResult]:
+        results = []
+        for turn in turns:
+            await asyncio.sleep(0)  # A long session must not freeze the page.
+            with_agents = {event.turnscope.parent_call_id for event in turn.events}
+            for run in turn.tool_runs():
+                if not (run.observation and was_held_back(run.observation)):
+                    results.append(await self._result(run, run.call.id in with_agents))
+        return results
+
+    async def _result(self, run: ToolRun, ran_agent: bool) -> RecordedResult:
+        actions, changes = run.event.actions, run.observation or run.event.actions
+        responses = {each.id: each.response for each in run.event.get_function_responses()}
+        return RecordedResult(
+            seq=run.seq,
+            call=run.call,
+            confirmed=run.confirmed,
+            observation=run.observation,
+            response=responses.get(run.call.id, {}),
+            actions=EventActions(
+                state_delta=changes.state_delta or {},
+                transfer_to_agent=actions.transfer_to_agent,
+                escalate=actions.escalate,
+                skip_summarization=actions.skip_summarization,
+            ),
+            artifacts=await self._artifacts(changes.artifact_delta or {}),
+            confirmation=actions.requested_tool_confirmations.get(run.call.id or ""),
+            ran_agent=ran_agent,
+        )
+
+    async def _artifacts(self, versions: dict[str, int]) -> dict[str, Part]:
+        """A file that has been deleted since is left out."""
+        load = self._services.artifacts.load_artifact
+        return {
+            name: part
+            for name, version in versions.items()
+            if (part := await load(**self._key._asdict(), filename=name, version=version))
+        }
+
+
+def user_replies(turn: TurnLog) -> list[UserReply]:
+    waiting, replies = PendingCalls(), []
+    for event in turn.events:
+        answers = event.get_function_responses() if event.author == "user" else []
+        for answer in answers:
+            if pending := waiting.get(answer.id or ""):
+                subject = subject_of(pending.call)
+                reply = UserReply(to=subject.name, response=answer.response, seq=event.seq)
+                reply.args, reply.with_next = subject.args, answer is not answers[-1]
+                replies.append(reply)
+        waiting.add(event)
+    return replies
+
+
+def comparable(request: Request) -> Request:
+    """What the model reads of a request, without ids, cache markers and settings."""
+    messages = [{"role": each.role, "content": each.text} for each in read_messages(request)]
+    return {"tools": read_tools(request), "messages": messages}
+
+
+def _is_whole(request: Request) -> bool:
+    """A request that names a Gemini cache lacks the messages that are in it."""
+    return "cached_content" not in request.get("extra_body", {}).get("google", ())
+
+
+def _reply(event: Event) -> RecordedReply | None:
+    details, summary = event.turnscope, event.actions.compaction
+    call = details.model_call
+    if call is None or details.failure or details.cut == "stopped":
+        return None
+    response = LlmResponse(
+        content=call.reply or (summary.compacted_content if summary else event.content),
+        finish_reason=event.finish_reason,
+        usage_metadata=event.usage_metadata,
+        model_version=event.model_version,
+    )
+    response.turnscope.cut = details.cut
+    return RecordedReply(
+        seq=event.seq,
+        agent=SUMMARISER if summary else event.author,
+        branch=None if summary else event.branch,
+        parent_call_id=details.parent_call_id,
+        model=call.model,
+        scripted=call.scripted,
+        response=response,
+    )

@@ -1,0 +1,1 @@
+"""Projects, their sessions, and the turns that are running in them."""

@@ -1,0 +1,1 @@
+"""Loads an app's code, and again when it is edited."""

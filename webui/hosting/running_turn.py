@@ -1,0 +1,132 @@
+"""One run of an agent. It belongs to the server: whoever started it may leave."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass
+
+from webui.base.errors import TurnscopeError
+from webui.base.keys import redact
+from webui.base.plain import plain_text
+from webui.log import Entry, Event, Notice, TurnEnded, TurnOutcome
+
+from .app_thread import AppThread, exit_as_error, outcome_of
+from .live_turn import LiveTurn
+from .news import Broadcast
+
+logger = logging.getLogger(__name__)
+
+OnEnd = Callable[[Notice | None], None]
+"""It is given the failure that the log could not take, if there was one."""
+
+
+@dataclass(frozen=True, slots=True)
+class TurnResult:
+    outcome: TurnOutcome
+    answer: Event | None = None
+    error: BaseException | None = None
+
+
+class RunningTurn:
+    def __init__(self, thread: AppThread, stop: asyncio.Event, news: Broadcast[None]) -> None:
+        self._thread = thread
+        self._stop = stop
+        self._news = news
+        self._stream: list[Entry] = []
+        self._ending: TurnEnded | None = None
+        self._begun: Future[BaseException | None] = Future()
+        self._result: Future[TurnResult] = Future()
+        self.live = LiveTurn()
+        self.entries: list[Entry] = []
+        """What has been stored so far."""
+
+    @property
+    def invocation_id(self) -> str:
+        return self.entries[0].invocation_id if self.entries else ""
+
+    @property
+    def ended(self) -> bool:
+        """True once the outcome is stored. A summary may still be under way."""
+        return self._ending is not None
+
+    @property
+    def done(self) -> bool:
+        return self._result.done()
+
+    def stop(self) -> None:
+        self._thread.call_urgently(self._stop.set)
+
+    def abandon(self) -> None:
+        """Lets those who wait for it go, when the process ends and the turn cannot be stopped."""
+        error = TurnscopeError("Turnscope was ended, and the turn could not be stopped first.")
+        self._settle(TurnResult("interrupted", error=error))
+
+    async def wait(self) -> TurnResult:
+        return await outcome_of(self._result)
+
+    async def __aiter__(self) -> AsyncIterator[Entry]:
+        """Every stored entry and partial event, from the start. A failure is in `wait`."""
+        given = 0
+        with self._news.listening() as listener:
+            while not (self.done and given == len(self._stream)):
+                if given == len(self._stream):
+                    await listener.take()
+                for entry in self._stream[given:]:
+                    given += 1
+                    yield entry
+
+    async def begin(self, entries: AsyncIterator[Entry], on_end: OnEnd) -> None:
+        """Returns once the first entry is stored. Raises whatever refused the turn."""
+        self._thread.submit(self._run(entries, on_end))
+        if refusal := await outcome_of(self._begun):
+            raise refusal
+
+    async def _run(self, entries: AsyncIterator[Entry], on_end: OnEnd) -> None:
+        error: BaseException | None = None
+        try:
+            async for entry in entries:
+                self._add(entry)
+        except Exception as raised:
+            error = raised
+        except (SystemExit, KeyboardInterrupt) as raised:
+            error = exit_as_error(raised)
+        except asyncio.CancelledError:
+            error = TurnscopeError("The turn was cancelled from inside the app, or by its closing.")
+        unstored = None
+        if error and self.entries and not self.ended:
+            message = redact(plain_text(str(error)))
+            logger.error("A turn failed, and that could not be stored: %r", message)
+            unstored = Notice(
+                invocation_id=self.invocation_id, code="turn_not_stored", message=message
+            )
+        on_end(unstored)
+        self._settle(self._conclude(error))
+
+    def _settle(self, result: TurnResult) -> None:
+        with suppress(InvalidStateError):  # It may have been abandoned.
+            self._result.set_result(result)
+        with suppress(InvalidStateError):
+            self._begun.set_result(result.error)
+        self._news.tell(None)
+
+    def _add(self, entry: Entry) -> None:
+        if not (isinstance(entry, Event) and entry.partial):
+            self.entries.append(entry)
+        if isinstance(entry, TurnEnded):
+            self._ending = entry
+        self._stream.append(entry)
+        self.live.add(entry)
+        self._news.tell(None)
+        if not self._begun.done():
+            self._begun.set_result(None)
+
+    def _conclude(self, error: BaseException | None) -> TurnResult:
+        if self._ending is None:
+            if error:
+                return TurnResult("failed", error=error)
+            # It was stopped before it began, or it resumed a turn that had nothing left to do.
+            return TurnResult("stopped" if self._stop.is_set() else "answered")
+        events = {entry.seq: entry for entry in self.entries if isinstance(entry, Event)}
+        return TurnResult(self._ending.outcome, events.get(self._ending.answer_seq or 0), error)

@@ -1,0 +1,1 @@
+"""An app's `.env`, and the model that it is on."""

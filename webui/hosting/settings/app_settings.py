@@ -1,0 +1,94 @@
+"""One app's variables, and the model that it is on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from webui.base.keys import remember_keys
+from webui.base.paths import user_data_dir
+from webui.runtime.models.settings import ModelSettings
+
+from ..discovery import AppFolder
+from .env_file import env_candidates, read_env_file
+
+
+@dataclass(frozen=True, slots=True)
+class ModelChoice:
+    """What the user picked in the page. It holds no address or key, so those follow the `.env`."""
+
+    scripted: bool = False
+    every_agent: bool = False
+    name: str | None = None
+    """The model for every agent, when it is not the configured one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """What all the apps of one server share."""
+
+    shell: Mapping[str, str]
+    model: str | None
+    unsaved: dict[Path, dict[str, str]]
+    """Connections that last until the server ends, by the `.env` that they stand in for."""
+
+
+class AppSettings:
+    def __init__(
+        self, folder: AppFolder, launch: Launch, written: Callable[[], Mapping[str, str | None]]
+    ) -> None:
+        self._folder = folder
+        self._launch = launch
+        self._written = written
+        self.choice: ModelChoice | None = None
+        self.env_files = (
+            [user_data_dir() / ".env"] if folder.bundled else env_candidates(folder.path)
+        )
+
+    @property
+    def env_file(self) -> Path:
+        """The nearest `.env`, or where a new one belongs."""
+        return next((path for path in self.env_files if path.is_file()), self.env_files[0])
+
+    def from_file(self) -> dict[str, str]:
+        """The variables of the `.env` that the shell leaves in effect."""
+        path = self.env_file
+        values = read_env_file(path) if path.is_file() else {}
+        remember_keys(values)
+        return {name: value for name, value in values.items() if name not in self._launch.shell}
+
+    def variables(self) -> dict[str, str | None]:
+        """What the app's code finds in `os.environ`."""
+        return {**self.from_file(), **self._launch.shell, **self._written()}
+
+    def connected_variables(self) -> dict[str, str | None]:
+        return self.variables() | self._launch.unsaved.get(self.env_file, {})
+
+    def keep_unsaved(self, connection: dict[str, str]) -> None:
+        self._launch.unsaved[self.env_file] = connection
+
+    @property
+    def scripted(self) -> bool:
+        if self.choice:
+            return self.choice.scripted
+        if not self._folder.bundled or self._launch.model:
+            return False
+        from webui.demo import has_script
+
+        return has_script(self._folder.path)
+
+    def current(self) -> ModelSettings:
+        """What the next turn will use."""
+        if self.choice or self.scripted:
+            return self.under(self.choice or ModelChoice(scripted=True))
+        return replace(ModelSettings.from_env(self.variables()), override=self._launch.model)
+
+    def under(self, choice: ModelChoice) -> ModelSettings:
+        if choice.scripted:
+            from webui.demo import DEMO_MODEL, demo_url
+
+            url = demo_url(self._folder.path)
+            return ModelSettings(base_url=url, model=DEMO_MODEL, scripted=True)
+        settings = ModelSettings.from_env(self.connected_variables())
+        if choice.every_agent:
+            return replace(settings, override=choice.name or settings.model)
+        return settings

@@ -1,0 +1,66 @@
+"""Finds and reads a `.env`."""
+
+import io
+import re
+from pathlib import Path
+
+from dotenv import dotenv_values
+from dotenv.parser import Binding, parse_stream
+
+from webui.base.errors import SettingsError
+from webui.patches.environment import exported
+
+_NAME = re.compile(r"[\w.-]+")
+_CURLY_QUOTES = ("“", "”", "‘", "’")
+
+
+def env_candidates(folder: Path) -> list[Path]:
+    """Where an app's `.env` may be, nearest first."""
+    return [each / ".env" for each in (folder, *folder.parents)]
+
+
+def read_env_file(path: Path) -> dict[str, str]:
+    """The file's variables. A line that would be skipped or misread is refused by its number."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise SettingsError(f"{path} cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise _not_utf8(path) from error
+    if "\0" in text:
+        raise _not_utf8(path)
+    for binding in parse_stream(io.StringIO(text)):
+        if problem := _problem_in(binding):
+            written = binding.original.string
+            blank_lines = written[: len(written) - len(written.lstrip())].count("\n")
+            # The line itself is not quoted, since it may hold a key.
+            raise SettingsError(
+                f"Line {binding.original.line + blank_lines} of {path} {problem}.",
+                remedy='Write it as NAME=value or NAME="value", or start it with #.',
+            )
+    with exported({}):  # So that ${NAME} is never another app's.
+        values = dotenv_values(stream=io.StringIO(text))
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _not_utf8(path: Path) -> SettingsError:
+    return SettingsError(
+        f"{path} is not UTF-8 text.",
+        remedy="Save it as UTF-8. (Windows PowerShell's > writes UTF-16.)",
+    )
+
+
+def _problem_in(binding: Binding) -> str | None:
+    if binding.error:
+        return "is not a setting, or has a quote that is not closed"
+    if binding.key is None:
+        return None
+    if "＝" in binding.key:
+        return "has a full-width ＝"
+    if not _NAME.fullmatch(binding.key):
+        return "does not start with a variable's name and ="
+    if binding.value and binding.value.startswith(_CURLY_QUOTES):
+        return "has curly quotes around its value"
+    return None

@@ -1,0 +1,1 @@
+"""Runs turns again: forks, fault sweeps and saved tests."""

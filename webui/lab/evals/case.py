@@ -1,0 +1,63 @@
+"""What a test file holds."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, model_serializer, model_validator
+
+from webui.base.yaml_files import Data, Keyword, NotBlank, OneOrMany, Section, Versioned
+from webui.experiments.faults import Fault
+from webui.experiments.recording import UserReply
+from webui.insights.verdicts import VerdictKind
+from webui.log import TurnOutcome
+
+_Verdict = Annotated[VerdictKind, Keyword]
+
+
+class ExpectedCall(BaseModel):
+    """Written `search: {query: ferry}`, or `search` alone for any arguments."""
+
+    tool: str
+    args: Data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_short_form(cls, data: Any) -> Any:
+        if isinstance(data, str):
+            data = {data: None}
+        if isinstance(data, dict) and len(data) == 1:
+            [(tool, args)] = data.items()
+            if args is None or isinstance(args, dict):
+                return {"tool": tool, "args": args or {}}
+        raise ValueError("write a call as `tool_name` or as `tool_name: {argument: value}`")
+
+    @model_serializer
+    def _to_short_form(self) -> str | dict[str, Any]:
+        return {self.tool: self.args} if self.args else self.tool
+
+
+class Expectation(Section):
+    """What is left out is not checked, but for the outcome."""
+
+    calls: Annotated[list[ExpectedCall] | None, OneOrMany] = None
+    any_order: bool = False
+    answer_contains: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
+    verdict: Annotated[list[_Verdict], OneOrMany] = Field(default_factory=list)
+    """Any one of these will do."""
+    outcome: Annotated[TurnOutcome, Keyword] = "answered"
+
+
+class EvalTurn(Section):
+    user: str
+    state: Data = Field(default_factory=dict)
+    """Set before the message is sent."""
+    faults: Annotated[list[Fault], OneOrMany] = Field(default_factory=list)
+    replies: Annotated[list[UserReply], OneOrMany] = Field(default_factory=list)
+    expect: Expectation = Expectation()
+
+
+class EvalCase(Versioned):
+    user_id: NotBlank = "user"
+    ignore_in_requests: Annotated[list[re.Pattern[str]], OneOrMany] = Field(default_factory=list)
+    """Text that may differ from the recording, such as a clock."""
+    turns: Annotated[list[EvalTurn], OneOrMany, Field(min_length=1)]

@@ -1,0 +1,117 @@
+"""Where an app's tests are kept: `evals/NAME.yaml`, each beside its `NAME.recording.json`."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from webui.base.errors import TurnscopeError
+from webui.base.records import Record
+from webui.base.yaml_files import (
+    FileFormatError,
+    check_version,
+    dump_yaml,
+    first_problem,
+    parse_yaml,
+    read_text,
+)
+from webui.experiments.recording import Recording
+from webui.hosting.app import HostedApp
+from webui.log.content import Part
+
+from .case import EvalCase
+
+_HEADER = "# A Turnscope test. Run it with `turnscope eval APP_DIR`; add --live for a real model.\n"
+
+
+class RecordedTurn(Recording):
+    attachments: list[Part] = Field(default_factory=list)
+    branch_order: list[str | None] = Field(default_factory=list)
+
+
+class _RecordingFile(Record):
+    version: Annotated[int, BeforeValidator(check_version)]
+    turns: list[RecordedTurn]
+    pieces: list[Any]
+    """Each message and tool of the requests, once. A request lists their positions."""
+
+
+def evals_folder(app: HostedApp) -> Path:
+    """Bundled apps are installed files, so their tests go with their data."""
+    return (app.data_dir if app.folder.bundled else app.folder.path) / "evals"
+
+
+def find_tests(app: HostedApp) -> list[Path]:
+    files = evals_folder(app).glob("[!.]*")
+    return sorted(path for path in files if path.suffix.lower() in (".yaml", ".yml"))
+
+
+def path_for(app: HostedApp, name: str) -> Path:
+    """Whatever the name holds, the file stays in the folder."""
+    stem = "-".join(re.findall(r"\w+", name.lower()))[:60].rstrip("-")
+    if not stem:
+        raise TurnscopeError("The test needs a name.", remedy="Use letters or digits.")
+    return evals_folder(app) / f"{stem}.yaml"
+
+
+def recording_path(test: Path) -> Path:
+    return test.with_suffix(".recording.json")
+
+
+def read_case(path: Path) -> EvalCase:
+    return parse_yaml(EvalCase, read_text(path), path)
+
+
+def write_case(path: Path, case: EvalCase) -> None:
+    data = case.model_dump(mode="json", exclude_defaults=True)
+    for turn in data["turns"]:
+        expect = turn.get("expect", {})
+        if len(expect.get("verdict", ())) == 1:
+            [expect["verdict"]] = expect["verdict"]
+    _write_text(path, _HEADER + dump_yaml({"version": case.version} | data))
+
+
+def read_recordings(test: Path) -> list[RecordedTurn]:
+    """Empty when the test has no recording."""
+    path = recording_path(test)
+    if not path.exists():
+        return []
+    text = read_text(path)
+    try:
+        stored = _RecordingFile.model_validate_json(text)
+        for request in _requests(stored.turns):
+            for key, positions in request.items():
+                request[key] = [stored.pieces[position] for position in positions]
+    except ValidationError as error:
+        raise FileFormatError(path, f"{first_problem(error)[1]} Record it again.") from error
+    except (IndexError, TypeError) as error:
+        raise FileFormatError(path, "a request is damaged. Record it again.") from error
+    return stored.turns
+
+
+def write_recordings(test: Path, turns: list[RecordedTurn]) -> None:
+    turns = [turn.model_copy(deep=True) for turn in turns]
+    pieces: dict[str, int] = {}
+    for request in _requests(turns):
+        for key, items in request.items():
+            request[key] = [pieces.setdefault(json.dumps(each), len(pieces)) for each in items]
+    stored = _RecordingFile(version=1, turns=turns, pieces=[*map(json.loads, pieces)])
+    text = stored.model_dump_json(by_alias=True, exclude_defaults=True, indent=1)
+    _write_text(recording_path(test), f"{text}\n")
+
+
+def _requests(turns: list[RecordedTurn]) -> list[dict[str, Any]]:
+    return [reply.request for turn in turns for reply in turn.replies if reply.request]
+
+
+def _write_text(path: Path, text: str) -> None:
+    """The old file stays whole if the new one cannot be written."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.replace(path)
+    except OSError as error:
+        raise TurnscopeError(f"{path} cannot be written: {error.strerror}.") from error

@@ -1,0 +1,140 @@
+"""Turns a session into a test and its recording."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from webui.base.errors import TurnscopeError
+from webui.experiments.in_order import branch_order
+from webui.experiments.injected import injected_faults
+from webui.experiments.live_tools import was_held_back
+from webui.experiments.recording import Recorder, user_replies
+from webui.hosting.session import HostedSession
+from webui.insights.verdicts import Verdict, Verdicts
+from webui.log import Entry, Event, InitialState, live_events
+from webui.log.turns import TurnLog, split_turns
+
+from ..catalogue import require_experiments
+from .case import EvalCase, EvalTurn, Expectation, ExpectedCall
+from .checks import calls_in
+from .files import RecordedTurn, write_case, write_recordings
+
+_OPENING_CHARS = 60
+"""How much of an answer with no figures the test quotes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    case: EvalCase
+    recordings: list[RecordedTurn]
+
+    def save(self, path: Path) -> None:
+        write_recordings(path, self.recordings)
+        write_case(path, self.case)
+
+
+async def draft_test(session: HostedSession, through_seq: int | None = None) -> Draft:
+    """A test of the session's turns, up to the one that holds `through_seq`."""
+    await require_experiments(session.app)
+    log = await session.app.services.store.read(session.store_key)
+    turns = _turns_to_test(log, through_seq)
+    verdicts, recorder = Verdicts(log), Recorder(session.app.services, session.store_key)
+    case = EvalCase(
+        user_id=session.user_id,
+        turns=[
+            EvalTurn(
+                user=turn.openers[0].text,
+                state=state,
+                faults=injected_faults(turn),
+                replies=[each.model_copy(update={"args": None}) for each in user_replies(turn)],
+                expect=_expectation(turn, verdicts.get(turn.answer.seq) if turn.answer else None),
+            )
+            for turn, state in zip(turns, _states_given(log, turns), strict=True)
+        ],
+    )
+    return Draft(case, [await record_turn(recorder, turn) for turn in turns])
+
+
+async def record_turn(recorder: Recorder, turn: TurnLog) -> RecordedTurn:
+    """Injected and edited results are left out: the test's faults give them."""
+    message = turn.openers[0].content
+    return RecordedTurn(
+        attachments=[part for part in message.parts if part.text is None] if message else [],
+        branch_order=branch_order(turn.events),
+        replies=await recorder.replies(turn),
+        results=[each for each in await recorder.results([turn]) if each.is_genuine],
+    )
+
+
+def _turns_to_test(log: list[Entry], through_seq: int | None) -> list[TurnLog]:
+    turns = [turn for turn in split_turns(log) if turn.started.seq <= (through_seq or len(log))]
+    end = turns[-1].entries[-1].seq if turns and through_seq else len(log)
+    live = {each.invocation_id for each in live_events(_events(log[:end]))}
+    turns = [turn for turn in turns if turn.started.invocation_id in live]
+    if not turns:
+        raise TurnscopeError("This session has no turn to test.", remedy="Send a message first.")
+    for turn in turns:
+        if turn.started.resumed or not turn.openers:
+            problem = "was resumed after later turns"
+        elif turn.ended is None:
+            problem = "is still running"
+        elif turn.ended.outcome in ("stopped", "interrupted"):
+            problem = f"was {turn.ended.outcome}"
+        elif any(map(was_held_back, turn.observations)):
+            problem = "made a call that was not allowed to run"
+        else:
+            continue
+        raise TurnscopeError(
+            f"Turn {turn.started.number} {problem}, which a test cannot repeat.",
+            remedy="Save the test from an earlier answer, or rewind past that turn.",
+        )
+    return turns
+
+
+def _states_given(log: list[Entry], turns: list[TurnLog]) -> list[dict[str, Any]]:
+    """For each turn, the state that came from outside the test's own turns."""
+    own = {event.seq for turn in turns for event in turn.events}
+    by_start = {turn.started.seq: turn for turn in turns}
+    state: dict[str, Any] = {}
+    known: dict[str, Any] = {}
+    given = []
+    for entry in log:
+        if isinstance(entry, InitialState):
+            state |= entry.state
+        elif isinstance(entry, Event):
+            state |= entry.actions.state_delta
+            if entry.seq in own:
+                known |= entry.actions.state_delta
+        elif turn := by_start.get(entry.seq):
+            state |= turn.started.shared_state | turn.openers[0].actions.state_delta
+            given.append({key: each for key, each in state.items() if known.get(key) != each})
+            known |= state
+    return given
+
+
+def _expectation(turn: TurnLog, verdict: Verdict | None) -> Expectation:
+    calls = calls_in(turn)
+    callers = [event for event in turn.events if event.get_function_calls()]
+    side_by_side = len({event.branch for event in callers}) > 1 or any(
+        len(event.get_function_calls()) > 1 for event in callers
+    )
+    return Expectation(
+        calls=[ExpectedCall.model_validate({call.name: call.args}) for call in calls],
+        any_order=side_by_side,
+        answer_contains=_quotes(verdict) if verdict else [],
+        verdict=[verdict.kind] if verdict else [],
+        outcome=turn.ended.outcome if turn.ended else "interrupted",
+    )
+
+
+def _quotes(verdict: Verdict) -> list[str]:
+    """Figures survive a live model's rewording best."""
+    figures = list(dict.fromkeys(figure.text for figure in verdict.figures))
+    return figures or [
+        line[:_OPENING_CHARS].strip() for line in verdict.answer.strip().splitlines()[:1]
+    ]
+
+
+def _events(log: Iterable[Entry]) -> list[Event]:
+    return [entry for entry in log if isinstance(entry, Event)]

@@ -1,0 +1,91 @@
+"""Everything that Turnscope adds to an ADK event. In JSON it sits under the `turnscope` key."""
+
+import traceback
+from pathlib import Path
+from typing import Literal, Self
+
+from webui.base.errors import ModelNotFoundError, TurnscopeError
+from webui.base.plain import plain_text
+from webui.base.records import Record
+
+from .model_call import ModelCall
+from .observation import Observation
+from .steps import Step
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def own_traceback(error: BaseException) -> str:
+    """From where the app's own code begins, in the error and in each of its causes."""
+    whole = traceback.TracebackException.from_exception(error)
+    link: traceback.TracebackException | None = whole
+    while link:
+        ours = [Path(frame.filename).is_relative_to(_PACKAGE) for frame in link.stack]
+        del link.stack[: 0 if all(ours) else ours.index(False)]
+        link = link.__cause__ or link.__context__
+    return "".join(whole.format())
+
+
+class Failure(Record):
+    """An exception, as it is stored."""
+
+    error_type: str
+    message: str
+    remedy: str | None = None
+    traceback: str | None = None
+    """Left out of our own errors, whose message is the whole story."""
+    partial_text: str | None = None
+    """What the model had said before it failed."""
+    configured_model: str | None = None
+    """A model to offer, when the endpoint does not know the agent's."""
+
+    @classmethod
+    def from_exception(cls, error: BaseException) -> Self:
+        name = type(error).__name__
+        if isinstance(error, TurnscopeError):
+            offer = error.configured_model if isinstance(error, ModelNotFoundError) else None
+            message = plain_text(error.message)
+            return cls(
+                error_type=name, message=message, remedy=error.remedy, configured_model=offer
+            )
+        trace = own_traceback(error)
+        return cls(
+            error_type=name, message=plain_text(str(error) or name), traceback=plain_text(trace)
+        )
+
+
+class SummaryDetails(Record):
+    """What a summary replaces. Its text is in `actions.compaction`."""
+
+    first_seq: int
+    last_seq: int
+    """The range is inclusive, and by sequence number, because clocks tie."""
+    event_count: int
+    trigger: Literal["window", "tokens", "context_full"] | None = None
+    """None when ADK made the summary."""
+    tokens_before: int
+    tokens_after: int
+    """Both are estimates: characters ÷ 4."""
+    shared: bool = True
+    """False when the range holds parallel branches: then only the event's own branch reads it."""
+
+
+class EventDetails(Record):
+    """Our additions to one event."""
+
+    seq: int = 0
+    """The place in the session's log, from 1. It is 0 until the event is stored."""
+    hidden: bool | None = None
+    """True for an event that ADK would not have: it is in the log but not in `session.events`."""
+    parent_call_id: str | None = None
+    """The `AgentTool` call that this hidden event happened inside."""
+    model_call: ModelCall | None = None
+    observations: list[Observation] | None = None
+    """One for each function response, in the same order."""
+    failure: Failure | None = None
+    cut: Literal["length", "stopped"] | None = None
+    """Why the reply's text is not whole."""
+    summary: SummaryDetails | None = None
+    step: Step | None = None
+    needs_evidence: bool | None = None
+    """True on the answer of an agent that is meant to use its tools, such as ReAct."""

@@ -1,0 +1,65 @@
+"""The record of one call to a model."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from webui.base.records import Record
+
+from .content import Content
+from .observation import Origin
+
+CacheAction = Literal[
+    "off",
+    "first_request",
+    "below_minimum",
+    "created",
+    "reused",
+    "renewed",
+    "prefix_changed",
+    "creation_failed",
+    "provider_managed",
+]
+
+
+class CacheDecision(Record):
+    """What we did about the context cache. What the provider did is in the usage."""
+
+    action: CacheAction
+    fingerprint: str
+    """A hash of the model, the instruction, the tools and the first `contents_count` messages."""
+    contents_count: int = 0
+    uses: int | None = None
+    """The n of "reused (n of N)", counted in turns."""
+    max_uses: int | None = None
+    renewed_because: Literal["uses", "time"] | None = None
+    minimum_tokens: int | None = None
+    cache_name: str | None = None
+    expire_time: float | None = None
+    problem: str | None = None
+    """Why the creation failed."""
+
+
+class ModelCall(Record):
+    """How a reply, or a failure, came about. The model fills it in as the call goes on."""
+
+    model: str
+    base_url: str | None = None
+    """None for a model that is not reached over HTTP."""
+    scripted: bool | None = None
+    """True for the demo provider."""
+    attempts: int = 1
+    duration: float | None = None
+    """In seconds, waits between attempts included."""
+    time_to_first_token: float | None = None
+    cache: CacheDecision | None = None
+    origin: Origin | None = None
+    instruction: str | None = None
+    """The agent's instruction before state is filled in; set only when it has changed."""
+    reply: Content | None = None
+    """What the model said, when a callback or a parser made the event's content differ."""
+    request: dict[str, Any] | None = Field(default=None, exclude=True, repr=False)
+    """The last attempt's chat-completions body, on its way to the session service.
+
+    The service stores it and clears this field; read it back with `get_request`.
+    """

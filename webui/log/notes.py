@@ -1,0 +1,134 @@
+"""Entries of the log for what ADK has no event for."""
+
+import time
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from webui.base.records import Record
+
+from .details import Failure
+from .event import Event
+from .model_call import ModelCall
+
+TurnOutcome = Literal["answered", "paused", "stopped", "failed", "interrupted"]
+
+
+class BaseNote(Record):
+    seq: int = 0
+    """The place in the session's log, from 1. It is 0 until the note is stored."""
+    timestamp: float = Field(default_factory=lambda: time.time())
+    invocation_id: str = ""
+    author: str = ""
+    branch: str | None = None
+    parent_call_id: str | None = None
+
+
+class InitialState(BaseNote):
+    """The state given when the session was created. Absent when there was none."""
+
+    kind: Literal["initial_state"] = "initial_state"
+    state: dict[str, Any]
+
+
+class TurnStarted(BaseNote):
+    """Opens a run of the agent named in `author`. Exactly one `TurnEnded` closes it."""
+
+    kind: Literal["turn_started"] = "turn_started"
+    number: int
+    """Counted from 1. A resumption has the number of the turn that it resumes."""
+    resumed: bool = False
+    shared_state: dict[str, Any] = Field(default_factory=dict)
+    """The `user:` and `app:` state that the turn began with."""
+
+
+class TurnEnded(BaseNote):
+    """Closes a run. A summary made after the turn follows it in the log."""
+
+    kind: Literal["turn_ended"] = "turn_ended"
+    outcome: TurnOutcome
+    answer_seq: int | None = None
+    """The event that holds the final answer, if there is one."""
+
+
+class Retry(BaseNote):
+    """A model call failed and will be made again. Text that it had streamed no longer counts."""
+
+    kind: Literal["retry"] = "retry"
+    cause: Literal["rate_limit", "server_error", "timeout", "connection", "broken_stream"]
+    message: str
+    """The provider's own words."""
+    status: int | None = None
+    attempt: int
+    """The attempt that failed, from 1."""
+    max_attempts: int
+    wait: float
+    """Seconds from `timestamp` to the next attempt."""
+    injected: bool = False
+
+
+class Paced(BaseNote):
+    """A model call waits, to stay within `LLM_RPM`."""
+
+    kind: Literal["paced"] = "paced"
+    wait: float
+    rpm: float
+
+
+class ParameterAdapted(BaseNote):
+    """The provider refused a parameter, so the call is made again without it."""
+
+    kind: Literal["parameter_adapted"] = "parameter_adapted"
+    model: str
+    parameter: str
+    renamed_to: str | None = None
+    message: str
+    injected: bool = False
+
+
+class ToolFinished(BaseNote):
+    """A call has run but is not answered yet, so a resumption need not repeat it.
+
+    It is one of several parallel calls, whose joint response will hold this result too, or it is
+    long-running, and then `response` has no content.
+    """
+
+    kind: Literal["tool_finished"] = "tool_finished"
+    call_id: str
+    response: Event
+
+
+class CompactionFailed(BaseNote):
+    """A summary was empty or raised. Nothing is hidden, and it is tried again later."""
+
+    kind: Literal["compaction_failed"] = "compaction_failed"
+    failure: Failure
+    model_call: ModelCall | None = None
+
+
+class Notice(BaseNote):
+    """Something went wrong that neither ended the turn nor is a tool's result."""
+
+    kind: Literal["notice"] = "notice"
+    code: str
+    """A stable name for the kind of problem, such as `prompt_truncated`."""
+    message: str
+
+
+Note = Annotated[
+    InitialState
+    | TurnStarted
+    | TurnEnded
+    | Retry
+    | Paced
+    | ParameterAdapted
+    | ToolFinished
+    | CompactionFailed
+    | Notice,
+    Field(discriminator="kind"),
+]
+
+Entry = Event | Note
+"""One line of a session's log. In JSON, a note has a `kind` and an event has none."""
+
+NOTE_ADAPTER: TypeAdapter[Note] = TypeAdapter(Note)

@@ -1,0 +1,45 @@
+"""A tool's result, classified once, where it arrives."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from webui.base.records import Record
+
+TOOL_ERROR = "[TOOL_ERROR]"
+TOOL_EMPTY = "[TOOL_EMPTY]"
+
+Outcome = Literal["ok", "empty", "error"]
+
+Origin = Literal["injected", "replayed", "edited"]
+"""Where a result or reply came from, when it was not produced live."""
+
+
+class Observation(Record):
+    """What a tool gave, and what the model read."""
+
+    call_id: str
+    tool: str
+    args: dict[str, Any] = Field(default_factory=dict)
+    """The arguments that the tool ran with."""
+    outcome: Outcome | None = None
+    """None for control tools, confirmation placeholders and pending calls, which get no flag."""
+    text: str
+    """Exactly the string that the model read."""
+    value: Any = None
+    """What the tool returned, as plain JSON data."""
+    duration: float | None = None
+    """In seconds."""
+    traceback: str | None = None
+    printed: str | None = None
+    """What the tool printed or logged while it ran."""
+    shortened_from: int | None = None
+    """The result's length in characters, when it was past the limit."""
+    repeats: int | None = None
+    """From the third on: how many times in a row this call has given this result."""
+    origin: Origin | None = None
+    from_agent: bool | None = None
+    """True when the result is another agent's reply."""
+    state_delta: dict[str, Any] | None = None
+    """This call's own share of the event's state changes, so that a replay can repeat them."""
+    artifact_delta: dict[str, int] | None = None

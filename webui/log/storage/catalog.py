@@ -1,0 +1,119 @@
+"""The `sessions` table: what is known of a session without reading its log."""
+
+import time
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+from webui.base.errors import AlreadyExistsError
+
+from .. import Entry, Event, TurnEnded, TurnStarted
+from .keys import SessionKey, owner
+
+TITLE_CHARS = 60
+
+
+@dataclass(slots=True)
+class SessionInfo:
+    """One row, with the columns in the table's order."""
+
+    number: int
+    app_name: str
+    user_id: str
+    id: str
+    title: str | None
+    """The start of the first message, until the session is renamed."""
+    created: float
+    updated: float
+    last_seq: int
+    turns: int
+    open_turn_seq: int | None
+    isolated: bool
+    """True for forks and imports, whose `user:` and `app:` state and artifacts are their own."""
+    parent_id: str | None
+    """The session that this one was forked from. It may have been deleted since."""
+    fork_seq: int | None
+    """The last entry that was copied from the parent."""
+    label: str | None
+    """What the fork changed, in words."""
+    fork_settings: str | None
+    """The same as JSON, for the code that runs the fork's turns."""
+
+    def __post_init__(self) -> None:
+        self.isolated = bool(self.isolated)
+
+    @property
+    def key(self) -> SessionKey:
+        return SessionKey(self.app_name, self.user_id, self.id)
+
+    @property
+    def turn_open(self) -> bool:
+        """A turn is running, or its process died and nobody has settled it yet."""
+        return self.open_turn_seq is not None
+
+    def advance(self, entry: Entry) -> None:
+        """Takes the next entry into account."""
+        self.last_seq = entry.seq
+        self.updated = entry.timestamp
+        if isinstance(entry, TurnStarted):
+            self.open_turn_seq = entry.seq
+            self.turns = max(self.turns, entry.number)
+        elif isinstance(entry, TurnEnded):
+            self.open_turn_seq = None
+        elif self.title is None and isinstance(entry, Event) and entry.author == "user":
+            self.title = _title(entry.text)
+
+
+def _title(message: str) -> str | None:
+    line = " ".join(message.lstrip()[: TITLE_CHARS * 20].split())
+    return (line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1] + "…") or None
+
+
+def find(db: Connection, key: SessionKey) -> SessionInfo | None:
+    row = db.execute(
+        "SELECT * FROM sessions WHERE app_name = ? AND user_id = ? AND id = ?", key
+    ).fetchone()
+    return SessionInfo(*row) if row else None
+
+
+def require(db: Connection, key: SessionKey) -> SessionInfo:
+    if info := find(db, key):
+        return info
+    raise key.not_found()
+
+
+def newest_first(db: Connection, app_name: str, user_id: str | None) -> list[SessionInfo]:
+    rows = db.execute(
+        "SELECT * FROM sessions WHERE app_name = ? AND user_id = coalesce(?, user_id) "
+        "ORDER BY updated DESC, number DESC",
+        (app_name, user_id),
+    )
+    return [SessionInfo(*row) for row in rows]
+
+
+def insert(db: Connection, key: SessionKey, *, isolated: bool = False) -> SessionInfo:
+    if find(db, key):
+        raise AlreadyExistsError(f"Session already exists: {key.session_id!r}.")
+    now = time.time()
+    db.execute(
+        "INSERT INTO sessions (app_name, user_id, id, created, updated, isolated) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        (*key, now, now, isolated),
+    )
+    return require(db, key)
+
+
+def update(db: Connection, info: SessionInfo) -> None:
+    db.execute(
+        "UPDATE sessions SET title = ?, updated = ?, last_seq = ?, turns = ?, open_turn_seq = ?, "
+        "parent_id = ?, fork_seq = ?, label = ?, fork_settings = ? WHERE number = ?",
+        (
+            *(info.title, info.updated, info.last_seq, info.turns, info.open_turn_seq),
+            *(info.parent_id, info.fork_seq, info.label, info.fork_settings, info.number),
+        ),
+    )
+
+
+def delete(db: Connection, key: SessionKey) -> None:
+    db.execute("DELETE FROM sessions WHERE app_name = ? AND user_id = ? AND id = ?", key)
+    db.execute("DELETE FROM state WHERE owner = ?", (owner(*key),))
+    db.execute("DELETE FROM artifacts WHERE owner = ?", (owner(*key),))

@@ -1,0 +1,150 @@
+"""A whole session as one value: what a fork copies and an export holds."""
+
+import json
+import time
+from sqlite3 import Connection
+from typing import Annotated, Any
+
+from pydantic import Discriminator, Field, Tag
+from pydantic_core import to_json
+
+from webui.base.records import Record
+
+from .. import Entry, Event, Note, TurnStarted
+from . import artifacts, catalog, log, state
+from .artifacts import StoredArtifact
+from .catalog import SessionInfo
+from .keys import SessionKey, is_shared, owner
+from .requests import digest
+
+
+def _entry_tag(entry: Any) -> str:
+    is_note = "kind" in entry if isinstance(entry, dict) else hasattr(entry, "kind")
+    return "note" if is_note else "event"
+
+
+_TaggedEntry = Annotated[
+    Annotated[Event, Tag("event")] | Annotated[Note, Tag("note")], Discriminator(_entry_tag)
+]
+
+
+class StoredRequest(Record):
+    """The request of entry `seq`: two pieces, and the last links of two chains."""
+
+    seq: int
+    frame: int
+    tools: int
+    instructions: int
+    history: int
+
+
+class SessionDump(Record):
+    id: str
+    app_name: str
+    user_id: str
+    title: str | None = None
+    state: dict[str, Any] = Field(default_factory=dict)
+    log: list[_TaggedEntry]
+    requests: list[StoredRequest] = Field(default_factory=list)
+    links: list[tuple[int, int]] = Field(default_factory=list)
+    """Each is the previous link and a piece. `requests.py` explains both."""
+    pieces: list[Any] = Field(default_factory=list)
+    artifacts: list[StoredArtifact] = Field(default_factory=list)
+
+
+def dump(db: Connection, info: SessionInfo, through_seq: int | None) -> SessionDump:
+    """The session as it was after entry `through_seq`, or as it is."""
+    entries = log.read(db, info, 0, None)
+    cut = len(entries) if through_seq is None else max(through_seq, 0)
+    kept, later = entries[:cut], entries[cut:]
+    result = SessionDump(
+        id=info.id,
+        app_name=info.app_name,
+        user_id=info.user_id,
+        title=info.title,
+        state=_state_between(kept, later) if later else state.read(db, info),
+        log=kept,
+        artifacts=_saved_before(later, artifacts.read_all(db, info.key)),
+    )
+    _dump_requests(db, info.number, result)
+    return result
+
+
+def restore(db: Connection, key: SessionKey, dumped: SessionDump) -> SessionInfo:
+    """Makes a new, isolated session."""
+    info = catalog.insert(db, key, isolated=True)
+    info.title = dumped.title
+    for entry in dumped.log:
+        log.append(db, info, entry)
+    info.updated = time.time()
+    catalog.update(db, info)
+    state.write(db, info, state.lasting(dumped.state))
+    for artifact in dumped.artifacts:
+        artifacts.insert(db, owner(*key), artifact)
+    _restore_requests(db, info.number, dumped)
+    return info
+
+
+def _state_between(kept: list[Entry], later: list[Entry]) -> dict[str, Any]:
+    # Other sessions change the shared keys too, so each turn's own record of them is the truth.
+    next_turn = [entry for entry in later[:1] if isinstance(entry, TurnStarted)]
+    values: dict[str, Any] = {}
+    for entry in kept + next_turn:
+        if isinstance(entry, TurnStarted):
+            values = {name: value for name, value in values.items() if not is_shared(name)}
+            values |= entry.shared_state
+        values |= state.changes(entry)
+    return values
+
+
+def _saved_before(later: list[Entry], stored: list[StoredArtifact]) -> list[StoredArtifact]:
+    first_later: dict[str, int] = {}
+    for entry in reversed(later):
+        if isinstance(entry, Event):
+            first_later |= entry.actions.artifact_delta
+    return [
+        artifact
+        for artifact in stored
+        if artifact.filename not in first_later or artifact.version < first_later[artifact.filename]
+    ]
+
+
+def _dump_requests(db: Connection, session: int, into: SessionDump) -> None:
+    # Numbers only grow, so what the first requests need is the start of each table.
+    rows = db.execute(
+        "SELECT seq, frame, tools, instructions, history FROM requests "
+        "WHERE session = ? AND seq <= ? ORDER BY seq",
+        (session, len(into.log)),
+    )
+    into.requests = [
+        StoredRequest(seq=seq, frame=frame, tools=tools, instructions=instructions, history=history)
+        for seq, frame, tools, instructions, history in rows
+    ]
+    last_link = max((max(each.instructions, each.history) for each in into.requests), default=0)
+    into.links = db.execute(
+        "SELECT previous, piece FROM links WHERE session = ? AND id <= ? ORDER BY id",
+        (session, last_link),
+    ).fetchall()
+    used = [piece for _, piece in into.links]
+    used += [max(each.frame, each.tools) for each in into.requests]
+    rows = db.execute(
+        "SELECT body FROM pieces WHERE session = ? AND id <= ? ORDER BY id",
+        (session, max(used, default=0)),
+    )
+    into.pieces = [json.loads(body) for (body,) in rows]
+
+
+def _restore_requests(db: Connection, session: int, dumped: SessionDump) -> None:
+    bodies = enumerate(map(to_json, dumped.pieces), 1)
+    db.executemany(
+        "INSERT INTO pieces VALUES (?, ?, ?, ?)",
+        ((session, number, digest(body), body.decode()) for number, body in bodies),
+    )
+    db.executemany(
+        "INSERT INTO links VALUES (?, ?, ?, ?)",
+        ((session, number, *link) for number, link in enumerate(dumped.links, 1)),
+    )
+    db.executemany(
+        "INSERT INTO requests VALUES (:session, :seq, :frame, :tools, :instructions, :history)",
+        ({"session": session, **request.model_dump()} for request in dumped.requests),
+    )

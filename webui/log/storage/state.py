@@ -1,0 +1,46 @@
+"""The `state` table: a row for each key, so that a change costs the same however many there are."""
+
+import json
+from collections.abc import Mapping
+from sqlite3 import Connection
+from typing import Any
+
+from .. import Entry, Event, InitialState
+from .catalog import SessionInfo
+from .keys import APP_PREFIX, TEMP_PREFIX, USER_PREFIX, owner
+
+
+def changes(entry: Entry) -> dict[str, Any]:
+    """The keys that this entry sets."""
+    if isinstance(entry, Event):
+        return entry.actions.state_delta
+    return entry.state if isinstance(entry, InitialState) else {}
+
+
+def lasting(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if not name.startswith(TEMP_PREFIX)}
+
+
+def read(db: Connection, info: SessionInfo) -> dict[str, Any]:
+    owners = (_owner(info, ""), _owner(info, USER_PREFIX), _owner(info, APP_PREFIX))
+    rows = db.execute(
+        "SELECT name, value FROM state WHERE owner IN (?, ?, ?) ORDER BY rowid", owners
+    )
+    return {name: json.loads(value) for name, value in rows}
+
+
+def write(db: Connection, info: SessionInfo, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        db.execute(
+            "INSERT INTO state VALUES (?, ?, ?) "
+            "ON CONFLICT (owner, name) DO UPDATE SET value = excluded.value",
+            (_owner(info, name), name, json.dumps(value, ensure_ascii=False)),
+        )
+
+
+def _owner(info: SessionInfo, name: str) -> str:
+    if name.startswith(APP_PREFIX) and not info.isolated:
+        return owner(info.app_name)
+    if name.startswith(USER_PREFIX) and not info.isolated:
+        return owner(info.app_name, info.user_id)
+    return owner(*info.key)

@@ -1,0 +1,232 @@
+"""Everything that is done with stored sessions. Each method is one transaction."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
+from itertools import islice
+from sqlite3 import Connection
+from typing import Any, NamedTuple, TypeVar
+
+from webui.base.errors import StaleSessionError
+from webui.base.plain import plain_text
+
+from .. import Entry, Event, InitialState, TurnEnded
+from ..event import new_id
+from . import catalog, dump, log, requests, search, state
+from .catalog import SessionInfo
+from .database import Database, FileDatabase
+from .dump import SessionDump
+from .keys import SessionKey
+from .locks import FileLocks, ProcessLocks
+from .search import SearchHit
+
+T = TypeVar("T")
+
+
+class LoadedSession(NamedTuple):
+    info: SessionInfo
+    state: dict[str, Any]
+    log: list[Entry]
+    events: list[Event]
+
+
+class SessionStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._logs = log.LogCache()
+        self._requests = requests.RequestWriter(database)
+        self._locks = (
+            FileLocks(database.path.with_name(f"{database.path.name}-locks"))
+            if isinstance(database, FileDatabase)
+            else ProcessLocks()
+        )
+
+    async def close(self) -> None:
+        await self._database.close()
+        # Another file may be there at the next use.
+        self._logs, self._requests = log.LogCache(), requests.RequestWriter(self._database)
+
+    async def create(
+        self, key: SessionKey, initial_state: dict[str, Any], *, isolated: bool = False
+    ) -> LoadedSession:
+        def work(db: Connection) -> LoadedSession:
+            info = catalog.insert(db, key, isolated=isolated)
+            if initial_state:
+                self._append(db, info, InitialState(state=initial_state))
+            entries = log.read(db, info, 0, None)
+            return LoadedSession(info, state.read(db, info), entries, [])
+
+        return await self._database.write(work)
+
+    async def load(self, key: SessionKey) -> LoadedSession | None:
+        def work(db: Connection) -> LoadedSession | None:
+            info = catalog.find(db, key)
+            if info is None:
+                return None
+            return LoadedSession(info, state.read(db, info), *self._logs.load(db, info))
+
+        return await self._database.read(work)
+
+    async def delete(self, key: SessionKey) -> None:
+        def work(db: Connection) -> None:
+            catalog.delete(db, key)
+            self._locks.discard(key)
+
+        await self._database.write(work)
+
+    async def append(
+        self, key: SessionKey, entry: Entry, *, after: int | None, committed: Callable[[], None]
+    ) -> None:
+        """Refuses the entry if `after` is given and the log no longer ends there."""
+
+        def work(db: Connection) -> None:
+            info = catalog.require(db, key)
+            if after is not None and after != info.last_seq:
+                raise StaleSessionError(
+                    f"Session {key.session_id!r} has changed since this copy of it was read.",
+                    remedy="Read it again with get_session.",
+                )
+            self._append(db, info, entry)
+
+        try:
+            await self._database.write(work, committed=lambda _: committed())
+        except Exception:
+            log.set_seq(entry, 0)
+            raise
+
+    @asynccontextmanager
+    async def claim(self, key: SessionKey) -> AsyncIterator[None]:
+        """Holds the session for a turn."""
+        with ExitStack() as held:
+
+            def work(db: Connection) -> None:
+                if not (release := self._locks.acquire(key)):
+                    raise key.busy()
+                held.callback(release)
+                self._close_open_turn(db, key)
+
+            await self._database.write(work)
+            yield
+
+    async def settle(self, key: SessionKey) -> TurnEnded | None:
+        """Ends a turn that a dead process left open, and leaves a running one alone."""
+
+        # Locks are only ever taken inside a write transaction, so no claim can meet this probe.
+        def work(db: Connection) -> TurnEnded | None:
+            if not (release := self._locks.acquire(key)):
+                return None
+            release()
+            return self._close_open_turn(db, key)
+
+        info = await self.info(key)
+        return await self._database.write(work) if info and info.turn_open else None
+
+    async def data_version(self) -> int:
+        """A number that changes when another connection, or process, writes to the database."""
+        row = await self._database.read(lambda db: db.execute("PRAGMA data_version").fetchone())
+        return int(row[0])
+
+    async def info(self, key: SessionKey) -> SessionInfo | None:
+        return await self._database.read(lambda db: catalog.find(db, key))
+
+    async def infos(self, app_name: str, user_id: str | None = None) -> list[SessionInfo]:
+        """Newest first."""
+        return await self._database.read(lambda db: catalog.newest_first(db, app_name, user_id))
+
+    async def overviews(self, app_name: str, user_id: str | None) -> list[LoadedSession]:
+        """Newest first, with their state but not their logs."""
+        return await self._database.read(
+            lambda db: [
+                LoadedSession(info, state.read(db, info), [], [])
+                for info in catalog.newest_first(db, app_name, user_id)
+            ]
+        )
+
+    async def rename(self, key: SessionKey, title: str) -> None:
+        def work(db: Connection) -> None:
+            info = catalog.require(db, key)
+            info.title = plain_text(title).strip() or info.title
+            catalog.update(db, info)
+
+        await self._database.write(work)
+
+    async def state(self, key: SessionKey) -> dict[str, Any]:
+        return await self._read(key, state.read)
+
+    async def read(
+        self, key: SessionKey, after: int = 0, through: int | None = None
+    ) -> list[Entry]:
+        return await self._read(key, lambda db, info: log.read(db, info, after, through))
+
+    async def tail(self, key: SessionKey, count: int) -> list[Entry]:
+        return await self._read(
+            key, lambda db, info: log.read(db, info, info.last_seq - count, None)
+        )
+
+    async def entry(self, key: SessionKey, seq: int) -> Entry | None:
+        return await self._read(key, lambda db, info: log.read_one(db, info, seq))
+
+    async def request(self, key: SessionKey, seq: int) -> dict[str, Any] | None:
+        def work(db: Connection) -> dict[str, Any] | None:
+            info = catalog.find(db, key)
+            return requests.read(db, info.number, seq) if info else None
+
+        return await self._database.read(work)
+
+    async def search(
+        self, app_name: str, user_id: str, query: str, limit: int = 50
+    ) -> list[SearchHit]:
+        return await self._database.read(
+            lambda db: list(islice(search.search(db, app_name, user_id, plain_text(query)), limit))
+        )
+
+    async def dump(self, key: SessionKey, *, through_seq: int | None = None) -> SessionDump:
+        return await self._read(key, lambda db, info: dump.dump(db, info, through_seq))
+
+    async def restore(self, key: SessionKey, dumped: SessionDump) -> SessionInfo:
+        """Makes a new, isolated session from a dump."""
+        return await self._database.write(lambda db: dump.restore(db, key, dumped))
+
+    async def fork(
+        self,
+        key: SessionKey,
+        *,
+        through_seq: int,
+        label: str | None = None,
+        fork_settings: str | None = None,
+        session_id: str | None = None,
+    ) -> SessionInfo:
+        """Makes a new, isolated session that is this one as it was after an entry."""
+        dumped = await self.dump(key, through_seq=through_seq)
+
+        def work(db: Connection) -> SessionInfo:
+            info = dump.restore(db, key._replace(session_id=session_id or new_id()), dumped)
+            info.parent_id, info.fork_seq = key.session_id, info.last_seq
+            info.label, info.fork_settings = label, fork_settings
+            catalog.update(db, info)
+            return info
+
+        return await self._database.write(work)
+
+    async def _read(self, key: SessionKey, work: Callable[[Connection, SessionInfo], T]) -> T:
+        return await self._database.read(lambda db: work(db, catalog.require(db, key)))
+
+    def _append(self, db: Connection, info: SessionInfo, entry: Entry) -> None:
+        log.append(db, info, entry)
+        catalog.update(db, info)
+        state.write(db, info, state.changes(entry))
+        if (call := log.model_call(entry)) and call.request is not None:
+            self._requests.write(db, info.number, entry.seq, entry.author, call.request)
+
+    def _close_open_turn(self, db: Connection, key: SessionKey) -> TurnEnded | None:
+        info = catalog.find(db, key)
+        if info is None or info.open_turn_seq is None:
+            return None
+        started, *_ = entries = log.read(db, info, info.open_turn_seq - 1, None)
+        ended = TurnEnded(
+            outcome="interrupted",
+            invocation_id=started.invocation_id,
+            author=started.author,
+            timestamp=entries[-1].timestamp,  # The last sign of life.
+        )
+        self._append(db, info, ended)
+        return ended

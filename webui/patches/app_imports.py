@@ -1,0 +1,124 @@
+"""Imports an app's code under a private package name.
+
+So two apps may have modules of the same name, and a reload starts afresh while a running turn
+keeps the old modules. `sys.path` is left alone.
+"""
+
+import builtins
+import importlib
+import itertools
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from webui.hosting.loading.edits import FileStamps
+
+_numbers = itertools.count(1)
+
+_INSTALLED = list(sys.path)
+"""Taken before any app has run: one that adds its folder must not lend its modules to the rest."""
+
+
+class AppModules:
+    """One import of one app. It is also the `sys.meta_path` finder of its own modules."""
+
+    def __init__(self, folder: Path, stamps: FileStamps) -> None:
+        self.folder = folder
+        self._root = f"_turnscope_app_{next(_numbers)}"
+        """Stands for the folder above the app's, so that `from ..shared import x` works."""
+        self._package = f"{self._root}.{folder.name.replace('.', '_')}"
+        self._private_names: dict[str, str | None] = {}
+        self.stamps = stamps
+        self.builtins = {**vars(builtins), "__import__": self._import}
+
+    def import_agent(self) -> ModuleType:
+        importlib.invalidate_caches()
+        sys.meta_path.insert(0, self)
+        return importlib.import_module(f"{self._package}.agent")
+
+    def discard(self) -> None:
+        # A new list, since another thread may be going through the old one.
+        sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+        for name in list(sys.modules):
+            if name.partition(".")[0] == self._root:
+                del sys.modules[name]
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name.partition(".")[0] != self._root:
+            return None
+        if name == self._root:
+            return _package_spec(name, self.folder.parent)
+        if name == self._package:
+            init = self.folder / "__init__.py"
+            spec = _package_spec(name, self.folder)
+            if init.is_file():
+                spec.loader, spec.origin = _Loader(name, str(init), self), str(init)
+                spec.has_location = True
+            return spec
+        found = PathFinder.find_spec(name, path)
+        if found and isinstance(found.loader, SourceFileLoader):
+            found.loader = _Loader(name, found.loader.path, self)
+        return found
+
+    def _import(
+        self,
+        name: str,
+        globals: Mapping[str, Any] | None = None,
+        locals: Mapping[str, Any] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
+        """The app's `import` statement: `import tools` finds the app's own `tools.py`."""
+        top, dot, rest = name.partition(".")
+        if level == 0 and top not in self._private_names:
+            self._private_names[top] = self._private_name(top)
+        private = None if level else self._private_names[top]
+        if private is None:
+            return builtins.__import__(name, globals, locals, fromlist, level)
+        module = builtins.__import__(private + dot + rest, globals, locals, fromlist)
+        return module if fromlist else sys.modules[private]
+
+    def _private_name(self, name: str) -> str | None:
+        """Installed packages win: an app named `mcp`, or its `types.py`, hides nothing."""
+        if name in sys.stdlib_module_names or name == "__main__":
+            return None
+        places = [(self.folder, self._package), (self.folder.parent, self._root)]
+        for folder, package in places:
+            local = PathFinder.find_spec(name, [str(folder)])
+            if local is None:
+                continue
+            installed = PathFinder.find_spec(name, _INSTALLED)
+            # The working directory may be on sys.path, which makes the app itself look installed.
+            if installed is None or self._holds(installed):
+                return f"{package}.{name}"
+        return None
+
+    def _holds(self, spec: ModuleSpec) -> bool:
+        locations = spec.submodule_search_locations or [spec.origin or ""]
+        return any(self.folder in (Path(each), Path(each).parent) for each in locations)
+
+
+def _package_spec(name: str, folder: Path) -> ModuleSpec:
+    spec = ModuleSpec(name, None, is_package=True)
+    spec.submodule_search_locations = [str(folder)]
+    return spec
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, modules: AppModules) -> None:
+        super().__init__(name, path)
+        self._modules = modules
+
+    def get_code(self, fullname: str) -> CodeType:
+        # Cached bytecode is dated to the second, so it would hide a quick edit.
+        self._modules.stamps.add(Path(self.path))
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__builtins__"] = self._modules.builtins
+        super().exec_module(module)

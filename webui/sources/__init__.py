@@ -1,0 +1,1 @@
+"""What writes the log. Each source says what it can do."""

@@ -1,0 +1,147 @@
+"""The backend of an app that is built on google-adk."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+from google.adk.agents.run_config import RunConfig, StreamingMode  # type: ignore[attr-defined]
+from google.adk.apps import App
+from google.adk.auth.credential_service.in_memory_credential_service import (
+    InMemoryCredentialService,
+)
+from google.adk.runners import InMemoryRunner, Runner
+from google.adk.workflow import BaseNode
+from google.genai import types
+
+from webui.base.concurrency import exit_as_error
+from webui.base.errors import SettingsError
+from webui.hosting.backend import AppInfo, TurnRequest, as_app
+from webui.hosting.errors import UnsupportedError
+from webui.hosting.services import Services
+from webui.log import Entry, TurnEnded, live_events
+from webui.log.storage import SessionKey
+from webui.runtime.context import turn
+from webui.runtime.runners.opening import check_message
+from webui.runtime.runners.rewind import rewind
+from webui.runtime.runners.turn_task import TurnTask
+from webui.runtime.sessions import Session
+
+from .recorder import Recorder
+from .services import Artifacts, Memory
+from .sessions import Sessions
+from .structure import NO_EXPERIMENTS, describe_app
+from .summaries import watched_compaction
+from .translation import to_adk
+from .turn_log import TurnLog
+from .watcher import Watcher
+
+_ABORT_SECONDS = 0.5
+"""How long ADK has to end a stopped turn by itself. Some agents look only between events."""
+
+
+class AdkBackend:
+    def __init__(self, exported: object, folder_name: str) -> None:
+        self._app = as_app(exported, App, BaseNode, folder_name)
+        self._owner = InMemoryRunner(app=self._app)
+        self._credentials = InMemoryCredentialService()
+
+    async def run(self, request: TurnRequest) -> AsyncGenerator[Entry, None]:
+        _refuse_changes(request)
+        sessions = request.services.sessions
+        task = TurnTask((id(sessions), request.key), None)
+
+        async def work() -> None:
+            async with sessions.claim(**request.key._asdict()):
+                session = await _session(request.services, request.key)
+                if _has_work(session, request):
+                    log = TurnLog(sessions, session, self._owner.agent.name, task)
+                    await self._watch(request, Recorder(log))
+
+        async with aclosing(task.run(work)) as entries:
+            async for entry in entries:
+                yield entry
+
+    async def rewind(self, services: Services, key: SessionKey, before_invocation_id: str) -> None:
+        ours = turn.Services(sessions=services.sessions, artifacts=services.artifacts)
+        async with services.sessions.claim(**key._asdict()):
+            await rewind(ours, await _session(services, key), before_invocation_id)
+
+    async def describe(self) -> AppInfo:
+        return describe_app(self._app, self._owner.agent)
+
+    async def close(self) -> None:
+        await self._owner.close()
+
+    async def _watch(self, request: TurnRequest, recorder: Recorder) -> None:
+        running = asyncio.ensure_future(self._run_on_adk(request, recorder))
+        stopping = asyncio.ensure_future(request.stop.wait())
+        try:
+            await asyncio.wait([running, stopping], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([running], timeout=_ABORT_SECONDS)
+        finally:
+            stopping.cancel()
+            running.cancel()
+            await asyncio.wait([running])
+            error = None if running.cancelled() else running.exception()
+            await recorder.end(error, stopped=request.stop.is_set() or running.cancelled())
+        if error:
+            raise error
+
+    async def _run_on_adk(self, request: TurnRequest, recorder: Recorder) -> None:
+        # The watcher comes first, since a plugin that answers keeps the later ones from running.
+        changes: dict[str, Any] = {"plugins": [Watcher(recorder), *self._app.plugins]}
+        if config := self._app.events_compaction_config:
+            changes["events_compaction_config"] = watched_compaction(config, recorder)
+        runner = Runner(
+            app=self._app.model_copy(update=changes),
+            app_name=request.key.app_name,
+            session_service=Sessions(request.services.sessions, recorder),
+            artifact_service=Artifacts(request.services.artifacts),
+            memory_service=Memory(request.services.memory),
+            credential_service=self._credentials,
+        )
+        mode = StreamingMode.SSE if request.streaming else StreamingMode.NONE
+        events = runner.run_async(
+            user_id=request.key.user_id,
+            session_id=request.key.session_id,
+            invocation_id=request.invocation_id,
+            new_message=to_adk(types.Content, request.message) if request.message else None,
+            state_delta=request.state_delta,
+            run_config=RunConfig(streaming_mode=mode),
+            abort_signal=request.stop,
+        )
+        with exit_as_error():
+            async with aclosing(events):
+                async for event in events:
+                    if event.partial:
+                        recorder.stream(event)
+
+
+def _refuse_changes(request: TurnRequest) -> None:
+    if request.plugins:
+        raise UnsupportedError(NO_EXPERIMENTS)
+    if request.settings.override:
+        raise SettingsError(
+            f"This app runs on Google ADK with the models that its code names, "
+            f"so it cannot be put on {request.settings.override!r}.",
+            remedy="Leave out --model, or change the model in its code.",
+        )
+
+
+def _has_work(session: Session, request: TurnRequest) -> bool:
+    """Given no message, ADK would call the model again for an answered or unknown turn."""
+    if request.message:
+        check_message(request.message)
+        return True
+    turn = [e for e in live_events(session.log) if e.invocation_id == request.invocation_id]
+    if not turn:
+        raise ValueError(f"The session has no turn {request.invocation_id} to resume.")
+    return [entry.outcome for entry in turn if isinstance(entry, TurnEnded)][-1:] != ["answered"]
+
+
+async def _session(services: Services, key: SessionKey) -> Session:
+    session = await services.sessions.get_session(**key._asdict())
+    if session is None:
+        raise key.not_found()
+    return session

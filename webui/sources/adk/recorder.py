@@ -1,0 +1,221 @@
+"""Writes ADK's events into the log, each with what was seen of its model call or tool calls."""
+
+from typing import Any
+
+from google.adk.events import Event as AdkEvent
+from google.adk.models import BaseLlm
+from google.adk.sessions import Session as AdkSession
+
+from webui.log import Event, Failure, ModelCall, Note, Notice, Observation
+from webui.log.content import Content, FunctionResponse, Part
+from webui.runtime.context.invocation import redacted_failure
+from webui.runtime.tools.results import storable
+from webui.sources.imports.adk_events import AdkConverter, is_abort
+
+from .calls import ModelCallWatch, Speaker, ToolCallWatch, result_text
+from .translation import added_id, event_json
+from .turn_log import TurnLog
+
+_BLANK_REPLY = "The model's reply was blank."
+
+
+class Recorder:
+    def __init__(self, log: TurnLog) -> None:
+        self.log = log
+        self.model_calls: dict[Speaker, ModelCallWatch] = {}
+        self.tool_calls: dict[str | None, ToolCallWatch] = {}
+        self.summary_calls: dict[str, ModelCall] = {}
+        """These three hold the calls whose events have not come yet."""
+        self.models: dict[str, BaseLlm] = {}
+        self.agents_are_done = False
+        self._converter = AdkConverter(log.session.events)
+        self._nested_converter = AdkConverter()
+        self._instructions = _latest_instructions(log)
+        self._drafts: dict[Speaker, list[Part]] = {}
+        self._held_error: Event | None = None
+        """ADK reports an exception before it raises it, so the event waits for the traceback."""
+
+    def watches(self, session: AdkSession) -> bool:
+        return (session.user_id, session.id) == (self.log.session.user_id, self.log.session.id)
+
+    def stream(self, partial: AdkEvent) -> None:
+        pieces = (partial.content.parts if partial.content else None) or ()
+        parts = [Part(text=storable(p.text), thought=p.thought) for p in pieces if p.text]
+        if parts:
+            speaker = Speaker(partial.author, partial.branch)
+            self._drafts.setdefault(speaker, []).extend(parts)
+            content = Content(role="model", parts=parts)
+            self.log.task.show(
+                self._new_event(speaker, id=partial.id, content=content, partial=True)
+            )
+
+    async def record(self, source: AdkEvent, parent_call_id: str | None = None) -> None:
+        await self.log.begin(source.invocation_id)
+        event = self._convert(source, parent_call_id)
+        speaker = Speaker(event.author, event.branch, parent_call_id)
+        if event.turnscope.observations:
+            self._describe_results(event)
+        elif event.actions.compaction:
+            event.turnscope.model_call = self.summary_calls.pop(event.id, None)
+        elif is_abort(event):
+            await self._keep_drafts()
+        elif event.content or event.error_code:
+            await self._describe_reply(event, speaker)
+        if event.error_code and not event.content:
+            await self._keep_tool_exceptions()
+            await self._release_error()
+            self._held_error = event
+            return
+        await self._add(event)
+        if event.get_function_calls():
+            await self.log.task.delivered()  # ADK's sync tools hold up the loop.
+
+    async def note(self, note: Note, speaker: Speaker | None = None) -> None:
+        if speaker:
+            note.author, note.branch, note.parent_call_id = speaker
+        await self._release_error()
+        await self.log.add(note)
+
+    async def end(self, error: BaseException | None = None, *, stopped: bool = False) -> None:
+        """A run that was refused before it began leaves nothing in the log."""
+        if not self.log.invocation_id or self.log.has_ended:
+            return
+        if error:
+            await self._keep_failure(error)
+        await self._release_error()
+        if stopped:
+            await self._keep_drafts()
+        await self.log.end("failed" if error else "stopped" if stopped else None)
+
+    def _convert(self, source: AdkEvent, parent_call_id: str | None) -> Event:
+        if parent_call_id is None:
+            return self._converter.convert(event_json(source))
+        event = self._nested_converter.convert(event_json(source))
+        self._nested_converter.add(event)
+        event.invocation_id = self.log.invocation_id
+        event.turnscope.hidden, event.turnscope.parent_call_id = True, parent_call_id
+        event.actions.state_delta = {}  # The tool's own result brings them.
+        return event
+
+    def _describe_results(self, event: Event) -> None:
+        observations = event.turnscope.observations or ()
+        for observation, result in zip(observations, event.get_function_responses(), strict=True):
+            llm = self.models.get(event.author) or next(iter(self.models.values()), None)
+            observation.text = result_text(llm, result.response)
+            if call := self.tool_calls.pop(result.id, None):
+                call.describe(observation)
+
+    async def _describe_reply(self, event: Event, speaker: Speaker) -> None:
+        error = self._attach_call(event, speaker)
+        if error and not event.error_code:
+            problem = redacted_failure(error)
+            message = f"A callback answered after {problem.error_type}: {problem.message}"
+            await self.note(Notice(code="model_error_recovered", message=message), speaker)
+        elif event.turnscope.model_call and not event.error_code and _is_blank(event):
+            # ADK lets a streamed reply with nothing in it pass for an answer.
+            failure = Failure(error_type="NoAnswerError", message=_BLANK_REPLY)
+            event.turnscope.failure = failure
+            await self.note(Notice(code="blank_reply", message=_BLANK_REPLY), speaker)
+
+    def _attach_call(self, event: Event, speaker: Speaker) -> Exception | None:
+        """Returns the exception that the call ended in."""
+        streamed = Content(parts=self._drafts.pop(speaker, [])).text
+        if failure := event.turnscope.failure:
+            failure.partial_text = None if event.text else storable(streamed) or None
+        call = self.model_calls.pop(speaker, None)
+        if call is None or not call.was_made:
+            return None
+        call.finish()
+        record = event.turnscope.model_call = call.record
+        if record.instruction == self._instructions.get(speaker.author):
+            record.instruction = None
+        else:
+            self._instructions[speaker.author] = record.instruction
+        return call.error
+
+    async def _keep_drafts(self) -> None:
+        """ADK drops the text of a stopped reply."""
+        for speaker, parts in list(self._drafts.items()):
+            whole = Content(parts=parts)
+            pieces = [Part(text=whole.reasoning, thought=True), Part(text=whole.text)]
+            kept = [piece.model_copy(update={"text": storable(piece.text)}) for piece in pieces]
+            content = Content(role="model", parts=[piece for piece in kept if piece.text])
+            event = self._new_event(speaker, content=content)
+            event.turnscope.cut = "stopped"
+            self._attach_call(event, speaker)
+            await self._add(event)
+
+    async def _keep_tool_exceptions(self) -> None:
+        """ADK has no result for a tool that raised, since the turn ends there."""
+        for call_id, call in list(self.tool_calls.items()):
+            if call.error is None:
+                continue
+            del self.tool_calls[call_id]
+            failure = redacted_failure(call.error)
+            cause = f"{failure.error_type}: {failure.message}"
+            text = f"{cause}\n(The model never read this: ADK ends the turn when a tool raises.)"
+            observation = Observation(call_id=call_id or call.name, tool=call.name, text=text)
+            call.describe(observation)
+            result = FunctionResponse(id=call_id, name=call.name, response={"error": cause})
+            content = Content(role="user", parts=[Part(function_response=result)])
+            event = self._new_event(call.speaker, content=content)
+            event.turnscope.hidden, event.turnscope.observations = True, [observation]
+            await self._add(event)
+
+    async def _keep_failure(self, error: BaseException) -> None:
+        failure, held = redacted_failure(error), self._held_error
+        if held and held.turnscope.failure and _reports(held, failure):
+            failure.partial_text = held.turnscope.failure.partial_text
+            held.turnscope.failure = failure
+            return
+        # Only some kinds of root get an event from ADK.
+        await self._keep_tool_exceptions()
+        culprits = (speaker for speaker, call in self.model_calls.items() if call.error is error)
+        speaker = next(culprits, Speaker(self.log.root_name))
+        event = self._new_event(
+            speaker._replace(parent_call_id=None),
+            error_code=failure.error_type,
+            error_message=failure.message,
+        )
+        event.turnscope.failure = failure
+        self._attach_call(event, speaker)
+        await self._add(event)
+
+    async def _release_error(self) -> None:
+        event, self._held_error = self._held_error, None
+        if event:
+            await self._add(event)
+
+    async def _add(self, event: Event) -> None:
+        await self._release_error()
+        await self.log.add(event)
+        if not event.turnscope.hidden:
+            self._converter.add(event)
+
+    def _new_event(self, speaker: Speaker, **fields: Any) -> Event:
+        fields.setdefault("id", added_id())
+        event = Event(
+            **fields,
+            invocation_id=self.log.invocation_id,
+            author=speaker.author,
+            branch=speaker.branch,
+        )
+        event.turnscope.parent_call_id = speaker.parent_call_id
+        return event
+
+
+def _latest_instructions(log: TurnLog) -> dict[str, str | None]:
+    events = (entry for entry in log.session.log if isinstance(entry, Event))
+    calls = ((event.author, event.turnscope.model_call) for event in events)
+    return {author: call.instruction for author, call in calls if call and call.instruction}
+
+
+def _is_blank(event: Event) -> bool:
+    parts = event.content.parts if event.content else ()
+    # A part with none of our fields holds something of ADK's, such as code to run.
+    return not event.text.strip() and all(part.text is not None for part in parts)
+
+
+def _reports(event: Event, failure: Failure) -> bool:
+    same = event.error_code == failure.error_type or event.error_message == failure.message
+    return same and not event.turnscope.hidden

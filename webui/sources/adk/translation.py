@@ -1,0 +1,71 @@
+"""ADK's objects as ours, and back."""
+
+import re
+from typing import Any, TypeVar
+
+from google.adk.events import Event as AdkEvent
+from google.adk.sessions import Session as AdkSession
+from pydantic import BaseModel
+
+from webui.base.foreign_json import validate_known
+from webui.base.records import Record
+from webui.log import Event
+from webui.log.event import new_id
+from webui.runtime.sessions import Session
+from webui.runtime.tools.results import storable
+from webui.sources.imports.adk_events import UNKNOWN_FIELDS, read_event
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_ADDED = "turnscope-"
+
+
+def added_id() -> str:
+    """The id of an event that we add to the log, and that ADK must never be given."""
+    return _ADDED + new_id()
+
+
+def json_of(value: BaseModel) -> Any:
+    return value.model_dump(mode="json", by_alias=True, exclude_none=True, fallback=str)
+
+
+def event_json(event: AdkEvent) -> Any:
+    """With no key in it."""
+    return storable(json_of(event))
+
+
+def our_event(event: AdkEvent) -> Event:
+    return read_event(event_json(event))
+
+
+def from_adk(model: type[Model], value: BaseModel) -> Model:
+    """Leaves out the fields that we lack."""
+    return validate_known(model, json_of(value))[0]
+
+
+def to_adk(model: type[Model], value: Record) -> Model:
+    return model.model_validate(value.to_json())
+
+
+def adk_session(session: Session) -> AdkSession:
+    return AdkSession(
+        id=session.id,
+        app_name=session.app_name,
+        user_id=session.user_id,
+        state=session.state,
+        events=[_adk_event(event) for event in session.events if not event.id.startswith(_ADDED)],
+        last_update_time=session.last_update_time,
+    )
+
+
+def _adk_event(event: Event) -> AdkEvent:
+    """The event as ADK made it: the fields that we lack go back to their places."""
+    data = event.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"turnscope"})
+    metadata = data.pop("customMetadata", {})
+    for path, value in metadata.pop(UNKNOWN_FIELDS, {}).items():
+        *way, name = re.findall(r"\w+", path)
+        place: Any = data
+        for step in way:
+            place = place[int(step) if step.isdigit() else step]
+        place[name] = value
+    return AdkEvent.model_validate(data | {"customMetadata": metadata or None})

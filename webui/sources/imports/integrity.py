@@ -1,0 +1,66 @@
+"""Checks that the parts of an imported session fit together, before any of it is stored."""
+
+from pydantic_core import to_json
+
+from webui.base.foreign_json import BadJsonError
+from webui.base.limits import MAX_IMPORT_BYTES
+from webui.log import Event, TurnEnded, TurnStarted
+from webui.log.storage import SessionDump
+
+from .adk_log import check_timestamp
+
+
+def check_integrity(dumped: SessionDump) -> None:
+    _check_log(dumped)
+    _check_requests(dumped)
+    versions = {(artifact.filename, artifact.version) for artifact in dumped.artifacts}
+    _require(len(versions) == len(dumped.artifacts), "A version is there twice", "artifacts")
+
+
+def _check_log(dumped: SessionDump) -> None:
+    for index, entry in enumerate(dumped.log):
+        seq = index + 1
+        try:
+            _require(entry.seq == seq, f"Entry {seq} is missing or out of place")
+            check_timestamp(entry)
+            match entry:
+                case TurnStarted(number=number):
+                    _require(0 <= number < 2**31, "The number is out of range", "number")
+                case TurnEnded(answer_seq=int(answer)):
+                    answered = 0 < answer < seq and isinstance(dumped.log[answer - 1], Event)
+                    _require(answered, "It names no earlier event", "answerSeq")
+                case Event(turnscope=details):
+                    _require(not entry.partial, "A partial event is never stored", "partial")
+                    if summary := details.summary:
+                        earlier = 0 <= summary.first_seq <= summary.last_seq < seq
+                        _require(earlier, "It names no earlier events", "turnscope", "summary")
+        except BadJsonError as error:
+            raise error.inside("log", index) from error
+
+
+def _check_requests(dumped: SessionDump) -> None:
+    piece_sizes = [0, *(len(to_json(piece)) for piece in dumped.pieces)]
+    chain_sizes = [0]
+    for index, (previous, piece) in enumerate(dumped.links):
+        found = 0 <= previous <= index and 0 < piece < len(piece_sizes)
+        _require(found, "It names a link or a piece that is not there", "links", index)
+        chain_sizes.append(chain_sizes[previous] + piece_sizes[piece])
+        # A small file could repeat one piece until rebuilding a request took all the memory.
+        _require(chain_sizes[-1] <= MAX_IMPORT_BYTES, "The request is too large", "links", index)
+    last_seq = 0
+    for index, request in enumerate(dumped.requests):
+        found = (
+            last_seq < request.seq <= len(dumped.log)
+            and 0 < request.frame < len(piece_sizes)
+            and isinstance(dumped.pieces[request.frame - 1], dict)
+            and 0 <= request.tools < len(piece_sizes)
+            and 0 <= request.instructions < len(chain_sizes)
+            and 0 <= request.history < len(chain_sizes)
+        )
+        _require(found, "It names an entry, a link or a piece that is not there", "requests", index)
+        last_seq = request.seq
+
+
+def _require(holds: bool, problem: str, *place: str | int) -> None:
+    if not holds:
+        raise BadJsonError(problem, place)

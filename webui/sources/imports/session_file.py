@@ -1,0 +1,139 @@
+"""A session as one JSON file. docs/storage.md describes the format."""
+
+import asyncio
+import json
+import re
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from webui.base.errors import AlreadyExistsError, LimitExceededError, TurnscopeError
+from webui.base.foreign_json import BadJsonError, load, validate
+from webui.base.limits import MAX_IMPORT_BYTES
+from webui.base.records import Record
+from webui.log import Event
+from webui.log.event import new_id
+from webui.log.storage import SessionDump, SessionInfo, SessionKey, SessionStore
+from webui.log.storage.state import lasting
+
+from .adk_log import adk_log
+from .integrity import check_integrity
+
+FORMAT = "turnscope-session"
+VERSION = 1
+
+_ADK_METADATA = "__session_metadata__"
+_USABLE_ID = re.compile(r"\w[\w.-]{0,199}")
+"""Fit for a URL and a command line. A session with any other id is imported under a new one."""
+
+
+class SessionFileError(TurnscopeError, ValueError):
+    """The file is not a session that can be imported."""
+
+
+class _AdkSession(Record):
+    model_config = ConfigDict(extra="ignore")
+
+    id: str = ""
+    app_name: str = ""
+    user_id: str = ""
+    state: dict[str, Any] = Field(default_factory=dict)
+    events: list[Any]
+
+
+async def export_session(store: SessionStore, key: SessionKey) -> bytes:
+    await store.settle(key)
+    return await asyncio.to_thread(_encode, await store.dump(key))
+
+
+async def import_session(
+    store: SessionStore, data: bytes, *, app_name: str, user_id: str
+) -> SessionInfo:
+    """Adds the session under its own id or, if that is taken, a new one."""
+    dumped = await asyncio.to_thread(parse_session, data)
+    key = SessionKey(app_name, user_id, dumped.id if _USABLE_ID.fullmatch(dumped.id) else new_id())
+    try:
+        return await store.restore(key, dumped)
+    except AlreadyExistsError:
+        return await store.restore(key._replace(session_id=new_id()), dumped)
+
+
+def parse_session(data: bytes) -> SessionDump:
+    """Reads a file of ours, or one exported by `adk web`."""
+    check_size(len(data))
+    try:
+        document = load(data)
+        if isinstance(document, dict) and document.get("format") == FORMAT:
+            return _read_ours(document)
+        if isinstance(document, dict) and "events" in document:
+            return _read_adk(validate(_AdkSession, document))
+        raise BadJsonError("It is JSON, but not a session exported by Turnscope or adk web")
+    except BadJsonError as error:
+        raise SessionFileError(
+            f"The file cannot be imported. {error}", remedy="Export the session again."
+        ) from error
+
+
+def check_size(size: int) -> None:
+    if size > MAX_IMPORT_BYTES:
+        raise LimitExceededError(
+            f"The file is larger than the {MAX_IMPORT_BYTES // 2**20} MB that can be imported."
+        )
+
+
+def _encode(dumped: SessionDump) -> bytes:
+    """An item of a list to a line: easy to search and to diff, without the bulk of indentation."""
+
+    def text(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def member(name: str, value: Any) -> str:
+        if isinstance(value, list) and value:
+            return f"{text(name)}: [\n" + ",\n".join(map(text, value)) + "\n]"
+        return f"{text(name)}: {text(value)}"
+
+    document = {"format": FORMAT, "version": VERSION, **dumped.to_json()}
+    return ("{\n" + ",\n".join(member(*each) for each in document.items()) + "\n}\n").encode()
+
+
+def _read_ours(document: dict[str, Any]) -> SessionDump:
+    del document["format"]
+    version = document.pop("version", None)
+    if isinstance(version, int) and version > VERSION:
+        raise SessionFileError(
+            f"The file is from a newer release of Turnscope: it has version {version}, "
+            f"and this release reads up to {VERSION}.",
+            remedy="Upgrade Turnscope.",
+        )
+    if version != VERSION:
+        raise BadJsonError(f"Input should be {VERSION}", ["version"])
+    dumped = validate(SessionDump, document)
+    check_integrity(dumped)
+    return dumped
+
+
+def _read_adk(session: _AdkSession) -> SessionDump:
+    metadata = session.state.pop(_ADK_METADATA, None)
+    title = metadata.get("displayName") if isinstance(metadata, dict) else None
+    state = lasting(session.state)
+    # ADK does not record the initial state. What no event set must have been in it.
+    changed = {name for event in session.events for name in _state_delta(event)}
+    log = adk_log(session.events, {name: state[name] for name in state if name not in changed})
+    for entry in log:
+        if isinstance(entry, Event):
+            entry.actions.state_delta.pop(_ADK_METADATA, None)
+    return SessionDump(
+        id=session.id,
+        app_name=session.app_name,
+        user_id=session.user_id,
+        title=title if isinstance(title, str) and title.strip() else None,
+        state=state,
+        log=log,
+    )
+
+
+def _state_delta(event: Any) -> dict[str, Any]:
+    match event:
+        case {"actions": {"stateDelta": dict(delta)} | {"state_delta": dict(delta)}}:
+            return delta
+    return {}

@@ -1,0 +1,1 @@
+"""Runs an app that is built on Turnscope's own runtime."""

@@ -1,0 +1,279 @@
+"""What one browser tab shows, and the ways to change it."""
+
+import asyncio
+import inspect
+import json
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from nicegui import background_tasks, context, ui
+
+from webui.base.errors import SessionNotFoundError, TurnscopeError
+from webui.hosting.app import HostedApp
+from webui.hosting.backend import AppInfo
+from webui.hosting.errors import AppLoadError
+from webui.hosting.running_turn import RunningTurn
+from webui.hosting.session import HostedSession
+from webui.log.content import Content
+from webui.server.host import Host
+from webui.ui import extend
+
+from . import kit
+from .feed import Feed
+from .view import SessionView
+from .watchers import Watchers
+
+T = TypeVar("T")
+
+_FIRST_PAINT_SECONDS = 0.3
+"""How long the rest of a long log leaves the processor to the painting of its end."""
+
+
+class Page:
+    def __init__(self, host: Host, app: HostedApp, user: str, query: Mapping[str, str]) -> None:
+        self.host = host
+        self.hosted_app = app
+        self.user = user
+        self.query = dict(query)
+        self.client = context.client
+        self.selected: int | None = None
+        self.panel = "observations"
+        self.presenting = False
+        self.moment: SessionView | None = None
+        """The log up to the point that a replay has reached."""
+        self.problem: TurnscopeError | None = None
+        """Why the app or session that was asked for is not shown."""
+        self.turn_options: dict[str, Any] = {}
+        """Passed on to `HostedSession.start` for every turn that this tab starts."""
+        self.feed = Feed()
+        self.feed.join(self._hear_feed)
+        self._watchers = Watchers()
+        self._handlers: dict[str, Callable[[dict[str, str]], object]] = {}
+        self._states: dict[type, Any] = {}
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._opening = asyncio.Lock()
+        self.client.on_delete(self._close)
+        self.watch(self._notice_lost_session, "feed")
+        self.spawn("host", self._follow_host())
+
+    # What is shown
+
+    @property
+    def app(self) -> str:
+        return self.hosted_app.name
+
+    @property
+    def info(self) -> AppInfo | None:
+        """None until the app has loaded."""
+        return self.hosted_app.code.info
+
+    @property
+    def can_resume(self) -> bool:
+        info = self.info
+        return info is not None and (info.resumable or info.root.kind in ("llm", "workflow"))
+
+    @property
+    def session(self) -> HostedSession | None:
+        """None for a new session, which is created with its first message."""
+        return self.feed.session
+
+    @property
+    def session_id(self) -> str | None:
+        return self.session.id if self.session else None
+
+    @property
+    def view(self) -> SessionView:
+        return self.moment or self.feed.view
+
+    @property
+    def running(self) -> bool:
+        return self.feed.view.open_turn is not None and self.feed.unstored is None
+
+    @property
+    def replaying(self) -> bool:
+        return self.moment is not None
+
+    def stamp(self, seq: int) -> object:
+        """For a `RowList`: it spares old rows a rendering between Send and the first token."""
+        settled = self.view.stamp(seq)
+        return settled and (settled, self.presenting, id(self.info))
+
+    def state(self, kind: type[T]) -> T:
+        """A feature's own state in this tab."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        found: T = self._states[kind]
+        return found
+
+    # Changing it
+
+    def select(self, seq: int | None, panel: str | None = None) -> None:
+        self.selected = seq
+        self.notify("selection")
+        if panel:
+            self.show_panel(panel)
+
+    def show_panel(self, name: str) -> None:
+        if any(panel.name == name for panel in extend.PANELS):
+            self.panel = name
+            self.notify("panel")
+
+    def set_query(self, name: str, value: str | None) -> None:
+        query = {**self.query, name: value}
+        self.query = {key: each for key, each in query.items() if each is not None}
+        self.call("history.replaceState", None, "", f"?{urlencode(self.query)}")
+
+    def set_draft(self, text: str) -> None:
+        self.call("turnscope.setDraft", text)
+
+    def call(self, function: str, *args: object) -> None:
+        """Calls one of the browser's functions."""
+        self.client.run_javascript(f"void {function}(...{json.dumps(args)})")
+
+    async def open(
+        self, app: str | None = None, session_id: str | None = None, user: str | None = None
+    ) -> None:
+        """Shows a session, or with no id a new one. The app and the user stay unless named."""
+        hosted_app = self.host.app(app) if app else self.hosted_app
+        user = user or self.user
+        async with self._opening:
+            feed = await Feed.of(hosted_app.session(user, session_id)) if session_id else Feed()
+            if hosted_app is not self.hosted_app or "app" not in self._tasks:
+                self.hosted_app = hosted_app
+                self.spawn("app", self._load_app())
+                self.notify("app")
+            self.user = user
+            self._show(feed)
+
+    async def send(self, message: str | Content) -> bool:
+        """False when a feature held the message back. A refusal raises."""
+        if not await self.may_send():
+            return False
+        await self.start_turn(message)
+        return True
+
+    async def may_send(self) -> bool:
+        for check in extend.SEND_CHECKS:
+            if not await check(self):
+                return False
+        return True
+
+    async def start_turn(self, message: str | Content | None = None, **options: Any) -> RunningTurn:
+        await self.hosted_app.load()  # A broken app is to leave no empty session behind.
+        self._watchers.put_chat_first()
+        session = await self._require_session()
+        self.notify("sent")
+        return await session.start(message, **{**self.turn_options, **options})
+
+    # Following it
+
+    def watch(self, callback: Callable[[], object], *topics: str) -> None:
+        """Calls back now, and after each change in one of the topics."""
+        self._watchers.add(callback, topics)
+
+    def live(self, build: Callable[[], object], *topics: str) -> ui.element:
+        """A container that is built anew after each change in one of the topics."""
+
+        def rebuild() -> object:
+            if container.default_slot.children:  # Any update has the browser render the page anew.
+                container.clear()
+            return build()
+
+        with kit.box("contents") as container:
+            self.watch(rebuild, *topics)
+        return container
+
+    def notify(self, *topics: str) -> None:
+        self._watchers.notify(*topics)
+
+    def on(self, name: str, handler: Callable[[dict[str, str]], object]) -> None:
+        """Handles clicks on HTML that has `data-do=name`, given its other data attributes."""
+        self._handlers[name] = handler
+
+    async def handle(self, data: dict[str, str]) -> None:
+        if "select" in data:
+            self.select(int(data["select"]))
+        if "panel" in data:
+            self.show_panel(data["panel"])
+        if "do" in data and inspect.iscoroutine(work := self._handlers[data["do"]](data)):
+            await work
+
+    def spawn(self, name: str, work: Coroutine[Any, Any, None]) -> None:
+        """Runs work in the background until the tab closes, in place of any of the same name."""
+
+        async def within_page() -> None:
+            with self.client:
+                await work
+
+        self.cancel(name)
+        task = background_tasks.create(within_page(), name=name, context=self.client)
+        task.add_done_callback(lambda _: work.close())  # It may be cancelled before it began.
+        self._tasks[name] = task
+
+    def cancel(self, name: str) -> None:
+        if task := self._tasks.pop(name, None):
+            task.cancel()
+
+    def _close(self) -> None:
+        for name in list(self._tasks):
+            self.cancel(name)
+        self._listen_to(Feed())  # Also frees the log before the next garbage collection.
+
+    def _listen_to(self, feed: Feed) -> None:
+        feed.join(self._hear_feed)
+        self.feed.leave(self._hear_feed)
+        self.feed, self.moment = feed, None
+
+    def _hear_feed(self, *topics: str) -> None:
+        if "log" in topics:
+            self._watchers.put_chat_first()
+        self.notify(*topics)
+
+    def _show(self, feed: Feed) -> None:
+        self._listen_to(feed)
+        self.selected = self.problem = None
+        self.query.update(app=self.app, userId=self.user)
+        self.set_query("session", self.session_id)
+        self.spawn("session", self._read_rest(feed))
+        self.notify("session", "sessions", "log", "stream", "selection", "running", "mode")
+        if self.client.is_deleted:  # The tab closed while the session was being read.
+            self._close()
+
+    async def _require_session(self) -> HostedSession:
+        async with self._opening:
+            session = self.session
+            if session is None:
+                session = await self.hosted_app.create_session(self.user)
+                self._show(await Feed.of(session))
+            return session
+
+    async def _load_app(self) -> None:
+        await self.client.connected()
+        try:
+            await self.hosted_app.load()
+        except AppLoadError:
+            self.notify("app")  # The page shows `hosted_app.error`.
+
+    async def _read_rest(self, feed: Feed) -> None:
+        await self.client.connected()
+        await asyncio.sleep(_FIRST_PAINT_SECONDS)
+        await feed.complete()
+
+    def _notice_lost_session(self) -> None:
+        if isinstance(self.feed.error, SessionNotFoundError):
+            self._show(Feed())
+        elif self.feed.error:
+            self.problem = self.feed.error
+            self.notify("app")
+
+    async def _follow_host(self) -> None:
+        async for change in self.host.changes():
+            if change.kind == "apps":
+                self.notify("apps")
+            elif change.app != self.app:
+                continue
+            elif change.kind == "reloaded":
+                self.notify("app", "reloaded")
+            else:
+                self.notify("app" if change.kind == "app" else "sessions")

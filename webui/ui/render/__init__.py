@@ -1,0 +1,1 @@
+"""Turns data into HTML and words. It knows nothing of the tab."""

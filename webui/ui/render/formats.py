@@ -1,0 +1,49 @@
+"""How numbers and values are written."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from webui.base.plain import inert
+
+
+def seconds(duration: float | None) -> str:
+    if duration is None:
+        return ""
+    return f"{duration * 1000:.0f} ms" if duration < 0.0995 else f"{duration:.1f} s"
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def compact(value: float) -> str:
+    if value < 1000:
+        return number(value)
+    return f"{value / 1000:.1f}k" if value < 999_950 else f"{value / 1_000_000:.1f}M"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def pretty(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2, default=str)
+
+
+def inline(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def signature(name: str, args: Mapping[str, Any]) -> str:
+    """A call as one would write it. A lone argument needs no name.
+
+    Users approve calls by this text, so no character in it may hide or reorder the others.
+    """
+    values = {key: json.dumps(each, ensure_ascii=False, default=str) for key, each in args.items()}
+    listed = values.values() if len(values) == 1 else (f"{k}={v}" for k, v in values.items())
+    return inert(f"{name}({', '.join(listed)})")

@@ -1,0 +1,61 @@
+"""A session as one HTML file, which opens with no server and no network."""
+
+import asyncio
+from base64 import b64encode
+from hashlib import sha256
+
+from markupsafe import Markup
+
+from webui.hosting.session import HostedSession
+from webui.ui import extend
+from webui.ui.chat import rows as chat
+from webui.ui.core.scene import Scene
+from webui.ui.core.view import SessionView
+from webui.ui.features import load_features
+from webui.ui.render.assets import script, stylesheet
+from webui.ui.render.i18n import Language, language_of, speaking
+from webui.ui.render.templates import render
+from webui.ui.timeline import pane as timeline
+
+from .header import is_scripted, render_counts
+
+
+async def export_html(session: HostedSession, language: str = "en") -> str:
+    load_features()
+    title = (await session.require()).title or session.id
+    log = await session.app.services.store.read(session.store_key)
+    view = await asyncio.to_thread(SessionView, log)
+    spoken = language_of(language)
+    with speaking(spoken):
+        leads = {
+            panel.name: await panel.export_lead(view, session)
+            for panel in extend.PANELS
+            if panel.export_lead
+        }
+        return await asyncio.to_thread(_render, view, title, session.app.name, spoken, leads)
+
+
+def _render(
+    view: SessionView, title: str, app: str, language: Language, leads: dict[str, str]
+) -> str:
+    scene = Scene(view)
+    own_script = script(exported=True)
+    html = render(
+        "sharing/page.html",
+        title=title,
+        app=app,
+        language=language,
+        scripted=is_scripted(view),
+        counts=render_counts(view),
+        chat=(chat.render_row(scene, row) for row in view.fold(chat.Chat).rows),
+        timeline=(timeline.render_row(scene, row) for row in view.fold(timeline.Timeline).rows),
+        panels=[
+            (panel, Markup(leads.get(panel.name, "")) + Markup(panel.export(view)))
+            for panel in extend.PANELS
+            if panel.export
+        ],
+        stylesheet=Markup(stylesheet()),
+        script=Markup(own_script),
+        script_hash=b64encode(sha256(own_script.encode()).digest()).decode(),
+    )
+    return str(html)

@@ -1,0 +1,113 @@
+"""The top of the page: the app, the session's counts, and the settings of the view."""
+
+from functools import partial
+
+from markupsafe import Markup
+from nicegui import ui
+
+from webui.base.errors import TurnscopeError
+from webui.hosting.app import HostedApp
+from webui.insights.calls import Calls
+from webui.ui import extend
+from webui.ui.core import kit
+from webui.ui.core.findings import Counts, findings
+from webui.ui.core.page import Page
+from webui.ui.core.view import SessionView
+from webui.ui.render.i18n import language, t
+from webui.ui.render.templates import render
+
+
+def header(page: Page) -> None:
+    with kit.box("header", "header"):
+        ui.label("Turnscope").classes("brand")
+        with kit.box("hstack header-start"):
+            _app_picker(page)
+            extend.fill("header_start", page)
+            _scripted_label(page)
+        shown = kit.testid(kit.html(""), "counts").classes("counts")
+        page.watch(lambda: shown.set_content(str(render_counts(page.view))), "log")
+        with kit.box("hstack header-end"):
+            extend.fill("header_end", page)
+            other = "en" if language() == "zh" else "zh"
+            switch = kit.button("中 / EN", testid="language")
+            switch.on("click", js_handler=f"() => turnscope.setLanguage('{other}')")
+            switch.props["title"] = t("header.language")
+            theme = partial(page.call, "turnscope.switchTheme")
+            kit.icon_button("contrast", t("header.theme"), lambda: theme(), "theme").classes(
+                "for-audience"
+            )
+
+
+def render_counts(view: SessionView) -> Markup:
+    if not view.complete:
+        return render("shell/counts.html", complete=False)
+    counts, calls = view.fold(Counts), view.fold(Calls)
+    by_agents = (call.prompt for call in reversed(calls.answered) if call.agent and call.prompt)
+    problems = [
+        ("failure", counts["failure"], "red"),
+        ("error", counts["error"], "red"),
+        ("empty", counts["empty"], "amber"),
+        ("unverified", findings(view).unverified, "red"),
+        ("warning", counts["warning"], "amber"),
+        ("retry", counts["retry"], "grey"),
+    ]
+    return render(
+        "shell/counts.html",
+        complete=True,
+        problems=problems,
+        hit_rate=calls.usage.hit_rate,
+        context=next(by_agents, None),
+    )
+
+
+def is_scripted(view: SessionView) -> bool:
+    calls = view.fold(Calls).answered
+    return bool(calls and calls[-1].record.scripted)
+
+
+def _scripted_label(page: Page) -> None:
+    """Wherever the model picker does not already say so."""
+
+    def show() -> None:
+        picker_says_so = page.hosted_app.scripted and not page.presenting
+        label.set_visibility(not picker_says_so and is_scripted(page.view))
+
+    label = kit.testid(kit.chip(t("header.scripted"), "violet"), "scripted").classes("for-audience")
+    label.props["title"] = t("header.scripted_hint")
+    page.watch(show, "app", "log", "mode")
+
+
+def _app_picker(page: Page) -> None:
+    def fill() -> None:
+        """At the first click, so that a page load does not read every app's about.yaml."""
+        if not items.default_slot.children:
+            with items:
+                page.live(partial(_list_apps, page), "apps")
+
+    with kit.menu_button(page.app, "app-picker") as picker:
+        items = kit.box("contents")
+    picker.on_click(fill)
+    page.watch(lambda: picker.set_text(page.app), "app")
+
+
+def _list_apps(page: Page) -> None:
+    group = ""
+    for app in sorted(page.host.apps.values(), key=lambda app: app.folder.group):
+        if app.folder.bundled and app.folder.group == "lessons":
+            continue  # The sidebar lists them.
+        if app.folder.group != group:
+            group = app.folder.group
+            ui.label(group).classes("heading")
+        item = ui.menu_item(on_click=partial(page.open, app.name)).classes("app-choice")
+        with kit.testid(item, f"app-{app.name}"), ui.item_section():
+            ui.label(app.name)
+            ui.label(_description(app)).classes("muted small ellipsis")
+
+
+def _description(app: HostedApp) -> str:
+    from webui.demo import read_about
+
+    try:
+        return read_about(app.folder.path, language()).description or ""
+    except TurnscopeError as error:
+        return error.message

@@ -1,0 +1,1 @@
+"""Every entry of the log, one line each, grouped by turn."""

@@ -1,0 +1,208 @@
+"""One line about an entry of the log."""
+
+from dataclasses import dataclass
+
+from webui.insights.calls import Calls
+from webui.log import (
+    CompactionFailed,
+    Entry,
+    Event,
+    InitialState,
+    Notice,
+    Observation,
+    Paced,
+    ParameterAdapted,
+    Retry,
+    ToolFinished,
+    TurnEnded,
+    TurnStarted,
+)
+from webui.log.content import FunctionResponse
+from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.ui.core.view import SessionView, speaker
+from webui.ui.render.formats import clip, inline, number, percent, signature
+from webui.ui.render.i18n import t
+from webui.ui.render.problems import problem
+
+_LENGTH = 160
+_OUTCOMES = {
+    "error": ("error", "red"),
+    "empty": ("empty", "amber"),
+    "ok": ("tool", "green"),
+    None: ("tool", "grey"),
+}
+
+
+@dataclass(slots=True)
+class Line:
+    kind: str
+    tone: str
+    text: str
+    duration: float | None = None
+    starts_then: bool = False
+    """A wait is noted when it begins; all else, when it ends."""
+    origin: str | None = None
+    note: str = ""
+    """Follows the text, and stays whole when the row is too narrow for both."""
+
+    @property
+    def word(self) -> str:
+        return t(f"timeline.kind.{self.kind}")
+
+    @property
+    def is_problem(self) -> bool:
+        return self.tone in ("red", "amber")
+
+
+def describe(view: SessionView, entry: Entry) -> Line:
+    match entry:
+        case Event():
+            return _describe_event(view, entry)
+        case Retry():
+            text = _join(t(f"chat.cause.{entry.cause}"), entry.message)
+            return Line("retry", "amber", text, entry.wait, True, _injected(entry))
+        case Paced():
+            return Line("wait", "grey", t("timeline.paced", rpm=entry.rpm), entry.wait, True)
+        case ParameterAdapted():
+            text = _join(entry.parameter, entry.message)
+            return Line("adapted", "amber", text, origin=_injected(entry))
+        case ToolFinished():
+            observations = entry.response.turnscope.observations or ()
+            tools = ", ".join(each.tool for each in observations)
+            return Line("done", "quiet", _join(t("timeline.has_run", name=tools)))
+        case CompactionFailed():
+            return Line("summary", "red", _join(t("timeline.failed"), entry.failure.message))
+        case Notice():
+            return Line("notice", "amber", _join(str(problem(entry.code, entry.message))))
+        case InitialState():
+            return Line("state", "grey", _join(", ".join(entry.state)))
+        case TurnEnded():
+            tone = {"failed": "red", "interrupted": "amber"}.get(entry.outcome, "grey")
+            return Line("end", tone, t(f"timeline.outcome.{entry.outcome}"))
+        case TurnStarted():
+            return Line("start", "quiet", entry.author)
+
+
+def _describe_event(view: SessionView, event: Event) -> Line:
+    details, actions = event.turnscope, event.actions
+    call = details.model_call
+    results = details.observations or []
+    if results and (event.author != "user" or any(each.outcome for each in results)):
+        return _describe_results(event, results)
+    if event.error_code:
+        message = event.error_message or event.error_code
+        remedy = details.failure.remedy if details.failure else None
+        said = problem(event.error_code, message, remedy)
+        line = Line("error", "red", _join(f"{said.headline or ''}{message}"))
+    elif actions.compaction:
+        line = Line("summary", "violet", _describe_summary(view, event))
+    elif actions.rewind_before_invocation_id:
+        line = Line("rewind", "grey", t("chat.rewound"))
+    elif event.author == "user" and event.content:
+        answers = map(_describe_answer, event.get_function_responses())
+        files = (part.inline_data.display_name for part in event.content.parts if part.inline_data)
+        line = Line("user", "grey", _join(event.text, *answers, *files))
+    elif event.content or details.cut:
+        line = _describe_reply(view, event)
+    else:
+        line = _describe_silent(event)
+    if call:
+        line.duration, line.origin = call.duration, call.origin
+    return line
+
+
+def _describe_answer(answer: FunctionResponse) -> str:
+    if answer.name == REQUEST_CONFIRMATION:
+        return t("chat.approved" if answer.response.get("confirmed") else "chat.rejected")
+    if answer.name == REQUEST_INPUT:
+        return answer.as_text()
+    return signature(answer.name, answer.response)
+
+
+def _describe_silent(event: Event) -> Line:
+    actions, name = event.actions, speaker(event)
+    route = None if actions.route is None else t("timeline.route", route=actions.route)
+    if event.output is not None:
+        return Line("output", "blue", _join(name, route, inline(event.output)))
+    if actions.state_delta:
+        return Line("state", "grey", _join(name, route, ", ".join(actions.state_delta)))
+    if route or actions.transfer_to_agent:
+        return Line("agent", "grey", _join(name, route, actions.transfer_to_agent))
+    if node := str((actions.agent_state or {}).get("finished") or "").partition("@")[0]:
+        return Line("checkpoint", "quiet", t("timeline.checkpoint_after", name=node))
+    text = t("timeline.finished" if actions.end_of_agent else "timeline.checkpoint", name=name)
+    return Line("checkpoint", "quiet", text)
+
+
+def _describe_results(event: Event, observations: list[Observation]) -> Line:
+    worst_first = sorted(observations, key=lambda each: list(_OUTCOMES).index(each.outcome))
+    return Line(
+        *_OUTCOMES[worst_first[0].outcome],
+        _join(*(_describe_result(event, each) for each in worst_first)),
+        max((each.duration for each in observations if each.duration is not None), default=None),
+        origin=next((each.origin for each in observations if each.origin), None),
+    )
+
+
+def _describe_result(event: Event, observation: Observation) -> str:
+    tool, text = observation.tool, observation.text
+    if observation.call_id in event.actions.requested_tool_confirmations:
+        return t("timeline.awaits_approval", tool=tool)
+    if observation.outcome is None:
+        return signature(tool, observation.args)
+    if observation.outcome == "empty":
+        return t("timeline.returned_nothing", tool=tool)
+    if observation.outcome == "error":
+        cause = text.removeprefix("[TOOL_ERROR]").strip()
+        return cause if cause.startswith(tool) else f"{tool} · {cause}"
+    return t("timeline.characters", tool=tool, length=number(len(text)), count=len(text))
+
+
+def _describe_reply(view: SessionView, event: Event) -> Line:
+    details, turn = event.turnscope, view.turn_of(event.seq)
+    kind, tone, text = "model" if details.model_call else "agent", "blue", event.text
+    calls = event.get_function_calls()
+    if any(call.name in (REQUEST_CONFIRMATION, REQUEST_INPUT) for call in calls):
+        text = t("timeline.asks")
+    elif calls:
+        text = t("timeline.calls", tools=", ".join(call.name for call in calls))
+    elif turn and turn.answer_seq == event.seq:
+        kind = "answer"
+        if (verdict := view.verdict(event.seq)) and verdict.kind != "none":
+            text = t(f"timeline.verdict.{verdict.reason}")
+            tone = {"unverified": "red", "disclosed": "amber"}.get(verdict.kind, tone)
+    elif details.step and details.step.kind != "thought":
+        text = _join(t(f"timeline.step.{details.step.kind}"), text)
+        tone = "amber" if details.step.kind == "unreadable" else tone
+    notes = [_describe_cache(view, event)]
+    if details.cut:
+        notes.append(t(f"timeline.cut.{details.cut}"))
+        tone = "amber" if tone == "blue" and details.cut == "length" else tone
+    if details.model_call and details.model_call.attempts > 1:
+        notes.append(t("header.count.retry", count=details.model_call.attempts - 1))
+    author = speaker(event) if turn and speaker(event) != turn.agent else None
+    said, note = _join(author, text), _join(*notes)
+    return Line(kind, tone, said, note=note) if said else Line(kind, tone, note)
+
+
+def _describe_cache(view: SessionView, event: Event) -> str | None:
+    call = view.fold(Calls).by_seq.get(event.seq)
+    if call is None or call.rate is None:
+        return None
+    return t("header.cache", rate=percent(call.rate)) if call.rate else t("timeline.cache_miss")
+
+
+def _describe_summary(view: SessionView, event: Event) -> str:
+    summary = event.turnscope.summary
+    if summary is None:
+        return ""
+    events = t("timeline.events", count=summary.event_count)
+    return _join(view.turns_named(summary.first_seq, summary.last_seq), events)
+
+
+def _injected(note: Retry | ParameterAdapted) -> str | None:
+    return "injected" if note.injected else None
+
+
+def _join(*pieces: str | None) -> str:
+    return clip(" · ".join(piece[:_LENGTH] for piece in pieces if piece), _LENGTH)
