@@ -22,6 +22,27 @@ PAGES = {
     "nothing": (200, {"search_metadata": {"status": "Success"}, "error": "No results."}),
     "refused": (401, {"error": f"Invalid API key {KEY}."}),
     "html": (502, None),
+    "weather": (
+        200,
+        {
+            "answer_box": {
+                "type": "weather_result",
+                "temperature": "14",
+                "unit": "Celsius",
+                "thumbnail": "https://a.test/sun.png",
+                "forecast": [{"day": "Friday", "thumbnail": "https://a.test/rain.png"}],
+            }
+        },
+    ),
+    "boxes": (
+        200,
+        {
+            "answer_box": [{"type": "calculator_result", "result": 0}],
+            "answer_box_list": [{"title": "Acme", "price": 12.5, "currency": "EUR"}],
+            "sports_results": {"title": "Brann", "games": [{"score": "2-1"}]},
+            "knowledge_graph": {"title": "Bergen", "founded": "1070", "founded_links": [{}]},
+        },
+    ),
 }
 
 
@@ -41,7 +62,6 @@ def serpapi(monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setattr(web_search, "SERPAPI_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("SERPAPI_API_KEY", KEY)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield
         server.shutdown()
 
@@ -50,6 +70,25 @@ def test_serpapi_results(serpapi):
     assert (
         search("泰山 海拔") == "[1] Answer (Google)\n1545 米\n\n[2] 泰山 (https://a.test)\n五岳之首"
     )
+
+
+def test_every_kind_of_answer_box_is_read(serpapi):
+    assert search("weather") == (
+        '[1] Answer (Google)\ntemperature: 14\nunit: Celsius\nforecast: [{"day": "Friday"}]'
+    )
+    assert search("boxes").split("\n\n") == [
+        "[1] Answer (Google)\n0",
+        "[2] Acme (Google)\nprice: 12.5\ncurrency: EUR",
+        '[3] Brann (Google)\ngames: [{"score": "2-1"}]',
+        "[4] Bergen (Google)\nfounded: 1070",
+    ]
+
+
+def test_the_client_of_model_calls_is_used_and_logs_no_key(serpapi, caplog):
+    with caplog.at_level("DEBUG"):
+        search("weather")
+    assert "httpx2" in {record.name for record in caplog.records}
+    assert KEY not in caplog.text
 
 
 def test_finding_nothing_is_empty_not_an_error(serpapi):
@@ -71,22 +110,58 @@ def test_with_no_back_end_the_call_gives_both_remedies(monkeypatch):
     assert "SERPAPI_API_KEY" in result and "pip install ddgs" in result
 
 
-def test_the_keyless_back_end(monkeypatch):
-    """The real package runs, with one engine of ours in place of those on the web."""
+class Engine(BaseHTTPRequestHandler):
+    """Answers each engine with the status that the query gives it, as in `web=429 wiki=200`."""
+
+    def do_GET(self):
+        address = urlsplit(self.path)
+        query = parse_qs(address.query)["q"][0]
+        statuses = dict(word.split("=") for word in query.split() if "=" in word)
+        if (status := statuses.get(address.path[1:], "200")) == "hang-up":
+            return
+        self.send_response(int(status))
+        self.end_headers()
+        hit = '<p><a href="https://a.test">Tides</a><i>High tides at noon</i></p>'
+        self.wfile.write(f"<html>{hit if query == 'tides' else 'Sorry'}</html>".encode())
+
+
+@pytest.fixture
+def engines(monkeypatch):
+    """The real package runs, with engines on this machine in place of those on the web."""
     ddgs = pytest.importorskip("ddgs.ddgs")
-    from ddgs.results import TextResult
 
-    class Engine:
-        name = provider = "test"
+    class Local(ddgs.BaseSearchEngine):
+        category, search_method, items_xpath = "text", "GET", "//p"
+        elements_xpath = {"title": "a/text()", "href": "a/@href", "body": "i/text()"}
 
-        def search(self, query, **options):
-            if query == "broken":
-                raise OSError("connection reset")
-            hit = TextResult(title="Tides", href="https://a.test", body="High tides at noon")
-            return [hit] if query == "tides" else []
+        def build_payload(self, query, **options):
+            return {"q": query}
 
-    monkeypatch.delenv("SERPAPI_API_KEY", raising=False)
-    monkeypatch.setattr(ddgs.DDGS, "_get_engines", lambda *_: [Engine()])
+    with HTTPServer(("127.0.0.1", 0), Engine) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        local = {
+            name: type(
+                name, (Local,), {"name": name, "provider": name, "search_url": f"{url}/{name}"}
+            )
+            for name in ("wikipedia", "grokipedia", "one", "two")
+        }
+        monkeypatch.setitem(ddgs.ENGINES, "text", local)
+        monkeypatch.delenv("SERPAPI_API_KEY", raising=False)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield
+        server.shutdown()
+
+
+def test_the_keyless_back_end(engines):
     assert search("tides") == "[1] Tides (https://a.test)\nHigh tides at noon"
-    assert search("nothing") == ""
-    assert search("broken").startswith("[TOOL_ERROR] Web search failed: connection reset")
+    assert search("nothing") == search("one=429") == ""
+    assert search("one=hang-up two=hang-up").startswith("[TOOL_ERROR] Web search failed")
+
+
+@pytest.mark.parametrize("encyclopedias", ["", "wikipedia=429 grokipedia=429"])
+def test_engines_that_all_refuse_are_an_error_not_an_empty_result(engines, encyclopedias):
+    assert search(f"one=429 two=202 {encyclopedias}") == (
+        "[TOOL_ERROR] Web search failed: every search engine refused (one 429, two 202). "
+        "Try later, or set SERPAPI_API_KEY."
+    )
