@@ -32,6 +32,15 @@ def test_help_imports_nothing_heavy(args):
     assert not imported & {"pydantic", "nicegui", "fastapi", "openai", "asyncio"}
 
 
+def test_on_windows_too_arguments_arrive_as_typed():
+    script = (
+        "import os, types, click.core\nfrom webui.cli import main\n"
+        "click.core.os = types.SimpleNamespace(**vars(os) | {'name': 'nt'})\nmain()"
+    )
+    done = turnscope("$WORD", command=(sys.executable, "-c", script), env={"WORD": "filled"})
+    assert "No such command '$WORD'" in done.stderr
+
+
 def test_a_library_that_the_launch_puts_off_still_works():
     script = (
         "import sys\nfrom webui.cli.launch import quick_imports\n"

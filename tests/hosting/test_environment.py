@@ -55,6 +55,8 @@ def test_a_file_as_people_save_it_gives_the_same_settings(tmp_path, form):
         ('$env:LLM_API_KEY="sk-secret"', "variable's name"),
         ("LLM_API_KEY＝sk-secret", "full-width"),
         ("LLM_API_KEY=“sk-secret”", "curly quotes"),
+        (r'DATA="C:\temp\secret"', "Windows path.*NAME='value'"),
+        (r'DATA="D:\secret\notes"', "Windows path"),
     ],
 )
 def test_a_line_that_would_be_misread_is_named_without_its_value(tmp_path, line, cause):
@@ -63,6 +65,12 @@ def test_a_line_that_would_be_misread_is_named_without_its_value(tmp_path, line,
     with pytest.raises(SettingsError, match=f"Line 4 of .*{cause}") as refusal:
         read_env_file(path)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("value", [r"C:\temp\new", r"'C:\temp\new'", r'"C:\\temp\\new"'])
+def test_a_windows_path_written_as_the_remedy_says_is_read_whole(tmp_path, value):
+    (tmp_path / ".env").write_text(f"DATA={value}\n", encoding="utf-8")
+    assert read_env_file(tmp_path / ".env") == {"DATA": r"C:\temp\new"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "gbk"])

@@ -26,6 +26,11 @@ _COMMANDS = {
 
 
 class _Group(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows click would fill in `$NAME`, `%NAME%`, `~` and wildcards, even in a message.
+        options["windows_expand_args"] = False
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

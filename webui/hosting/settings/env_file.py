@@ -11,7 +11,9 @@ from webui.base.errors import SettingsError
 from webui.patches.environment import exported
 
 _NAME = re.compile(r"[\w.-]+")
-_CURLY_QUOTES = ("“", "”", "‘", "’")
+_ESCAPED_PATH = re.compile(r"[C-Hc-h]:(?:\\.*)?[\a-\r]")
+"""A drive, and then a control character: what is left of a path such as "C:\\temp"."""
+_CURLY_QUOTES = _CURLY_QUOTES = ("“", "”", "‘", "’")
 
 
 def env_candidates(folder: Path) -> list[Path]:
@@ -38,7 +40,8 @@ def read_env_file(path: Path) -> dict[str, str]:
             # The line itself is not quoted, since it may hold a key.
             raise SettingsError(
                 f"Line {binding.original.line + blank_lines} of {path} {problem}.",
-                remedy='Write it as NAME=value or NAME="value", or start it with #.',
+                # In double quotes, the \t of C:\temp would be a tab.
+                remedy="Write it as NAME=value or NAME='value', or start it with #.",
             )
     with exported({}):  # So that ${NAME} is never another app's.
         values = dotenv_values(stream=io.StringIO(text))
@@ -63,4 +66,6 @@ def _problem_in(binding: Binding) -> str | None:
         return "does not start with a variable's name and ="
     if binding.value and binding.value.startswith(_CURLY_QUOTES):
         return "has curly quotes around its value"
+    if binding.value and _ESCAPED_PATH.match(binding.value):
+        return "has a Windows path in double quotes, where \\t, \\n and the like are escapes"
     return None

@@ -44,5 +44,7 @@ async def _look_up(placeholder: re.Match[str], context: Context) -> str:
         return ""
     raise MissingPlaceholderError(
         f"The instruction of {context.agent_name} uses {placeholder[0]}, but {name} is not set.",
-        remedy="Set it first, or put ? before the closing brace to allow for its absence.",
+        remedy="Set it first, or put ? before the closing brace to allow for its absence. "
+        "Doubled braces are filled in too: for literal ones, give the instruction as a function "
+        "(instruction=lambda context: TEXT), or move that text to static_instruction.",
     )
