@@ -4,6 +4,8 @@ import asyncio
 import contextvars
 import inspect
 import threading
+import time
+import types
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing, contextmanager
@@ -34,21 +36,56 @@ async def settle(result: Any) -> Any:
 async def run_in_thread(function: Callable[[], T]) -> T:
     """Unlike `asyncio.to_thread`, one that hangs neither uses up a pool nor blocks the exit."""
     outcome: Future[T] = Future()
-    outcome.set_running_or_notify_cancel()
+    finished: Future[None] = Future()
+    finished.set_running_or_notify_cancel()
 
     def work() -> None:
         try:
             with exit_as_error():
                 outcome.set_result(function())
         except BaseException as error:
-            # An asyncio future cannot carry StopIteration, and KeyboardInterrupt stops its loop.
+            # A coroutine cannot raise StopIteration, and KeyboardInterrupt stops its loop.
             if isinstance(error, Exception) and not isinstance(error, StopIteration):
                 outcome.set_exception(error)
             else:
-                outcome.set_exception(RuntimeError(f"the function raised {error!r}"))
+                stand_in = RuntimeError(f"the function raised {error!r}")
+                outcome.set_exception(stand_in.with_traceback(error.__traceback__))
+        finished.set_result(None)
 
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
-    return await asyncio.wrap_future(outcome)
+    # Not the outcome itself: asyncio would swap a TimeoutError for a copy with no traceback.
+    await asyncio.wrap_future(finished)
+    if (failure := outcome.exception()) is not None:
+        raise failure
+    return outcome.result()
+
+
+class Stopwatch:
+    """Times a coroutine's last stretch without an `await`, in which no time limit can stop it."""
+
+    def __init__(self) -> None:
+        self._started = self._resumed = self._ended = time.perf_counter()
+
+    @types.coroutine
+    def time(self, coroutine: Coroutine[Any, Any, T]) -> Generator[Any, None, T]:
+        self._started = self._resumed = time.perf_counter()
+        error: BaseException | None = None
+        while True:
+            try:
+                awaited = coroutine.throw(error) if error else coroutine.send(None)
+            except StopIteration as end:
+                self._ended = time.perf_counter()
+                result: T = end.value
+                return result
+            try:
+                error = yield awaited
+            except BaseException as thrown:
+                error = thrown
+            self._resumed = time.perf_counter()
+
+    def ran_across(self, seconds: float) -> bool:
+        """False for a coroutine that was late only because another one held up the loop."""
+        return self._resumed <= self._started + seconds < self._ended
 
 
 async def gather(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

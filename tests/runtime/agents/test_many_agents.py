@@ -8,7 +8,7 @@ from webui.runtime.agents import BaseAgent, LlmAgent, LoopAgent, ParallelAgent, 
 from webui.runtime.agents.run_config import RunConfig, StreamingMode
 from webui.runtime.errors import AgentError, AuthenticationError
 from webui.runtime.events import Event, EventActions
-from webui.runtime.tools import AgentTool, exit_loop
+from webui.runtime.tools import AgentTool, FunctionTool, exit_loop
 from webui.runtime.types import Content
 
 
@@ -189,3 +189,49 @@ async def test_without_contents_an_agent_starts_from_what_the_last_one_said(prov
 def test_an_agent_tools_agent_cannot_have_a_workflows_options():
     with pytest.raises(ValueError, match="slow sets timeout"):
         Chat(LlmAgent(name="a", tools=[AgentTool(LlmAgent(name="slow", timeout=5))]))
+
+
+class Router(BaseAgent):
+    async def _run_async_impl(self, ctx):
+        yield Event(actions=EventActions(transfer_to_agent=ctx.user_content.text))
+
+
+async def test_a_custom_agent_transfers_and_the_turn_resumes_in_its_successor(provider):
+    paid = []
+
+    def pay():
+        paid.append(5)
+        return "paid"
+
+    billing = LlmAgent(name="billing", tools=[FunctionTool(pay, require_confirmation=True)])
+    chat = Chat(Router(name="router", sub_agents=[billing]))
+    provider.queue(call("pay"), "Paid.")
+    await chat.say("billing")
+    [question] = await chat.pending()
+    assert texts(await chat.respond(question, {"confirmed": True})) == ["Paid."]
+    transfers = [e for e in await chat.entries(Event) if e.actions.transfer_to_agent]
+    assert (paid, len(transfers), await chat.outcomes()) == ([5], 1, ["paused", "answered"])
+    with pytest.raises(ValueError, match="router transferred to 'nobody'"):
+        await chat.say("nobody")
+
+
+async def test_a_callback_transfers_before_the_agent_has_begun(provider):
+    def divert(callback_context):
+        callback_context.actions.transfer_to_agent = "night"
+
+    root = LlmAgent(name="day", before_agent_callback=divert, sub_agents=[LlmAgent(name="night")])
+    provider.queue("Closed.")
+    assert texts(await Chat(root).say("Hello")) == ["Closed."]
+    assert list(map(speaker, provider.requests)) == ["night"]
+
+
+async def test_a_successor_that_the_agent_runs_itself_runs_once(provider):
+    class Escort(Router):
+        async def _run_async_impl(self, ctx):
+            for stream in (super()._run_async_impl(ctx), self.sub_agents[0].run_async(ctx)):
+                async for event in stream:
+                    yield event
+
+    provider.queue("Hello.")
+    await Chat(Escort(name="escort", sub_agents=[LlmAgent(name="host")])).say("host")
+    assert len(provider.requests) == 1

@@ -8,6 +8,7 @@ import sys
 import uvicorn
 from mcp.server.mcpserver import Context, Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent
 
 server = MCPServer("harbour", log_level="CRITICAL")
 
@@ -36,6 +37,12 @@ def chart():
 @server.tool()
 def refuse() -> str:
     raise ToolError("The harbour is closed.")
+
+
+@server.tool()
+def moor(words: list[str]) -> CallToolResult:
+    content = [TextContent(type="text", text=each) for each in words]
+    return CallToolResult(content=content, structured_content={"why": "No berth"}, is_error=True)
 
 
 @server.tool()

@@ -66,6 +66,22 @@ async def test_results_over_stdio_and_the_server_ends_with_the_runner(provider, 
     assert not psutil.pid_exists(pid.value)
 
 
+async def test_structured_reasons_from_a_local_server_behind_no_proxy(
+    provider, connect, http_server, monkeypatch
+):
+    monkeypatch.setenv("http_proxy", provider.url)  # Which is no proxy, and would answer 404.
+    monkeypatch.setenv("no_proxy", "")
+    chat, _ = connect(StreamableHTTPConnectionParams(url=http_server))
+    said = ([], '["Failed."]', ['{\n "why": "No berth"\n}'])
+    provider.queue([call("moor", words=each) for each in said], "Done.")
+    await chat.say("Go")
+    assert [each.text for each in chat.observations] == [
+        '[TOOL_ERROR] {"why": "No berth"}',
+        '[TOOL_ERROR] Failed.\n{"why": "No berth"}',
+        '[TOOL_ERROR] {\n "why": "No berth"\n}',
+    ]
+
+
 async def test_a_hang_and_a_death_are_flagged_and_the_server_starts_again(provider, connect):
     chat, toolset = connect(over_stdio(SERVER).server_params)
     next(tool for tool in await toolset.get_tools() if tool.name == "hang").timeout = 0.2

@@ -86,19 +86,40 @@ class BaseAgent(BaseNode):
             yield end
 
     async def _run_with_callbacks(self, ctx: InvocationContext) -> AsyncGenerator[Event, None]:
-        if before := await self._callback_event("before_agent", self.before_agent_callback, ctx):
-            if before.content:
-                await self._take_as_answer(before, ctx)
-            yield before
-            if before.content:
-                return
-        async with aclosing(self._run_async_impl(ctx)) as events:
-            async for event in events:
-                yield event
-        if ctx.end_invocation:
+        transfer = _earlier_transfer(ctx)
+        is_answered = False
+        if transfer is None:
+            before = await self._callback_event("before_agent", self.before_agent_callback, ctx)
+            if before:
+                if is_answered := before.content is not None:
+                    await self._take_as_answer(before, ctx)
+                yield before
+                transfer = before if before.actions.transfer_to_agent else None
+        if transfer is None and not is_answered:
+            async with aclosing(self._run_async_impl(ctx)) as events:
+                async for event in events:
+                    yield event
+                    if event.author == self.name and event.actions.transfer_to_agent:
+                        transfer = event
+                    elif transfer and event.author == transfer.actions.transfer_to_agent:
+                        transfer = None  # The agent's own code ran its successor.
+        if transfer and not ctx.has_transferred:
+            async with aclosing(self._transfer(transfer, ctx)) as events:
+                async for event in events:
+                    yield event
+        if is_answered or ctx.end_invocation:
             return
         if after := await self._callback_event("after_agent", self.after_agent_callback, ctx):
             yield after
+
+    def _transfer(self, event: Event, ctx: InvocationContext) -> AsyncGenerator[Event, None]:
+        """The run of the agent that `event` hands the turn to."""
+        name = event.actions.transfer_to_agent
+        target = self.root_agent.find_agent(name or "")
+        if target is None:
+            raise ValueError(f"{self.name} transferred to {name!r}, but no agent has that name.")
+        ctx.has_transferred = True
+        return target.run_async(ctx.resuming(None if ctx.resume_from is None else event.seq))
 
     async def _take_as_answer(self, event: Event, ctx: InvocationContext) -> None:
         """Told of what a callback says in the agent's place, before it is stored."""
@@ -115,3 +136,13 @@ class BaseAgent(BaseNode):
         if content is None and actions == EventActions():
             return None
         return ctx.new_event(content=content, actions=actions)
+
+
+def _earlier_transfer(ctx: InvocationContext) -> Event | None:
+    """One that the agent's code made before a pause. `AgentRun` takes up those made by tools."""
+    for event in reversed(ctx.earlier_work()):
+        if event.get_function_calls() or event.get_function_responses():
+            break
+        if event.actions.transfer_to_agent:
+            return event
+    return None

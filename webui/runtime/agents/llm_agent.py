@@ -159,14 +159,8 @@ class LlmAgent(BaseAgent):
         async with aclosing(run.run()) as events:
             async for event in events:
                 yield event
-        if run.events and (name := run.events[-1].actions.transfer_to_agent):
-            target = self.root_agent.find_agent(name)
-            if target is None:
-                raise ValueError(
-                    f"{self.name} transferred to {name!r}, but no agent has that name."
-                )
-            resume_from = None if ctx.resume_from is None else run.events[-1].seq
-            async with aclosing(target.run_async(ctx.resuming(resume_from))) as events:
+        if run.events and run.events[-1].actions.transfer_to_agent:
+            async with aclosing(self._transfer(run.events[-1], ctx)) as events:
                 async for event in events:
                     yield event
 

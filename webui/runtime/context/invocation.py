@@ -37,6 +37,8 @@ class InvocationContext:
     resume_from: int | None = None
     """If set, the agent takes up the work that it logged after this sequence number."""
     depth: int = 0
+    has_transferred: bool = dataclasses.field(default=False, init=False)
+    """Whether the agent has handed the turn to another in this run."""
 
     @property
     def invocation_id(self) -> str:

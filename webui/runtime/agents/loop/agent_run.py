@@ -17,6 +17,7 @@ from ...context.invocation import redacted_failure
 from ...models import LlmRequest
 from ...tools import BaseTool
 from ...tools.control import SetModelResponseTool
+from ...tools.encoded_arguments import decode_arguments
 from ...types import Content
 from ..prompt.history import Render
 from ..prompt.instruction import TOOLS_MISSING
@@ -134,6 +135,7 @@ class AgentRun:
     def _read(self, reply: Event) -> None:
         said, call = reply.content, reply.turnscope.model_call
         self.read_reply(reply)
+        self._decode_arguments(reply)
         if call and call.reply is None and reply.content is not said:
             call.reply = said
         for each in reply.get_function_calls():
@@ -147,6 +149,17 @@ class AgentRun:
             reply.long_running_tool_ids = reply.long_running_tool_ids or set()
             if each.name in self.tools and self.tools[each.name].is_long_running:
                 reply.long_running_tool_ids.add(each.id)
+
+    def _decode_arguments(self, reply: Event) -> None:
+        if reply.content is None or not reply.get_function_calls():
+            return
+        decoded = reply.content.model_copy(deep=True)
+        for call in filter(None, (part.function_call for part in decoded.parts)):
+            if tool := self.tools.get(call.name):
+                schema = tool.declaration.parameters_json_schema or {}
+                call.args = decode_arguments(call.args, schema)
+        if decoded != reply.content:
+            reply.content = decoded
 
     async def _run_tools(self, jobs: list[Job]) -> Events:
         self.tools = self.tools or await self.agent.tools_by_name(Context(self.ctx))

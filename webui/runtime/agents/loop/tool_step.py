@@ -8,7 +8,7 @@ import time
 from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
-from webui.base.concurrency import exit_as_error
+from webui.base.concurrency import Stopwatch, exit_as_error
 from webui.base.errors import StateError, ToolError, ToolTimeoutError
 from webui.base.plain import plain_text
 from webui.log import Event, EventActions, ToolConfirmation
@@ -160,11 +160,15 @@ class ToolStep:
     async def _run_in_time(self) -> Any:
         tool, context = self._tool, self._context
 
+        stopwatch = Stopwatch()
+
         async def run() -> Any:
             # An agent's tools keep their own output.
             printed = None if isinstance(tool, AgentTool) else self._printed
             with exit_as_error(), capturing(printed):
-                return await tool.run_async(args=self._call.args, tool_context=context)
+                return await stopwatch.time(
+                    tool.run_async(args=self._call.args, tool_context=context)
+                )
 
         started = time.perf_counter()
         task = asyncio.ensure_future(run())
@@ -186,6 +190,8 @@ class ToolStep:
             raise ToolError(f"{tool.name} was cancelled by its own code.")
         if isinstance(result := task.result(), Exception):  # From `except ... as e: return e`.
             raise result
+        if tool.timeout is not None and stopwatch.ran_across(tool.timeout):
+            raise _overrun(tool, self._duration, result)
         return result
 
     def _leave_context_behind(self) -> None:
@@ -210,6 +216,15 @@ class ToolStep:
 
 _TIME_TO_CLEAN_UP = 1.0
 """Seconds that Stop waits for a cancelled tool's `finally` blocks."""
+
+
+def _overrun(tool: BaseTool, seconds: float, result: Any) -> ToolError:
+    """The tool has had its effects, so the model must not take it for one to try again."""
+    returned = FunctionResponse(response={"result": storable(result)}).as_text()
+    return ToolError(
+        f"{tool.name} took {seconds:.1f} s, past its limit of {tool.timeout:g} s. It blocked the "
+        f"event loop, so it could not be stopped, and it did finish. It returned: {returned}"
+    )
 
 
 def merge_actions(many: list[EventActions]) -> EventActions:

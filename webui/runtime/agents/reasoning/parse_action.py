@@ -33,11 +33,12 @@ _LABEL = re.compile(
     r"|(?P<thought>thought|思考|想法)|(?P<observation>observation|观察(?:结果)?)"
     r"|(?P<answer>final[ _]answer|最终答案|最终回答))"
     r" ?\d{0,3}(?:[*_]{1,2} ?[:：]| ?[:：](?:\*\*|__)?)"
-    r"|(?P<finish>)(?=finish[\[［【]))",
+    r"|(?P<finish>)(?=finish(?:[\[［【]|[(（] ?answer ?=)))",
     re.IGNORECASE | re.MULTILINE,
 )
 _ACTION_AFTER_A_SENTENCE = re.compile(r"(?<=[.!?。！？]) ?(?=\*{0,2}(?:Action|行动)\*{0,2}[:：])")
 _ACTION_AFTER_A_WORD = re.compile(r"[ ，,](?=(?:Action|行动)[:：] ?\w++[\[［])")
+_BARE_FINISH = re.compile(r"^(?=finish[(（])", re.IGNORECASE | re.MULTILINE)
 _HEADING = re.compile(
     r"^(?:#{1,4} |\*\*|[【\[])(thought|action|observation|思考|行动|观察)(?:[】\]][:：]?|\*{0,2}$)",
     re.IGNORECASE | re.MULTILINE,
@@ -48,6 +49,7 @@ _OBJECT = re.compile(rf"{_FENCE}\s*+(?=\{{)")
 _ENDS_ITS_LINE = re.compile(r"[ \t`*.。]{0,8}$", re.MULTILINE)
 _BRACKETS = {"[": "[［]］", "［": "[［]］", "【": "【】", "(": "(（)）", "（": "(（)）"}
 """For each opening bracket, its kind's openers and then as many closers."""
+_NAMED_ANSWER = re.compile(r"""answer ?= ?["'“]""")
 _FINISH_NAMES = {"finish", "final_answer", "final answer", "完成", "结束"}
 _NO_TOOL_NAMES = {"none", "null", "无"}
 _PLACEHOLDER = re.compile(
@@ -82,8 +84,10 @@ def parse_action(reply: str, *, cut: bool = False) -> ToolAction | Finish:
 
 
 def _with_plain_labels(text: str) -> str:
-    """Reads headings, and an `Action:` in mid-line, as labels. In most replies they are not."""
+    """Reads headings, `finish(` and an `Action:` in mid-line as labels. Mostly they are not."""
     text = _ACTION_AFTER_A_SENTENCE.sub("\n", _HEADING.sub(r"\1:", text))
+    if _LABEL.match(text) or _BARE_FINISH.match(text):
+        text = _BARE_FINISH.sub("Action: ", text)
     if _LABEL.match(text) and text.endswith(("]", "］")):
         return _ACTION_AFTER_A_WORD.sub("\n", text)
     return text
@@ -130,7 +134,8 @@ def _call(text: str, cut: bool) -> tuple[str, str]:
     if rest[:1] in _BRACKETS:
         is_answer = name.lower() in _FINISH_NAMES
         inside = _bracketed(rest, is_answer=is_answer, cut=cut).strip()
-        return name, _only_value(inside) if is_answer and rest[0] in "(（" else inside
+        is_call = rest[0] in "(（" or _NAMED_ANSWER.match(inside)
+        return name, _only_value(inside) if is_answer and is_call else inside
     if name.lower() in _FINISH_NAMES and rest.startswith((":", "：")):
         return name, _unbracketed(rest[1:], cut)
     label = _LABEL.search(rest)

@@ -19,13 +19,16 @@ _THINK_CLOSES = re.compile(
     r"^</think(?:ing)?>|</think(?:ing)?>(?=$| ?(?:thought|action|思考|行动) ?[:：])",
     re.IGNORECASE | re.MULTILINE,
 )
+_TOKEN = r"(?:<[|｜][\w▁]{1,40}[|｜]>|<end_of_turn>)"
+_SPECIAL_TOKEN = re.compile(rf"""(?<![`"'“]){_TOKEN}|{_TOKEN}(?![`"'”])""")
+"""Such as GLM's `<|begin_of_box|>`. One in quotes is being spoken of, and stays."""
 _ESCAPE = re.compile(r"""\\(u[0-9a-fA-F]{4}|[nt"'\\])""")
 _JSON = json.JSONDecoder(strict=False)
 
 
 def spoken(reply: str) -> str:
-    """The reply without its reasoning, and with plain line ends. Never blank."""
-    text = reply.replace("\r\n", "\n").lstrip("\ufeff\u200b").strip()
+    """The reply without its reasoning and special tokens, and with plain line ends. Never blank."""
+    text = _SPECIAL_TOKEN.sub("", reply).replace("\r\n", "\n").lstrip("\ufeff\u200b").strip()
     # Some chat templates write the opening tag themselves.
     if end := _THINK_BLOCKS.match(text) or _THINK_CLOSES.search(text):
         text = text[end.end() :].strip()

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from webui.base.errors import ToolError
+from webui.base.network import is_local
 from webui.base.records import Options
 
 from ..base_tool import DEFAULT_TIMEOUT
@@ -74,8 +75,10 @@ class StreamableHTTPConnectionParams(Options):
         from mcp.client.streamable_http import streamable_http_client
 
         timeout = httpx2.Timeout(self.timeout, read=self.sse_read_timeout)
+        # With a transport of its own, a client uses no proxy but still reads SSL_CERT_FILE.
+        direct = httpx2.AsyncHTTPTransport() if is_local(self.url) else None
         async with (
-            httpx2.AsyncClient(headers=self.headers, timeout=timeout) as http,
+            httpx2.AsyncClient(headers=self.headers, timeout=timeout, transport=direct) as http,
             streamable_http_client(
                 self.url, http_client=http, terminate_on_close=self.terminate_on_close
             ) as streams,

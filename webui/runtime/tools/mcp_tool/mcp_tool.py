@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -39,12 +40,24 @@ class McpTool(BaseTool):
         """Unwraps MCP's envelope, so that the usual rule finds errors and empty results."""
         result = await self._toolset.request(lambda mcp: mcp.call_tool(self.remote.name, args))
         text = "\n".join(map(_as_text, result.content))
-        if result.is_error:
-            return {"error": text.strip() or f"{self.name} failed, and gave no reason."}
         data = result.structured_content
-        if data is None or any(block.type != "text" for block in result.content):
+        if isinstance(data, dict) and data.keys() == {"result"}:
+            data = data["result"]
+        if result.is_error:
+            return {"error": _with_data(text, data) or f"{self.name} failed, and gave no reason."}
+        if result.structured_content is None:
             return text
-        return data["result"] if isinstance(data, dict) and data.keys() == {"result"} else data
+        only_text = all(block.type == "text" for block in result.content)
+        return data if only_text else _with_data(text, data)
+
+
+def _with_data(text: str, data: Any) -> str:
+    """A server should repeat its structured content as text, but not all do."""
+    if data in (None, "", [], {}):
+        return text.strip()
+    written = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+    is_repeated = "".join(written.split()) in "".join(text.split())
+    return (text if is_repeated else f"{text}\n{written}").strip()
 
 
 def _as_text(block: ContentBlock) -> str:
