@@ -1,6 +1,7 @@
 """A scriptable OpenAI-compatible server on loopback."""
 
 import asyncio
+import itertools
 import json
 import re
 import threading
@@ -99,7 +100,7 @@ class Received(NamedTuple):
 
 
 class Provider:
-    """Answers chat requests from its queue, then from `respond`, and records them."""
+    """Answers calls in either dialect from its queue, then from `respond`, and records them."""
 
     def __init__(self, model="test-model", path="/v1"):
         self.model = model
@@ -137,8 +138,9 @@ class Provider:
         self.received = []
         self.connections = 0
         self.respond = lambda body: error(400, "The test's script has no more replies.")
+        self.routes = ("/chat/completions", "/responses")
         self.other = self._list_models
-        """Answers a `Received` that is not a chat request."""
+        """Answers a `Received` on none of the `routes`."""
 
     def _open_gates(self):
         for gate in self._gates:
@@ -151,7 +153,7 @@ class Provider:
 
     def _answer(self, request):
         self.received.append(request)
-        if not request.path.endswith("/chat/completions"):
+        if not request.path.endswith(self.routes):
             return self.other(request)
         self.requests.append(request.body)
         try:
@@ -203,6 +205,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         elif isinstance(reply, Raw):
             self._send_raw(reply)
+        elif self.path.endswith("/responses"):
+            self._send_responses(reply, body, len(content))
         elif body.get("stream"):
             self._send_stream(reply, body, len(content))
         else:
@@ -232,12 +236,60 @@ class _Handler(BaseHTTPRequestHandler):
         whole = _envelope(body, "chat.completion") | {"choices": [choice]}
         self._send_raw(json_response(whole | _usage(reply, size)))
 
-    def _send_stream(self, reply, body, size):
-        envelope = _envelope(body, "chat.completion.chunk")
+    def _send_event(self, data, name=None):
+        line = (f"event: {name}\n" * bool(name) + f"data: {data}\n\n").encode()
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(line), line))
 
-        def send(data):
-            line = f"data: {data}\n\n".encode()
-            self.wfile.write(b"%x\r\n%s\r\n" % (len(line), line))
+    def _send_text(self, reply, send):
+        """False if the connection is to break."""
+        started = time.monotonic()
+        for sent, text in enumerate([*reply.chunks, None]):
+            if reply.gate and sent == reply.gate.after:
+                reply.gate.hold()
+            if sent == reply.cut_after:
+                self.close_connection = True
+                return False
+            if text is not None:
+                if reply.delay:
+                    time.sleep(max(0, started + (sent + 1) * reply.delay - time.monotonic()))
+                send(text)
+        return True
+
+    def _send_responses(self, reply, body, size):
+        whole = _response(reply, body, size)
+        if not body.get("stream"):
+            return self._send_raw(json_response(whole))
+        numbers = itertools.count()
+
+        def send(kind, **fields):
+            event = {"type": f"response.{kind}", "sequence_number": next(numbers), **fields}
+            self._send_event(json.dumps(event), event["type"])
+
+        self._send_head(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
+        send("created", response=whole | {"status": "in_progress", "output": [], "usage": None})
+        for index, item in enumerate(whole["output"]):
+            at = {"output_index": index, "item_id": item["id"]}
+            blank = {"content": [], "summary": [], "arguments": ""}
+            begun = {name: blank.get(name, value) for name, value in item.items()}
+            send("output_item.added", output_index=index, item=begun)
+            if item["type"] == "reasoning":
+                send("reasoning_summary_text.delta", summary_index=0, delta=reply.reasoning, **at)
+            elif item["type"] == "function_call":
+                send("function_call_arguments.delta", delta=item["arguments"], **at)
+            else:
+                at["content_index"] = 0
+                send("content_part.added", part=item["content"][0] | {"text": ""}, **at)
+                if not self._send_text(
+                    reply,
+                    lambda text, at=at: send("output_text.delta", delta=text, logprobs=[], **at),
+                ):
+                    return None
+            send("output_item.done", output_index=index, item=item)
+        send(whole["status"], response=whole)
+        return self.wfile.write(b"0\r\n\r\n")
+
+    def _send_stream(self, reply, body, size):
+        envelope, send = _envelope(body, "chat.completion.chunk"), self._send_event
 
         def send_delta(delta, finish=None):
             choice = {"index": 0, "delta": delta, "finish_reason": finish}
@@ -247,17 +299,8 @@ class _Handler(BaseHTTPRequestHandler):
         send_delta({"role": "assistant"})
         if reply.reasoning:
             send_delta({"reasoning_content": reply.reasoning})
-        started = time.monotonic()
-        for sent, text in enumerate([*reply.chunks, None]):
-            if reply.gate and sent == reply.gate.after:
-                reply.gate.hold()
-            if sent == reply.cut_after:
-                self.close_connection = True
-                return
-            if text is not None:
-                if reply.delay:
-                    time.sleep(max(0, started + (sent + 1) * reply.delay - time.monotonic()))
-                send_delta({"content": text})
+        if not self._send_text(reply, lambda text: send_delta({"content": text})):
+            return
         for tool_call in _tool_calls(reply):
             send_delta({"tool_calls": [tool_call]})
         send_delta({}, _finish(reply))
@@ -285,6 +328,44 @@ def _tool_calls(reply):
         }
         for index, each in enumerate(reply.calls)
     ]
+
+
+def _response(reply, body, request_size):
+    """The reply as the Responses API's object."""
+    output = []
+    if reply.reasoning:
+        summary = [{"type": "summary_text", "text": reply.reasoning}]
+        output.append({"type": "reasoning", "summary": summary, "encrypted_content": "sealed"})
+    if reply.chunks:
+        content = [{"type": "output_text", "text": "".join(reply.chunks), "annotations": []}]
+        output.append({"type": "message", "role": "assistant", "content": content})
+    output += [
+        {"type": "function_call", "call_id": each["id"], **each["function"]}
+        for each in _tool_calls(reply)
+    ]
+    reason = {"length": "max_output_tokens", "stop": None}.get(reply.finish, reply.finish)
+    counts = _usage(reply, request_size).get("usage")
+    return {
+        "id": f"resp_{uuid.uuid4().hex}",
+        "object": "response",
+        "created_at": 0,
+        "model": body.get("model"),
+        "status": "incomplete" if reason else "completed",
+        "error": None,
+        "incomplete_details": reason and {"reason": reason},
+        "output": [{"id": uuid.uuid4().hex, "status": "completed"} | each for each in output],
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": counts
+        and {
+            "input_tokens": counts["prompt_tokens"],
+            "input_tokens_details": {"cached_tokens": reply.cached_tokens or 0},
+            "output_tokens": counts["completion_tokens"],
+            "output_tokens_details": {"reasoning_tokens": len(reply.reasoning.split())},
+            "total_tokens": counts["total_tokens"],
+        },
+    }
 
 
 def _usage(reply, request_size):

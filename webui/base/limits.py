@@ -6,6 +6,9 @@ MAX_MESSAGE_CHARS = 8_000_000
 MAX_UPLOAD_BYTES = 20 * 2**20
 """What the large providers accept for one image."""
 
+MAX_REPLY_BYTES = 32 * 2**20
+"""One model reply, or one line of its stream: fifty times the longest that a model writes."""
+
 MAX_IMPORT_BYTES = 512 * 2**20
 """Room for a session of 100,000 events with its requests."""
 

@@ -62,7 +62,8 @@ class Transcript:
     def conclude(self, result: TurnResult, verdict: Verdict | None) -> None:
         self._write_result(result, verdict)
         if result.answer and result.answer.turnscope.cut:
-            self._aside("The answer was cut short by the token limit.", "yellow")
+            by = "the token limit" if result.answer.turnscope.cut == "length" else "the provider"
+            self._aside(f"The answer was cut short by {by}.", "yellow")
         if verdict and verdict.reason in _VERDICTS:
             missing = ", ".join(figure.text for figure in verdict.missing)
             detail = _VERDICTS[verdict.reason] + (f" (not found: {missing})" if missing else "")

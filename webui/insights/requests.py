@@ -1,10 +1,13 @@
-"""Reads a stored request, which is a chat-completions body."""
+"""Reads a stored request, in whichever dialect it was sent."""
 
 import difflib
 import json
 import shlex
 from dataclasses import dataclass
 from typing import Any
+
+from webui.dialects import chat_form, dialect_of
+from webui.dialects.json_values import objects, without
 
 Request = dict[str, Any]
 
@@ -19,16 +22,18 @@ class Message:
 
 
 def read_messages(request: Request) -> list[Message]:
-    return [Message(str(each.get("role")), _text(each)) for each in _dicts(request.get("messages"))]
+    messages = objects(chat_form(request).get("messages"))
+    return [Message(str(each.get("role")), _text(each)) for each in messages]
 
 
 def read_tools(request: Request) -> list[dict[str, Any]]:
     """Each tool's name, description and schema."""
-    return _dicts([tool.get("function", tool) for tool in _dicts(request.get("tools"))])
+    tools = objects(chat_form(request).get("tools"))
+    return objects([tool.get("function", tool) for tool in tools])
 
 
 def read_settings(request: Request) -> Request:
-    return {key: value for key, value in request.items() if key not in ("messages", "tools")}
+    return without(chat_form(request), "messages", "tools")
 
 
 def as_json(value: Any) -> str:
@@ -60,7 +65,7 @@ def as_curl(request: Request, base_url: str) -> str:
     can be its delimiter.
     """
     return (
-        f"curl --url {shlex.quote(base_url.rstrip('/') + '/chat/completions')} \\\n"
+        f"curl --url {shlex.quote(base_url.rstrip('/') + dialect_of(request).route)} \\\n"
         '  -H "Authorization: Bearer $LLM_API_KEY" \\\n'
         "  -H 'Content-Type: application/json' \\\n"
         f"  --data-binary @- <<'BODY'\n{as_json(request)}\nBODY\n"
@@ -71,14 +76,9 @@ def _text(message: dict[str, Any]) -> str:
     content, reasoning = message.get("content"), message.get("reasoning_content")
     lines = [f"(reasoning) {reasoning}"] if reasoning else []
     if isinstance(content, list):
-        lines += (str(part.get("text", f"({part.get('type')})")) for part in _dicts(content))
+        lines += (str(part.get("text", f"({part.get('type')})")) for part in objects(content))
     elif content:
         lines.append(str(content))
-    functions = _dicts([call.get("function") for call in _dicts(message.get("tool_calls"))])
+    functions = objects([call.get("function") for call in objects(message.get("tool_calls"))])
     lines += (f"{each.get('name')}({each.get('arguments')})" for each in functions)
     return "\n".join(lines)
-
-
-def _dicts(value: Any) -> list[dict[str, Any]]:
-    """An imported session's requests may hold anything."""
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

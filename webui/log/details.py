@@ -83,8 +83,8 @@ class EventDetails(Record):
     observations: list[Observation] | None = None
     """One for each function response, in the same order."""
     failure: Failure | None = None
-    cut: Literal["length", "stopped"] | None = None
-    """Why the reply's text is not whole."""
+    cut: Literal["length", "provider", "stopped"] | None = None
+    """Why the reply's text is not whole. For `provider`, a notice gives the reason."""
     summary: SummaryDetails | None = None
     step: Step | None = None
     needs_evidence: bool | None = None

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from webui.base.records import Record
 
-from .content import Content
+from .content import Content, GenerateContentResponseUsageMetadata
 from .observation import Origin
 
 CacheAction = Literal[
@@ -52,6 +52,8 @@ class ModelCall(Record):
     duration: float | None = None
     """In seconds, waits between attempts included."""
     time_to_first_token: float | None = None
+    failed_usage: list[GenerateContentResponseUsageMetadata] | None = None
+    """What failed attempts reported. It is spent as well as the event's `usage_metadata`."""
     cache: CacheDecision | None = None
     origin: Origin | None = None
     instruction: str | None = None
@@ -59,7 +61,11 @@ class ModelCall(Record):
     reply: Content | None = None
     """What the model said, when a callback or a parser made the event's content differ."""
     request: dict[str, Any] | None = Field(default=None, exclude=True, repr=False)
-    """The last attempt's chat-completions body, on its way to the session service.
+    """The last attempt's body, as it was sent, on its way to the session service.
 
     The service stores it and clears this field; read it back with `get_request`.
     """
+
+    def add_failed_usage(self, usage: GenerateContentResponseUsageMetadata | None) -> None:
+        if usage:
+            self.failed_usage = [*(self.failed_usage or ()), usage]

@@ -133,3 +133,18 @@ async def test_room_grows_linearly_with_a_clock_in_the_instruction_and_two_agent
 
     empty = await size_after(0)
     assert await size_after(1000) - empty <= 12 * (await size_after(100) - empty)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "history"), [("instructions", "input"), ("system", "messages")]
+)
+async def test_other_dialects_are_stored_once_too(service, instruction, history):
+    session, items, sent = await service.get_session(**AT), [], []
+    for turn in range(30):
+        items.append({"role": "user", "content": f"Message {turn}."})
+        request = {instruction: f"Rule {turn % 2}.", history: list(items), "user": str(turn)}
+        sent.append(request)
+        await service.append_event(session, reply("ok", request))
+    assert [await service.get_request(**AT, seq=seq) for seq in range(1, 31)] == sent
+    stored = str((await service.store.dump(KEY)).pieces)
+    assert (stored.count("Message 0."), stored.count("Rule 0.")) == (1, 1)

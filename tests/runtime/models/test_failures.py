@@ -12,10 +12,10 @@ import pytest
 from tests.support.model_calls import ask, delta, sse
 from tests.support.provider import HANG_UP, Gate, Raw, Reply, error, json_response
 from webui.base import errors
-from webui.runtime.models import OpenAILlm, exchange, pacing
-from webui.runtime.models.failures import CallFailure
-from webui.runtime.models.reply import Reply as ReplySoFar
-from webui.runtime.models.stream import read_stream
+from webui.dialects import CHAT
+from webui.dialects.failures import CallFailure
+from webui.runtime.models import OpenAILlm, pacing, provider_call
+from webui.runtime.models.listening import read_stream
 from webui.runtime.types import Content
 
 
@@ -28,7 +28,7 @@ def clock(monkeypatch):
         clock.now += max(seconds, 0)
 
     stand_in = SimpleNamespace(**vars(asyncio) | {"sleep": sleep})
-    monkeypatch.setattr(exchange, "asyncio", stand_in)
+    monkeypatch.setattr(provider_call, "asyncio", stand_in)
     monkeypatch.setattr(pacing, "asyncio", stand_in)
     monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
     return clock
@@ -67,7 +67,6 @@ PERMANENT = [
     (error(500, "Context size has been exceeded."), errors.ContextFullError),
     (error(429, "Request too large for gpt-4o on tokens per min"), errors.ContextFullError),
     (error(413, "Limit 6000, Requested 9000", code="rate_limit_exceeded"), errors.ContextFullError),
-    (error(400, "Failed to call a function", code="tool_use_failed"), errors.BadRequestError),
     (error(400, "bad temperature, which was never sent"), errors.BadRequestError),
     (error(429, "Slow down", headers={"retry-after": "7200"}), errors.RateLimitError),
 ]
@@ -179,7 +178,7 @@ async def test_keep_alive_comments_are_silence():
             yield b": keep-alive\n\n"
 
     with pytest.raises(CallFailure, match="nothing came"):
-        await anext(read_stream(comments(), ReplySoFar(), timeout=0.05))
+        await anext(read_stream(comments(), CHAT.new_draft(), timeout=0.05))
 
 
 async def test_chunks_that_keep_coming_do_not_time_out(provider):

@@ -4,6 +4,8 @@ A *piece* is a JSON value. A *link* is an earlier link plus one piece, and so st
 list of messages: requests that begin alike share their links. The leading system messages have a
 chain of their own, so that a changing instruction does not part one history from the next.
 Pieces and links are numbered from 1 in each session, and 0 means none.
+
+A request's *frame* is the rest of its body, in whichever dialect it was sent.
 """
 
 import hashlib
@@ -20,6 +22,11 @@ from pydantic_core import to_json
 
 from .database import Database
 from .failures import MissingRecordError
+
+_MESSAGE_FIELDS = ("messages", "input")
+_INSTRUCTION_FIELDS = ("instructions", "system")
+"""Where a dialect has its instruction outside the messages. The frame then names a piece."""
+_PIECE = "$piece"
 
 _REMEMBERED_CHAINS = 64
 _REMEMBERED_BYTES = 16 * 2**20
@@ -54,8 +61,12 @@ class RequestWriter:
             self._rollbacks = self._database.rollbacks
             self._latest.clear()
         frame, messages, tools = dict(request), [], 0
-        if _is_list_of_objects(frame.get("messages")):
-            messages, frame["messages"] = frame["messages"], []
+        name = _message_field(frame)
+        if _is_list_of_objects(frame.get(name)):
+            messages, frame[name] = frame[name], []
+        for name in _INSTRUCTION_FIELDS:
+            if frame.get(name):
+                frame[name] = {_PIECE: _piece(db, session, to_json(frame[name]))}
         if frame.get("tools"):
             tools, frame["tools"] = _piece(db, session, to_json(frame["tools"])), []
         instructions = list(takewhile(_is_instruction, messages))
@@ -92,12 +103,19 @@ def read(db: Connection, session: int, seq: int) -> dict[str, Any] | None:
         request["tools"] = _read_piece(db, session, tools)
     if instructions or history:
         chains = (_read_chain(db, session, link) for link in (instructions, history))
-        request["messages"] = [message for chain in chains for message in chain]
+        request[_message_field(request)] = [message for chain in chains for message in chain]
+    for name in _INSTRUCTION_FIELDS:
+        if isinstance(request.get(name), dict) and isinstance(request[name].get(_PIECE), int):
+            request[name] = _read_piece(db, session, request[name][_PIECE])
     return request
 
 
 def digest(body: bytes) -> bytes:
     return hashlib.blake2b(body, digest_size=16).digest()
+
+
+def _message_field(frame: dict[str, Any]) -> str:
+    return next((name for name in _MESSAGE_FIELDS if name in frame), _MESSAGE_FIELDS[0])
 
 
 def _is_list_of_objects(value: Any) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from webui.base.errors import BadRequestError
+from webui.dialects import Json
+from webui.dialects.failures import CallFailure
 from webui.log import Note, Notice, ParameterAdapted
 
-from .failures import CallFailure
 from .settings import Endpoint
-from .wire import Json, message_text
+from .wire import message_text
 
 
 @dataclass(frozen=True)

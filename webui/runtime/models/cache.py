@@ -5,17 +5,17 @@ import json
 import time
 from typing import Any, Literal
 
+from webui.dialects import Json
+from webui.dialects.failures import CallFailure
 from webui.log import CacheDecision
 from webui.log.model_call import CacheAction
 from webui.log.response import CacheMetadata
 
 from .cache_config import ContextCacheConfig
 from .cache_methods import CacheMethod, cache_method
-from .failures import CallFailure
 from .llm_request import LlmRequest
 from .providers import ANTHROPIC, GROQ
 from .settings import Endpoint
-from .wire import Json
 
 
 class ContextCache:

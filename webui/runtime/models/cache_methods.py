@@ -4,11 +4,13 @@ import json
 import logging
 from typing import Protocol
 
+from webui.dialects import Json
+from webui.dialects.failures import CallFailure
+
 from .cache_config import ContextCacheConfig
-from .failures import CallFailure
 from .providers import QWEN
 from .settings import Endpoint
-from .wire import Json, message_text
+from .wire import message_text
 
 logger = logging.getLogger(__name__)
 

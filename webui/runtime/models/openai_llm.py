@@ -57,9 +57,9 @@ class OpenAILlm(BaseLlm):
         if (options := llm_request.config.http_options) and options.timeout:
             settings = replace(settings, timeout=options.timeout / 1000)
 
-        from .exchange import Exchange  # Loads the SDK, which takes a second.
+        from .provider_call import ProviderCall  # Loads the SDK, which takes a second.
 
-        exchange = Exchange(llm_request, endpoint, settings, adapt=self.adapt_parameters)
-        async with aclosing(exchange.run(stream=stream)) as responses:
+        attempts = ProviderCall(llm_request, endpoint, settings, adapt=self.adapt_parameters)
+        async with aclosing(attempts.run(stream=stream)) as responses:
             async for response in responses:
                 yield response

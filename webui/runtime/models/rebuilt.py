@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from itertools import compress, count
 from operator import is_not
 
+from webui.dialects import Json
+
 from ..types import Content
 from .llm_request import LlmRequest
-from .wire import Json, content_messages, request_body
+from .wire import content_messages, request_body
 
 _HISTORIES_KEPT = 64
 """More than run at once on one machine. One that is dropped is only converted again."""

@@ -15,11 +15,11 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from webui.base.errors import EndpointError, SettingsError
 from webui.base.plain import plain
+from webui.dialects import Json
+from webui.dialects.failures import CallFailure, read_failure, silence
 
-from .failures import CallFailure, read_failure, silence
 from .providers import OPENAI
 from .settings import Endpoint
-from .wire import Json
 
 _CONNECT_TIMEOUT = 10.0
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=100)

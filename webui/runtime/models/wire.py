@@ -1,15 +1,14 @@
 """Turns a request into the body of a chat completion."""
 
 import base64
-from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
+from webui.dialects import Json
+
 from ..types import Blob, Content, GenerateContentConfig, Part
 from .llm_request import LlmRequest
-
-Json = dict[str, Any]
 
 _PARAMETERS = {
     "temperature": "temperature",

@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 
 from webui.base import errors
+from webui.dialects.failures import CallFailure, explain
 from webui.log import Note, Notice, ParameterAdapted
 from webui.log.content import Content, FunctionResponse, Part
 from webui.runtime.models import LlmRequest, LlmResponse, ModelSettings, OpenAILlm, use_settings
-from webui.runtime.models.failures import CallFailure, explain
 from webui.runtime.models.settings import Endpoint
 from webui.runtime.models.transport import announced_limits, request_json
 from webui.runtime.types import FunctionDeclaration, GenerateContentConfig, Tool
@@ -49,7 +49,9 @@ async def list_models(endpoint: Endpoint) -> list[str]:
     try:
         listing = await request_json(endpoint, "get", url, timeout=_LISTING_SECONDS)
     except CallFailure as failure:
-        raise explain(failure, endpoint) from None
+        raise explain(
+            failure, url=endpoint.base_url, model=endpoint.model, has_key=bool(endpoint.api_key)
+        ) from None
     models = listing.get("data") if isinstance(listing, dict) else listing
     entries = models if isinstance(models, list) else []
     names = (each.get("id") for each in entries if isinstance(each, dict))

@@ -46,9 +46,11 @@ def require_answer(reply: LlmResponse | None, call: ModelCall) -> LlmResponse:
     if reply is None:
         raise NoAnswerError(f"{name} ended without a whole reply.", remedy="Try again.")
     if reply.error_code:
+        call.add_failed_usage(reply.usage_metadata)
         raise ModelError(f"{name} reported {reply.error_code}: {reply.error_message}")
     parts = reply.content.parts if reply.content else []
     if not any(part.text is None or (part.text.strip() and not part.thought) for part in parts):
+        call.add_failed_usage(reply.usage_metadata)
         raise NoAnswerError(f"{name} gave a blank reply.", remedy="Try again.")
     if reply.finish_reason == FinishReason.MAX_TOKENS:
         reply.turnscope.cut = "length"

@@ -81,8 +81,12 @@ class ModelStep:
         if event and (failure := event.turnscope.failure):
             event.id = self._event_id
             failure.partial_text = plain_text(Content(parts=self._streamed).text) or None
-            if self._request.call.request is not None:
-                event.turnscope.model_call = self._request.call
+            call = self._request.call
+            if call.request is not None:
+                event.turnscope.model_call = call
+            if call.failed_usage:
+                *earlier, event.usage_metadata = call.failed_usage
+                call.failed_usage = earlier or None
         return event
 
     async def _finish(self, response: LlmResponse) -> None:

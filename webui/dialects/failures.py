@@ -11,12 +11,15 @@ from webui.base import errors
 from webui.base.keys import redact
 from webui.base.plain import plain_text
 
-from .settings import Endpoint
-
 Cause = Literal["rate_limit", "server_error", "timeout", "connection", "broken_stream"]
 
 _LONGEST_QUOTE = 2000
 """More than any provider's message, and less than an error page."""
+
+_MALFORMED_CALL_RETRIES = 3
+"""Another sample often mends a call, and waiting does not."""
+
+NO_CHOICES = "the reply held no choices"
 
 
 class CallFailure(Exception):
@@ -41,11 +44,26 @@ class CallFailure(Exception):
         self.parameter = parameter
         self.wait = wait
         """The seconds that the provider asked us to wait."""
+        self.remedy: str | None = None
+        """In place of the usual one for the error's type."""
+        self.most_retries: int | None = None
         self.injected = False
 
 
 def silence(timeout: float) -> CallFailure:
     return CallFailure(f"nothing came for {timeout:g} seconds", cause="timeout")
+
+
+def malformed_call(words: str, status: int | None = None) -> CallFailure:
+    """The provider could not parse the tool call that its model wrote."""
+    failure = CallFailure(words, status=status, cause="server_error")
+    if status == 400:
+        failure.error_type = errors.BadRequestError
+    failure.most_retries = _MALFORMED_CALL_RETRIES
+    failure.remedy = (
+        "The model garbles its tool calls. Simplify the tools, or choose another model."
+    )
+    return failure
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -57,7 +75,12 @@ _CONTEXT_FULL = _any_of(
     r"exceeded model token limit",
     r"range of input length",
     r"input token count.{0,40}exceeds",
-    r"prompt is too long",
+    r"(prompt|input)( length)? (is )?too long",
+    r"prompt exceeds max length",
+    r'"code": ?"?1261\b',  # GLM
+    r"maximum (prompt|allowed input) length",
+    r"prompt token count of.{0,20}exceeds",
+    r"(prompt ?|输入|上下文)(内容|长度)?(超长|过长|超过|超出)",
     r"reduce the length of the messages",
 )
 _OUTPUT_CAP = _any_of(r"max_(completion_)?tokens\W* is too large")
@@ -78,13 +101,26 @@ _BAD_KEY = _any_of(
 )
 _NO_SUCH_MODEL = _any_of(
     r"model_not_found",
-    r"\bmodel(s/|\b).{0,120}(not found|not exist)",
+    r"\bmodel(s/|\b).{0,120}(not found|not exist|no longer (available|supported))",
+    r"\bmodel\b.{0,120}has been (decommissioned|deprecated|retired|discontinued)",
+    r"supported (api )?model names are",  # DeepSeek
+    r"has no provider supported",  # ModelScope
     r"(unknown|invalid|no such|not found the|not a valid) model",
     r"no endpoints found for",
     r'"model: ',
     r"模型不存在",
 )
-_FILTERED = _any_of(r"content_filter", r"data_?inspection_?failed", r"content exists risk")
+_FILTERED = _any_of(
+    r"content_filter",
+    r"data_?inspection_?failed",
+    r"content exists risk",
+    r"policy_violation",
+    r"不安全或敏感内容",
+)
+_MALFORMED_CALL = _any_of(
+    r"tool_use_failed", r"error parsing tool call", r"failed to parse tool call"
+)
+_INVALID = _any_of(r"invalid_(request|prompt|image|base64)")
 _RATE_LIMIT = _any_of(r"rate[_ ]limit", r"too many requests")
 _WEB_PAGE = re.compile(r"\s*<(!doctype|html|head|body|\?xml)", re.IGNORECASE)
 
@@ -98,6 +134,8 @@ def read_failure(
         status = int(fields["code"])
     # The body is searched whole, because each provider keeps its code under another key.
     evidence = f"{fields.get('message', '')} {text[: 10 * _LONGEST_QUOTE]}"
+    if _MALFORMED_CALL.search(evidence):
+        return malformed_call(_words(text, fields), status)
     wait = _wait_in_headers(headers or {})
     wait = _wait_in_words(evidence) if wait is None else wait
     error_type, cause = _classify(status, evidence, bool(_WEB_PAGE.match(text)), wait is not None)
@@ -140,7 +178,7 @@ def _classify(
         return errors.AuthenticationError, None
     if status is not None and (status < 400 or status in (404, 405, 407, 501)):
         return errors.EndpointError, None
-    if server_fault or (status is None and "invalid_request" not in text):
+    if server_fault or (status is None and not _INVALID.search(text)):
         return errors.ProviderUnavailableError, "server_error"
     return errors.BadRequestError, None
 
@@ -236,19 +274,24 @@ _EXPLANATIONS: dict[type[errors.ModelError], tuple[str, str]] = {
 }
 
 
+_NO_TOOLS = _any_of(
+    r"not support(ed)? (tool|function)",
+    r"(tool|function)(s| calls| calling)\W? (is |are )?not (supported|enabled)",
+    r"tool (use|choice)",
+)
+
+
 def explain(
-    failure: CallFailure, endpoint: Endpoint, attempts: int = 1, configured: str | None = None
+    failure: CallFailure, *, url: str, model: str, attempts: int = 1, has_key: bool = True
 ) -> errors.ModelError:
     """The error that ends a call: what happened, the provider's words, and what to do."""
-    provider = "the demo provider" if endpoint.scripted else endpoint.base_url
-    what, remedy = (
-        text.format(url=provider, model=endpoint.model)
-        for text in _EXPLANATIONS[failure.error_type]
-    )
-    if failure.error_type is errors.AuthenticationError and not endpoint.api_key:
-        what = f"No key is set for {endpoint.base_url}, which needs one"
+    what, remedy = (text.format(url=url, model=model) for text in _EXPLANATIONS[failure.error_type])
+    if failure.error_type is errors.AuthenticationError and not has_key:
+        what = f"No key is set for {url}, which needs one"
         remedy = "Set LLM_API_KEY. A key such as OPENAI_API_KEY goes only to its own provider."
-    elif re.search(r"not support(ed)? (tool|function)|tool (use|choice)", failure.words):
+    elif asks_for_responses(failure):
+        remedy = "Call this model through the Responses API, or choose another model."
+    elif _NO_TOOLS.search(failure.words):
         remedy = "Choose a model with tool calls, or use ReActAgent, which needs none."
     notes = [
         f"HTTP {failure.status}" if failure.status else "",
@@ -258,12 +301,17 @@ def explain(
     if any(notes):
         what += f" ({', '.join(filter(None, notes))})"
     stop = "" if failure.words.endswith((".", "!", "?", "。")) else "."
-    error = failure.error_type(
-        f"{what}: {failure.words}{stop}", remedy=remedy, status=failure.status
+    return failure.error_type(
+        f"{what}: {failure.words}{stop}", remedy=failure.remedy or remedy, status=failure.status
     )
-    if isinstance(error, errors.ModelNotFoundError) and configured not in (None, endpoint.model):
-        error.configured_model = configured
-        error.remedy = f"Use the configured model with --model {configured}, or change the agent's."
-        if endpoint.model.startswith("gemini-"):
-            error.remedy += " To reach Google, set GEMINI_API_KEY."
-    return error
+
+
+_RESPONSES_ONLY = _any_of(
+    r"(use|supported in) (the )?(/?v1/responses|responses (api|endpoint))",
+    r"not (accessible|supported) (via|in) the /?(v1/)?chat/completions",
+)
+
+
+def asks_for_responses(failure: CallFailure) -> bool:
+    """Whether a chat completion was refused because the request needs the Responses API."""
+    return failure.cause is None and bool(_RESPONSES_ONLY.search(failure.words))

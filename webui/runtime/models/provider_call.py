@@ -7,7 +7,16 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from webui.base.errors import BadRequestError, EndpointError, RateLimitError
+from webui.base.errors import (
+    BadRequestError,
+    EndpointError,
+    ModelError,
+    ModelNotFoundError,
+    RateLimitError,
+)
+from webui.dialects import CHAT, Json
+from webui.dialects.draft import ReplyDraft
+from webui.dialects.failures import CallFailure, explain
 from webui.log import Notice, Retry
 from webui.log.response import LlmResponse
 
@@ -15,13 +24,11 @@ from ..types import Content, Part
 from . import transport
 from .adaptations import DROP_CACHE_MARKERS, DROP_STOP, Adaptation, adaptation_for, learn, learnt
 from .cache import ContextCache
-from .failures import CallFailure, explain
+from .listening import read_stream
 from .llm_request import LlmRequest, ModelFault
 from .pacing import pace
-from .reply import Reply
 from .settings import Endpoint, ModelSettings
-from .stream import read_stream
-from .wire import Json, attachment_problems, message_text, request_body
+from .wire import attachment_problems, message_text, request_body
 
 _FIRST_WAIT = 0.5
 _LONGEST_BACK_OFF = 30.0
@@ -39,7 +46,7 @@ _STREAMING: Json = {"stream": True, "stream_options": {"include_usage": True}}
 _LOST_CACHE = re.compile(r"cached?[_ ]?content", re.IGNORECASE)
 
 
-class Exchange:
+class ProviderCall:
     def __init__(
         self, request: LlmRequest, endpoint: Endpoint, settings: ModelSettings, *, adapt: bool
     ) -> None:
@@ -61,7 +68,7 @@ class Exchange:
         call.request, call.attempts = self._body, 0
         await self._prepare()
         while True:
-            reply = Reply()
+            reply = CHAT.new_draft()
             fault = await self._next_fault()
             call.request, call.cache = self._body, self._cache.decision
             call.attempts += 1
@@ -78,7 +85,13 @@ class Exchange:
                 response = reply.response(self._call_ids())
                 break
             except CallFailure as failure:
+                call.add_failed_usage(reply.usage)
                 await self._recover(failure)
+            except ModelError:
+                call.add_failed_usage(reply.usage)
+                raise
+        for notice in reply.notices:
+            await self._request.report(notice)
         learn(self._endpoint, self._adaptations)
         await self._notice_truncation(reply)
         response.cache_metadata = self._cache.metadata
@@ -106,7 +119,9 @@ class Exchange:
             return None
         return fault
 
-    async def _attempt(self, reply: Reply, fault: ModelFault | None) -> AsyncGenerator[Part, None]:
+    async def _attempt(
+        self, reply: ReplyDraft, fault: ModelFault | None
+    ) -> AsyncGenerator[Part, None]:
         if fault in ("rate_limit", "temperature"):
             raise _injected(fault)
         if self._settings.rpm:
@@ -142,8 +157,7 @@ class Exchange:
         wait, call = self._wait_after(failure), self._request.call
         if failure.cause is None or self._retries >= limit or wait > _LONGEST_WAIT:
             call.origin = "injected" if failure.injected else call.origin
-            configured = self._settings.model
-            raise explain(failure, self._endpoint, call.attempts, configured) from None
+            raise self._explain(failure) from None
         note = Retry(
             cause=failure.cause,
             message=failure.words,
@@ -156,6 +170,25 @@ class Exchange:
         self._retries += 1
         await self._request.report(note)
         await asyncio.sleep(wait)
+
+    def _explain(self, failure: CallFailure) -> ModelError:
+        endpoint, configured = self._endpoint, self._settings.model
+        url = "the demo provider" if endpoint.scripted else endpoint.base_url
+        error = explain(
+            failure,
+            url=url,
+            model=endpoint.model,
+            attempts=self._request.call.attempts,
+            has_key=bool(endpoint.api_key),
+        )
+        if isinstance(error, ModelNotFoundError) and configured not in (None, endpoint.model):
+            error.configured_model = configured
+            error.remedy = (
+                f"Use the configured model with --model {configured}, or change the agent's."
+            )
+            if endpoint.model.startswith("gemini-"):
+                error.remedy += " To reach Google, set GEMINI_API_KEY."
+        return error
 
     def _wait_after(self, failure: CallFailure) -> float:
         if failure.injected:
@@ -184,7 +217,7 @@ class Exchange:
     def _call_ids(self) -> set[str]:
         return {m["tool_call_id"] for m in self._uncached["messages"] if m["role"] == "tool"}
 
-    async def _notice_truncation(self, reply: Reply) -> None:
+    async def _notice_truncation(self, reply: ReplyDraft) -> None:
         """Ollama drops the start of a prompt that is too long, and says nothing."""
         read = reply.usage.prompt_token_count if reply.usage else None
         if reply.server != "fp_ollama" or not read:

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.model_calls import delta, sse
+from webui.dialects import CHAT, RESPONSES, chat_form
+from webui.dialects.failures import CallFailure, read_failure
+from webui.dialects.stream import StreamReader
 from webui.runtime.errors import NoAnswerError
-from webui.runtime.models.failures import CallFailure, read_failure
-from webui.runtime.models.reply import Reply
-from webui.runtime.models.stream import StreamReader
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 any_text = st.text(st.characters(), max_size=12)
@@ -36,16 +36,18 @@ chunks = shaped(
 )
 
 
-def read(*pieces):
-    reply = Reply()
+def read(*pieces, dialect=CHAT):
+    reply = dialect.new_draft()
     reader = StreamReader(reply)
     added = [parts for piece in pieces for parts in reader.feed(piece)] + list(reader.close())
-    return [part for parts in added for part in parts], reply.response(set())
+    return [part for parts in added for part in parts], reply.response(
+        set(), [{"function": {"name": "f"}}]
+    )
 
 
-def assert_an_answer_or_a_known_failure(*pieces):
+def assert_an_answer_or_a_known_failure(*pieces, dialect=CHAT):
     try:
-        _, response = read(*pieces)
+        _, response = read(*pieces, dialect=dialect)
     except (CallFailure, NoAnswerError) as failure:
         assert str(failure).encode()
     else:
@@ -65,6 +67,38 @@ def test_any_bytes(pieces):
 @given(st.lists(chunks, max_size=3))
 def test_any_chunks(stream):
     assert_an_answer_or_a_known_failure(sse(*stream, delta("stop", content="Hi")).body.encode())
+
+
+kinds = st.sampled_from(["message", "reasoning", "function_call", "function_call_output", "other"])
+blocks = st.lists(shaped("text", type=st.sampled_from(["output_text", "refusal"])), max_size=2)
+items = shaped(
+    "role",
+    "name",
+    "arguments",
+    "encrypted_content",
+    "phase",
+    type=kinds,
+    content=blocks,
+    summary=blocks,
+)
+events = shaped(
+    "delta",
+    type=st.sampled_from(["response.output_text.delta", "response.output_item.done"]),
+    item=items,
+)
+
+
+@seeded
+@given(st.lists(events, max_size=2), shaped("status", "usage", output=st.lists(items, max_size=2)))
+def test_any_responses_events(stream, last):
+    body = sse(*stream, {"type": "response.completed", "response": last}).body.encode()
+    assert_an_answer_or_a_known_failure(body, dialect=RESPONSES)
+
+
+@seeded
+@given(shaped("instructions", "tools", input=st.lists(items, max_size=3)))
+def test_any_responses_request(body):
+    assert all("role" in message for message in chat_form({"input": ""} | body)["messages"])
 
 
 @seeded

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from webui.base.plain import plain, plain_text
+from webui.log.content import FunctionCall, Part
 
-from ..types import FunctionCall, Part
-from .wire import Json
+from .json_values import Json
 
 
 @dataclass
@@ -22,6 +22,8 @@ class _Call:
 
 class ToolCalls:
     def __init__(self) -> None:
+        self.size = 0
+        """How many calls, and characters of their arguments, have come."""
         self._calls: list[_Call] = []
         self._by_index: dict[int | None, _Call] = {}
 
@@ -40,11 +42,13 @@ class ToolCalls:
         if call is None or _starts_another(call, call_id, name, arguments):
             call = self._by_index[delta.get("index")] = _Call()
             self._calls.append(call)
+            self.size += 1
         call.id = call.id or call_id
         if name != call.name:  # Some repeat the whole name each time; others send it in pieces.
             call.name += name
         if arguments:
             call.arguments.append(arguments)
+            self.size += len(arguments)
         call.extra_content = delta.get("extra_content") or call.extra_content
 
     def parts(self, taken_ids: set[str]) -> list[Part]:

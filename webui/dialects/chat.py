@@ -1,0 +1,129 @@
+"""Chat completions, with each provider's own additions."""
+
+import json
+from typing import Any
+
+from webui.base.plain import plain_text
+from webui.log.content import GenerateContentResponseUsageMetadata, Part
+
+from .dialect import Dialect
+from .draft import ReplyDraft, keep_on
+from .failures import NO_CHOICES, CallFailure, read_failure
+from .json_values import Json
+
+_UNREAD_FIELDS = ("images", "audio")
+
+
+class ChatDraft(ReplyDraft):
+    def __init__(self) -> None:
+        super().__init__()
+        self._has_reasoning_content = False
+        self._reasoning_details: list[Json] = []
+        self._had_null_choices = False
+
+    def add(self, chunk: Json) -> list[Part]:
+        choice: Json = next((c for c in chunk.get("choices") or () if not c.get("index")), {})
+        holders = (chunk, choice, chunk.get("x_groq") or {})
+        for holder in holders:
+            if usage := holder.get("usage"):
+                self.usage = _usage(usage, chunk.get("timings") or {})
+        for holder in holders:
+            if problem := holder.get("error") or holder.get("errors"):
+                raise read_failure(json.dumps({"error": problem}, ensure_ascii=False))
+        if "choices" not in chunk and chunk.keys() & {"message", "msg", "detail"}:
+            raise read_failure(json.dumps(chunk, ensure_ascii=False))
+        self._had_null_choices |= chunk.get("choices", ()) is None
+        self._model = chunk.get("model") or self._model
+        self.id = self.id or chunk.get("id")
+        self.server = chunk.get("system_fingerprint") or self.server
+        if reason := choice.get("finish_reason"):
+            self.finish_reason = plain_text(reason.lower())
+        return self._add_delta(choice.get("delta") or choice.get("message") or {})
+
+    def _add_delta(self, delta: Json) -> list[Part]:
+        for call in delta.get("tool_calls") or ():
+            self._calls.add(call)
+        for detail in delta.get("reasoning_details") or ():
+            self._size += len(detail.get("data") or "")
+            _merge_detail(self._reasoning_details, detail)
+        if refusal := delta.get("refusal"):
+            self._add_refusal(str(refusal))
+        for name in _UNREAD_FIELDS:
+            if delta.get(name):
+                self._leave_out(name)
+        self._has_reasoning_content |= delta.get("reasoning_content") is not None
+        parts = self._add_reasoning(delta.get("reasoning_content") or delta.get("reasoning") or "")
+        content = delta.get("content") or ""
+        if isinstance(content, list):
+            return parts + [part for block in content for part in self._add_block(block)]
+        return parts + self._add_text(content)
+
+    def _add_block(self, block: Json) -> list[Part]:
+        """Mistral sends a list of blocks, with its reasoning in those of the type `thinking`."""
+        match block.get("type", "text"):
+            case "text" | "output_text":
+                return self._add_text(block.get("text") or "")
+            case "thinking":
+                return self._add_reasoning(_text_in(block.get("thinking")))
+            case "refusal":
+                self._add_refusal(block.get("refusal") or "")
+            case kind:
+                self._leave_out(kind)
+        return []
+
+    def close(self) -> None:
+        if self._had_null_choices and not (self.finish_reason or self.has_begun):
+            raise CallFailure(NO_CHOICES, cause="server_error")
+
+    def _mark_for_return(self, parts: list[Part]) -> None:
+        fields: Json = {}
+        if self._reasoning_details:
+            fields["reasoning_details"] = self._reasoning_details
+        if self._has_reasoning_content and parts[0].thought:
+            keep_on(parts[0], reasoningField="reasoning_content")
+        elif self._has_reasoning_content and self._calls:
+            fields["reasoning_content"] = "".join(self._reasoning)
+        if fields:
+            keep_on(parts[-1], messageFields=fields)
+
+
+def _text_in(value: Any) -> str:
+    return (
+        "".join(each.get("text", "") for each in value) if isinstance(value, list) else value or ""
+    )
+
+
+def _merge_detail(details: list[Json], detail: Json) -> None:
+    """OpenRouter streams a block of reasoning in pieces, and wants it back whole."""
+    key = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail.get("type", ""))
+    last = details[-1] if details else {}
+    if key and all(last.get(name) == detail.get(name) for name in ("type", "index")):
+        joined = (last.get(key) or "") + (detail.get(key) or "")
+        last.update({name: value for name, value in detail.items() if value}, **{key: joined})
+    else:
+        details.append(dict(detail))
+
+
+def _usage(usage: Json, timings: Json) -> GenerateContentResponseUsageMetadata:
+    cached = (
+        (usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
+        usage.get("cached_tokens"),  # Kimi
+        usage.get("prompt_cache_hit_tokens"),  # DeepSeek
+        timings.get("cache_n"),  # llama.cpp
+    )
+    return GenerateContentResponseUsageMetadata(
+        prompt_token_count=usage.get("prompt_tokens"),
+        candidates_token_count=usage.get("completion_tokens"),
+        total_token_count=usage.get("total_tokens"),
+        cached_content_token_count=max((n for n in cached if n is not None), default=None),
+        thoughts_token_count=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
+    )
+
+
+CHAT = Dialect(
+    name="chat",
+    route="/chat/completions",
+    recognises=lambda body: True,
+    to_chat=lambda body: body,
+    new_draft=ChatDraft,
+)

@@ -1,0 +1,215 @@
+"""A reply as it arrives, in any dialect, and the refusal of what is not an answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import Any
+
+from webui.base.errors import ContextFullError, NoAnswerError
+from webui.base.plain import plain_text
+from webui.log import EventDetails, Notice
+from webui.log.content import Content, FinishReason, GenerateContentResponseUsageMetadata, Part
+from webui.log.response import LlmResponse
+
+from .failures import CallFailure, malformed_call
+from .finish_reasons import Ending, ending_of
+from .json_values import Json
+from .text_calls import split_calls
+from .think_tags import ThinkTags, split_unopened
+from .tool_calls import ToolCalls
+
+_FINISH_REASONS = {Ending.WHOLE: FinishReason.STOP, Ending.TOKEN_LIMIT: FinishReason.MAX_TOKENS}
+
+
+class ReplyDraft(ABC):
+    """One attempt's reply, so far. A dialect's subclass reads its chunks into it."""
+
+    def __init__(self) -> None:
+        self.id: str | None = None
+        """The provider's name for the reply, which a later request may continue from."""
+        self.finish_reason: str | None = None
+        """As the provider wrote it, in lower case."""
+        self.usage: GenerateContentResponseUsageMetadata | None = None
+        """Set as soon as it is reported, so it is here even if the reply then fails."""
+        self.server: Any = None
+        """The `system_fingerprint`."""
+        self.notices: list[Notice] = []
+        """What the user should be told of this reply. `response` fills it in."""
+        self._model: Any = None
+        self._text: list[str] = []
+        self._reasoning: list[str] = []
+        self._refusal: list[str] = []
+        self._calls = ToolCalls()
+        self._unread: dict[str, None] = {}
+        """The kinds of content that were left out, in order."""
+        self._size = 0
+        self._tags = ThinkTags()
+        self._half_character = ""
+
+    @abstractmethod
+    def add(self, chunk: Json) -> list[Part]:
+        """Takes in a chunk, or a whole reply. Returns the text and reasoning that are new.
+
+        Raises `CallFailure` if the chunk reports one.
+        """
+
+    def close(self) -> None:  # noqa: B027 (most dialects have nothing to check)
+        """The body has ended. Raises `CallFailure` if only that shows the reply to be one."""
+
+    @abstractmethod
+    def _mark_for_return(self, parts: list[Part]) -> None:
+        """Keeps on the parts what the provider wants sent back in later requests."""
+
+    @property
+    def size(self) -> int:
+        """About how many characters have come. An empty chunk leaves it as it is."""
+        return self._size + self._calls.size
+
+    @property
+    def text(self) -> str:
+        """The answer so far, without reasoning."""
+        return "".join(self._text)
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._text or self._reasoning or self._calls)
+
+    @property
+    def stopped_in_reasoning(self) -> bool:
+        answered = self._text or self._calls
+        return self.finish_reason == "stop" and bool(self._reasoning) and not answered
+
+    def _add_text(self, text: str) -> list[Part]:
+        self._size += len(text)
+        return self._keep(*self._tags.feed(self._whole_characters(text)))
+
+    def _add_reasoning(self, text: str) -> list[Part]:
+        self._size += len(text)
+        return self._keep(plain_text(text), "")
+
+    def _add_refusal(self, text: str) -> None:
+        self._size += len(text)
+        self._refusal.append(plain_text(text))
+
+    def _leave_out(self, kind: object) -> None:
+        """For content that we cannot read. The user is told."""
+        self._size += 1
+        self._unread[plain_text(str(kind))[:60]] = None
+
+    def _whole_characters(self, text: str) -> str:
+        """JSON writes an emoji as two escapes, and a server may end a chunk between them."""
+        text, self._half_character = self._half_character + text, ""
+        if text.isascii():
+            return text
+        if "\ud800" <= text[-1] <= "\udbff":
+            text, self._half_character = text[:-1], text[-1]
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def _keep(self, reasoning: str, text: str) -> list[Part]:
+        parts = []
+        if reasoning:
+            self._reasoning.append(reasoning)
+            parts.append(Part(text=reasoning, thought=True))
+        if text:
+            self._text.append(text)
+            parts.append(Part(text=text))
+        return parts
+
+    def response(self, taken_ids: set[str], tools: Collection[Json] = ()) -> LlmResponse:
+        """The whole reply. Raises `CallFailure` or a `ModelError` if there is none.
+
+        A call whose id is among `taken_ids` gets a new one. A call to one of `tools` (in the
+        chat-completions form) that is written out as text becomes a real call.
+        """
+        self._keep(*self._tags.flush())
+        reasoning, text = "".join(self._reasoning), self.text
+        if not reasoning:
+            reasoning, text = split_unopened(text)
+        ending = self._check_ending()
+        if tools and not self._calls and ending is Ending.WHOLE:
+            text = self._take_calls_from(text, tools)
+        if not (text.strip() or self._calls):
+            raise self._why_no_answer(ending, reasoning)
+        parts = [Part(text=reasoning, thought=True)] if reasoning.strip() else []
+        parts += [Part(text=text)] if text.strip() else []
+        parts += self._calls.parts(taken_ids)
+        self._mark_for_return(parts)
+        self._notice_gaps(ending)
+        details = EventDetails()
+        if ending is not Ending.WHOLE:
+            details.cut = "length" if ending is Ending.TOKEN_LIMIT else "provider"
+        return LlmResponse(
+            content=Content(role="model", parts=parts),
+            finish_reason=_FINISH_REASONS.get(ending, FinishReason.OTHER),
+            usage_metadata=self.usage,
+            model_version=plain_text(self._model) if isinstance(self._model, str) else None,
+            turnscope=details,
+        )
+
+    def _check_ending(self) -> Ending:
+        reason = self.finish_reason
+        if reason is None:
+            raise CallFailure("the stream ended with no finish reason", cause="broken_stream")
+        ending = ending_of(reason)
+        if ending is Ending.BROKEN:
+            raise CallFailure(f"the stream ended with the reason {reason!r}", cause="server_error")
+        if ending is Ending.MALFORMED_CALL:
+            raise malformed_call(f"the stream ended with the reason {reason!r}")
+        if ending is Ending.FILTERED or self._refusal:
+            words = "".join(self._refusal) or f"finish reason {reason!r}"
+            raise NoAnswerError(
+                f"The provider filtered or refused the reply ({words}).",
+                remedy="Reword the message, or choose another model.",
+            )
+        return ending
+
+    def _take_calls_from(self, text: str, tools: Collection[Json]) -> str:
+        text, calls = split_calls(text, tools)
+        for index, function in enumerate(calls):
+            self._calls.add({"index": index, "function": function})
+        if calls:
+            names = ", ".join(plain_text(each["name"]) for each in calls)
+            message = (
+                f"The model wrote its call to {names} as text, and it was read as a tool call. "
+                "The server's tool-call parser is off, or does not fit this model."
+            )
+            self.notices.append(Notice(code="tool_call_in_text", message=message))
+        return text
+
+    def _notice_gaps(self, ending: Ending) -> None:
+        if self._unread:
+            message = f"The reply held content that is not shown: {', '.join(self._unread)}."
+            self.notices.append(Notice(code="content_not_read", message=message))
+        if ending is Ending.CONTEXT_FULL:
+            message = "The context window filled up in mid-reply. Compact, or start a new session."
+            self.notices.append(Notice(code="reply_cut", message=message))
+        elif ending is Ending.UNKNOWN:
+            message = (
+                f"The reply ended with the reason {self.finish_reason!r}; it may not be whole."
+            )
+            self.notices.append(Notice(code="reply_cut", message=message))
+
+    def _why_no_answer(self, ending: Ending, reasoning: str) -> Exception:
+        reason = f"finish reason {self.finish_reason!r}"
+        if ending is Ending.CONTEXT_FULL:
+            return CallFailure(f"no room was left ({reason})", error_type=ContextFullError)
+        usage = self.usage or GenerateContentResponseUsageMetadata()
+        reasoned = bool(reasoning.strip() or usage.thoughts_token_count)
+        if ending is Ending.TOKEN_LIMIT:
+            spent = usage.candidates_token_count or usage.thoughts_token_count
+            limit = f"the token limit ({spent:,} tokens)" if spent else "the token limit"
+            what = f"Reasoning used up {limit}" if reasoned else f"The model reached {limit}"
+            return NoAnswerError(
+                f"{what} before the answer began.",
+                remedy="Raise max_output_tokens in generate_content_config, or remove it.",
+            )
+        what = "reasoned, but gave no answer" if reasoned else "gave a blank reply"
+        if self._unread:
+            what = f"gave only content that cannot be shown: {', '.join(self._unread)}"
+        return NoAnswerError(
+            f"The model {what} ({reason}).", remedy="Try again, or choose another model."
+        )
+
+
+def keep_on(part: Part, **fields: Any) -> None:
+    """Adds to what a part holds for later requests."""
+    part.part_metadata = {"turnscope": (part.part_metadata or {}).get("turnscope", {}) | fields}
