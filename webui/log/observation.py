@@ -11,6 +11,24 @@ TOOL_EMPTY = "[TOOL_EMPTY]"
 
 Outcome = Literal["ok", "empty", "error"]
 
+Reason = Literal[
+    "raised",
+    "error_field",
+    "failed_status",
+    "error_code",
+    "error_label",
+    "says_failed",
+    "traceback",
+    "error_page",
+    "blank",
+    "bare_envelope",
+    "says_nothing",
+    "own_rule",
+]
+"""Why a result is flagged."""
+
+EMPTY_REASONS: tuple[Reason, ...] = ("blank", "bare_envelope", "says_nothing")
+
 Origin = Literal["injected", "replayed", "edited"]
 """Where a result or reply came from, when it was not produced live."""
 
@@ -24,6 +42,8 @@ class Observation(Record):
     """The arguments that the tool ran with."""
     outcome: Outcome | None = None
     """None for control tools, confirmation placeholders and pending calls, which get no flag."""
+    reason: Reason | None = None
+    """None for a result with no flag, and in the logs of the first release."""
     text: str
     """Exactly the string that the model read."""
     value: Any = None

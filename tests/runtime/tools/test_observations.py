@@ -59,19 +59,16 @@ def raising(error):
         ((), "empty", NOTHING),
         ({}, "empty", NOTHING),
         ({"status": "ok", "query": "ferry", "hits": [], "next": None}, "empty", NOTHING),
-        ("No results found.", "empty", NOTHING),
-        ("no result", "empty", NOTHING),
-        ("未找到相关结果。", "empty", NOTHING),
+        ("No results found.", "empty", "[TOOL_EMPTY] No results found."),
+        ("no result", "empty", "[TOOL_EMPTY] no result"),
+        ("未找到相关结果。", "empty", "[TOOL_EMPTY] 未找到相关结果。"),
         ("[TOOL_EMPTY] no ferries", "empty", "[TOOL_EMPTY] no ferries"),
         (0, "ok", "0"),
         (False, "ok", "false"),
         ({"status": "sent"}, "ok", '{"status": "sent"}'),
         ({"error": None, "n": 0}, "ok", '{"error": null, "n": 0}'),
-        (
-            "Error: 404\nThis page explains the code.",
-            "ok",
-            "Error: 404\nThis page explains the code.",
-        ),
+        ("[]", "empty", NOTHING),
+        ({"hits": [], "hint": "Try a"}, "empty", '[TOOL_EMPTY] {"hits": [], "hint": "Try a"}'),
         ("Error handling is a topic", "ok", "Error handling is a topic"),
         ("There is no result like it", "ok", "There is no result like it"),
         ({"城市": "北京"}, "ok", '{"城市": "北京"}'),
@@ -98,6 +95,15 @@ async def test_a_tool_can_override_the_rule(provider):
     tool = FunctionTool(returning([]), classify=lambda value: "ok")
     observation = await observe(provider, tool)
     assert (observation.outcome, observation.text) == ("ok", "[]")
+
+
+async def test_the_reason_for_a_flag_is_stored(provider):
+    assert (await observe(provider, returning({"success": False}))).reason == "failed_status"
+
+
+async def test_a_flag_against_the_rule_is_put_down_to_the_tool(provider):
+    tool = FunctionTool(returning("fine"), classify=lambda value: "error")
+    assert (await observe(provider, tool)).reason == "own_rule"
 
 
 async def test_an_exception_keeps_its_traceback(provider):

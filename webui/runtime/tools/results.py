@@ -8,6 +8,7 @@ from webui.base.errors import ToolError, TurnscopeError
 from webui.base.limits import MAX_TOOL_RESULT_CHARS
 from webui.base.plain import plain, plain_text
 from webui.log import TOOL_EMPTY, TOOL_ERROR, EventActions, Observation, Outcome
+from webui.log.classify import has_own_words, reason_for
 from webui.log.details import own_traceback
 
 from ..models import redact
@@ -46,13 +47,14 @@ def observe(call: FunctionCall, value: Any, outcome: Outcome | None) -> FixedRes
         text = _marked(TOOL_ERROR, str(value["error"]) if only_error else text)
     elif outcome == "empty":
         asked = f" for {_describe(call.args)}" if call.args else ""
-        is_marked = text.lstrip().startswith(TOOL_EMPTY)
-        text = _marked(TOOL_EMPTY, text if is_marked else f"{call.name} found nothing{asked}.")
+        speaks = has_own_words(value, call.args)
+        text = _marked(TOOL_EMPTY, text if speaks else f"{call.name} found nothing{asked}.")
     observation = Observation(
         call_id=call.id or "",
         tool=call.name,
         args=plain(call.args),
         outcome=outcome,
+        reason=reason_for(outcome, value, call.args),
         text=text,
         value=value,
     )
@@ -77,6 +79,7 @@ def observe_error(call: FunctionCall, error: Exception) -> FixedResult:
         cause = f"{call.name} raised {type(error).__name__}" + (f": {detail}" if detail else ".")
     result = observe(call, {"error": _marked(TOOL_ERROR, redact(plain_text(cause)))}, "error")
     result.observation.value = None
+    result.observation.reason = "raised"
     result.observation.traceback = format_traceback(error)
     return result
 

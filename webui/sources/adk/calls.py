@@ -167,7 +167,7 @@ class ToolCallWatch:
         observation.duration = self.duration
         observation.from_agent = self.is_agent or None
         if self.returns_nothing and observation.outcome == "empty":
-            observation.outcome = "ok"
+            observation.outcome, observation.reason = "ok", None
         if self.error:
-            observation.outcome = "error"
+            observation.outcome, observation.reason = "error", "raised"
             observation.traceback = redacted_failure(self.error).traceback

@@ -7,7 +7,7 @@ from typing import Any
 
 from webui.base.foreign_json import validate_known
 from webui.log import Entry, Event, EventCompaction, Failure, ModelCall, Observation, SummaryDetails
-from webui.log.classify import classify
+from webui.log.classify import classify, reason_for
 from webui.log.content import FinishReason, FunctionResponse
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.log.storage.state import lasting
@@ -73,7 +73,7 @@ class AdkConverter:
         call_id, result = response.id or response.name, response.response
         args = self._arguments.get(call_id, {})
         value = _unwrapped(result)
-        outcome = classify(_without_mcp_envelope(value), args)
+        outcome = classify(value, args)
         interim = call_id in self._long_running and event.author != "user" and outcome != "error"
         unflagged = (
             interim
@@ -85,6 +85,7 @@ class AdkConverter:
             tool=response.name,
             args=args,
             outcome=None if unflagged else outcome,
+            reason=None if unflagged else reason_for(outcome, value, args),
             text=json.dumps(result, ensure_ascii=False),  # ADK adds no marker.
             value=value,
         )
@@ -120,18 +121,6 @@ def read_event(data: Any) -> Event:
         if response.name == _REQUEST_CREDENTIAL:
             response.response = {}
     return event
-
-
-def _without_mcp_envelope(value: Any) -> Any:
-    """ADK hands on an MCP server's result whole, in which a failure or a blank looks like data."""
-    match value:
-        case {"content": list(), "isError": True}:
-            return {"error": True}
-        case {"content": list(), "isError": False, "structuredContent": data}:
-            return _unwrapped(data)
-        case {"content": [] | [{"type": "text"}] as blocks, "isError": False}:
-            return blocks[0].get("text") if blocks else None
-    return value
 
 
 def _unwrapped(result: Any) -> Any:

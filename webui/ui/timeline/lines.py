@@ -136,8 +136,11 @@ def _describe_silent(event: Event) -> Line:
 
 def _describe_results(event: Event, observations: list[Observation]) -> Line:
     worst_first = sorted(observations, key=lambda each: list(_OUTCOMES).index(each.outcome))
+    kind, tone = _OUTCOMES[worst_first[0].outcome]
+    is_cut = tone != "red" and any(each.shortened_from for each in observations)
     return Line(
-        *_OUTCOMES[worst_first[0].outcome],
+        kind,
+        "amber" if is_cut else tone,
         _join(*(_describe_result(event, each) for each in worst_first)),
         max((each.duration for each in observations if each.duration is not None), default=None),
         origin=next((each.origin for each in observations if each.origin), None),
@@ -155,6 +158,8 @@ def _describe_result(event: Event, observation: Observation) -> str:
     if observation.outcome == "error":
         cause = text.removeprefix("[TOOL_ERROR]").strip()
         return cause if cause.startswith(tool) else f"{tool} · {cause}"
+    if observation.shortened_from:
+        return _join(tool, t("observations.cut"))
     return t("timeline.characters", tool=tool, length=number(len(text)), count=len(text))
 
 

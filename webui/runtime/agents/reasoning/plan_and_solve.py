@@ -2,6 +2,7 @@
 
 from webui.base.errors import AgentError
 from webui.log.classify import classify
+from webui.log.observation import TOOL_EMPTY, TOOL_ERROR, Outcome
 from webui.log.steps import PlanStep, ResultStep, Step, UnreadableStep
 
 from ...context import InvocationContext
@@ -9,6 +10,9 @@ from . import prompts
 from .parse_action import ToolAction
 from .parse_plan import parse_plan, parse_result
 from .text_run import TextAgent, TextRun
+
+_STOCK_PHRASE = 36
+"""Bytes, which suit both languages: "No relevant information was found." fits."""
 
 
 class PlanAndSolveAgent(TextAgent):
@@ -43,7 +47,7 @@ class _PlanRun(TextRun):
         # The answer itself may be cut, since it is marked so. Later steps must not build on one.
         if cut and done + 1 < len(plan):
             fault = "was cut off by the token limit"
-        elif (outcome := classify(result, {})) != "ok":
+        elif (outcome := _outcome_of_step(result)) != "ok":
             fault = "failed" if outcome == "error" else "gave no result"
         else:
             return ResultStep(index=done, total=len(plan)), result
@@ -59,3 +63,9 @@ class _PlanRun(TextRun):
             case [PlanStep(steps=plan), *done]:
                 return plan, len(done)
         return [], 0
+
+
+def _outcome_of_step(result: str) -> Outcome:
+    """A sentence such as "No train was found, so we drive" is a finding, not a failure."""
+    is_labelled = result.lstrip().startswith((TOOL_ERROR, TOOL_EMPTY, "Error", "ERROR", "错误"))
+    return classify(result, {}) if is_labelled or len(result.encode()) <= _STOCK_PHRASE else "ok"

@@ -1,0 +1,200 @@
+"""The rule that flags a tool's result, by kinds of result."""
+
+import json
+import re
+from typing import get_args
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from webui.log.classify import classify, reason_for
+from webui.log.observation import Reason
+from webui.log.wording import OPENINGS, REMARKS
+from webui.ui.render.i18n import catalogue
+
+ARGS = {"query": "ferry", "order": 1003}
+
+
+def mcp(text, **more):
+    return {"content": [{"type": "text", "text": text}], "isError": False} | more
+
+
+FAILED = [
+    {"error": "timeout"},
+    {"error": {"code": 401, "message": "bad key"}},
+    {"success": False},
+    {"ok": False, "description": "chat is closed"},
+    {"status": "failed"},
+    {"status": "failed", "order": 1003, "refund_id": "r1"},
+    {"status": "failed", "id": "ch_1", "amount": 12, "failure_message": "declined"},
+    {"status": "REQUEST_DENIED", "results": []},
+    {"status_code": 503},
+    {"code": 40001, "msg": "签名不对", "data": None},
+    {"errcode": 42001, "errmsg": "access_token expired"},
+    {"status": "0", "info": "INVALID_USER_KEY", "infocode": "10001"},
+    {"errors": [{"message": "no such field"}], "data": None},
+    {"stdout": "", "stderr": "boom", "exit_code": 2},
+    {"detail": "Not authenticated"},
+    {"result": "Error reading sheet: locked", "tabs": 2},
+    {"data": {"success": False}},
+    [{"error": "quota"}],
+    mcp("boom", isError=True),
+    mcp('{"error": "timeout"}'),
+    [{"type": "text", "text": "Error executing tool look: boom"}],
+    "Error reading the file: denied",
+    "Error fetching the timetable",
+    "Error: no key\nSet one and try again.",
+    "❌ **Error**: no key",
+    "[ERROR] no key",
+    "MCP error -32602: Invalid arguments",
+    "Database error: locked",
+    "Unexpected error while scraping a.example: closed",
+    "An unexpected error occurred.",
+    "Sorry, something went wrong.",
+    "Failed to send the mail",
+    "Could not connect to the server.",
+    "Request timed out after 30 s",
+    "Command failed with exit code 1",
+    "Invalid date format. Use YYYY-MM-DD.",
+    "WEATHER_API_KEY is not set",
+    "Rate limit exceeded",
+    "cat: a.txt: No such file or directory",
+    "503 Service Unavailable",
+    "404 Client Error: Not Found for url: https://a.example",
+    "KeyError('price')",
+    "requests.exceptions.ConnectionError: refused",
+    "[Errno 111] Connection refused",
+    'starting\nTraceback (most recent call last):\n  File "a.py"\nKeyError: 1',
+    "<html>\n<head><title>502 Bad Gateway</title></head></html>",
+    "查询时发生错误: 超时",
+    "获取天气失败，请检查城市名称",
+    "请求超时",
+    "网络异常，请稍后再试",
+    "抱歉，无法获取汇率。",
+    "权限不足",
+]
+
+EMPTY = [
+    [],
+    None,
+    [[]],
+    {"orders": [], "count": 0},
+    {"flights": [], "elapsed_ms": 12},
+    {"query": "boat", "engine": "web", "results": []},
+    {"code": 0, "msg": "success", "data": {"list": [], "total": 0}},
+    {"results": [], "message": "Try fewer words"},
+    {"status": "ZERO_RESULTS"},
+    {"found": False},
+    {"message": "No orders found for this customer."},
+    mcp("[]"),
+    mcp("", structuredContent={"result": []}),
+    {"content": [], "isError": False},
+    "No good search result was found",
+    "No open issues found.",
+    "No flights available for that day.",
+    "Found 0 results.",
+    "I couldn't find anything about ferries.",
+    "Order 1003 not found.",
+    "The query returned no rows.",
+    "Search results for 'ferry':\n\n",
+    "抱歉，没有找到关于“渡轮”的信息。",
+    "订单 1003 不存在",
+    "查询结果为空",
+    "暂无数据",
+    "共找到 0 条结果",
+]
+
+GOOD = [
+    0,
+    False,
+    {"status": "sent"},
+    {"status": "sent", "cc": []},
+    {"success": True},
+    {"code": 0, "msg": "删除成功", "data": None},
+    {"errcode": 0, "errmsg": "ok"},
+    {"valid": True, "errors": []},
+    {"total": 45.5, "discounts": []},
+    {"estimate": 3.1, "error": 0.02},
+    {"code": 404, "meaning": "Not Found"},
+    {"stdout": "", "stderr": "", "exit_code": 0},
+    {"id": 7, "status": "failed", "amount": 12, "day": "Monday"},
+    {"level": "ERROR", "message": "Failed to connect"},
+    {"subject": "Upload failed"},
+    {"title": "Help", "body": "Error: it will not start"},
+    {"failed_payments": [{"id": 1, "error": "declined"}]},
+    [{"id": 1, "status": "failed"}],
+    ["Error: a", "Error: b"],
+    mcp("Ferries leave hourly."),
+    "2026-01-02 10:00:01 ERROR Failed to connect",
+    "ERROR: disk is full\nINFO: cleaned up",
+    "1. Error: ENOENT explained\n2. Failed to fetch, and why",
+    "Error handling in Python: a guide",
+    "Error rate: 0.2%",
+    "Standard error: 0.03",
+    "ValueError is raised when an argument has the wrong value.",
+    "3 tests failed, 40 passed.",
+    "The harvest failed in 1845 and again in 1846.",
+    "No vulnerabilities found.",
+    "No visa is required for stays under 90 days.",
+    "No exact match found, but here are two that are close: A, B",
+    "Timeout: 30 s",
+    "Cannot Buy My Soul is an album.",
+    "<html><head><title>Fixing a 502 Bad Gateway</title></head></html>",
+    "错误处理是编程的基础。",
+    "失败是成功之母。",
+    "今日共有 3 笔失败，其余成功。",
+    "扫描完成，没有发现错误。",
+    "无法律风险。",
+]
+
+
+@pytest.mark.parametrize(
+    ("value", "outcome"),
+    [
+        (value, outcome)
+        for outcome, values in (("error", FAILED), ("empty", EMPTY), ("ok", GOOD))
+        for value in values
+    ],
+    ids=ascii,
+)
+def test_a_result_reads_the_same_however_it_is_wrapped(value, outcome):
+    text = value if isinstance(value, str) else json.dumps(value)
+    for form in (value, text, str(value), {"result": value}, mcp(text)):
+        assert classify(form, ARGS) == outcome, form
+        assert reason_for(outcome, form, ARGS) != "own_rule"
+
+
+def test_each_wording_matches_the_example_beside_it():
+    for reason, kinds in (*OPENINGS.items(), *REMARKS.items()):
+        for example, pattern in kinds.items():
+            assert re.match(pattern, example.lstrip("[<"), re.IGNORECASE), example
+            assert reason_for(classify(example, {}), example, {}) == reason, example
+
+
+def test_a_huge_result_is_read_by_its_opening():
+    filler = "x" * 1_000_000
+    assert classify(json.dumps({"error": filler}), {}) == "error"
+    assert classify(f"Error: {filler}", {}) == "error"
+    assert classify(f"{filler}\nError: x", {}) == "ok"
+    assert classify("[" * 40_000, {}) == "ok"
+
+
+NAMES = st.sampled_from(["error", "status", "code", "message", "result", "content", "count", "a"])
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(
+    st.recursive(
+        st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=4),
+        max_leaves=8,
+    )
+)
+def test_any_data_has_an_outcome(value):
+    assert classify(value, ARGS) in ("ok", "empty", "error")
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_reason_has_words(language):
+    assert {f"observations.reason.{each}" for each in get_args(Reason)} <= set(catalogue(language))

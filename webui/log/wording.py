@@ -1,0 +1,201 @@
+"""How tools say in prose that they failed or found nothing, in English and Chinese.
+
+Only a text's opening is read. A text that reports a failure says so at once; one that is merely
+about failures mentions them further in, or is laid out as a log or a list.
+"""
+
+import re
+
+from .observation import Reason
+
+OPENING = 2000
+"""Characters that are read, however long the text."""
+
+_BRIEF = 400
+"""A longer text holds more than one remark and a hint."""
+
+_SUBJECT = r"""(?:(?:'[^'\n]{0,80}'|"[^"\n]{0,80}"|[^\s:,;]{0,80}[^\s:,;.!?]) ){0,6}?"""
+_PLAIN = r"(?!no |none |nothing )(?:[a-z][\w'/-]* ){0,5}?"
+"""A subject with no count in it: "Upload failed" is a report, and "3 tests failed" is data."""
+_END = r"(?= ?(?:[:.,;!)\n：，。！]|- |$))"
+_CANNOT = r"(?:could ?n[o']t|can ?(?:no|')t|(?:was |were |am )?unable to)"
+_TOPIC = (
+    r"(?:handl|logg|report|track|monitor|correct|check)ing"
+    r"(?: (?:in|is|are|with|and|for|of|best|guide|\w+ (?:is|are))\b|\s*(?:[:\n]|$))"
+)
+_DOING = rf"(?!{_TOPIC})(?:\w+ing|while|when|in|on|from|with|at|for|returned)\b"
+_EXCEPTION = r"(?-i:(?:[a-z_]\w*\.)*[A-Z]\w*(?:Error|Exception|Timeout))"
+_HTTP = (
+    r"(?:bad (?:request|gateway)|unauthori[sz]ed|forbidden|not found|too many requests"
+    r"|(?:internal )?server error|client error|service (?:temporarily )?unavailable"
+    r"|(?:gateway|request) time-?out|method not allowed|unprocessable \w+)"
+)
+_SETTING = (
+    r"['\"`]?(?:key|token|credential|variable|parameter|argument|client|package|id|url|path"
+    r"|\w+_\w+)s?['\"`]?"
+)
+_RESULTS = (
+    r"(?:results?|match(?:es)?|data|information|records?|rows|items|hits|entries|content|answer"
+    r"|files|documents|messages|emails|events|articles|memories|tasks|response)"
+)
+_GOOD_NEWS = (
+    r"(?:(?!open )\w+ )?(?:error|problem|warning|vulnerabilitie|conflict|violation|threat|issue)s?"
+    r"\b(?![^\n]*(?:matching|query|repo|project))"
+)
+_ZH_SUBJECT = r"[^，。；：:,\n]{0,30}?"
+_ZH_PLAIN = (
+    rf"(?!{_ZH_SUBJECT}(?:未|没有?|无|[\d个次条项笔])[发现生出检测到任何明显语法]*[失错异超])"
+)
+_ZH_END = r"了?(?=\s*(?:[:：，,。.！!；(（\n-]|$))"
+
+Wordings = dict[Reason, dict[str, str]]
+"""For each reason: an example of a kind of wording, and the pattern for that kind."""
+
+OPENINGS: Wordings = {
+    "traceback": {
+        "Traceback (most recent call last)": r"(?:.{0,120}\n){0,3} *Traceback \(most recent call",
+        "KeyError('price')": rf"(?:class ')?{_EXCEPTION}(?:\(['\"\w)]|'?>|:|$)",
+        "[Errno 111] Refused": r"errno -?\d|(?-i:E[A-Z]{4,}):|exception in thread |panic: ",
+        "<urlopen error timed out>": r"https?connectionpool\(|urlopen error",
+    },
+    "error_label": {
+        "Error: no key": r"(?:error|exception|fatal|failed|failure|错误|异常|失败)"
+        r" ?(?:[:：\]!]|- |$)",
+        "MCP error -32602: x": r"(?:mcp )?error(?: code)?:? [(\[]?-?\d+[)\]]? ?(?::|- |$)",
+        "Database error: locked": rf"(?!last |standard |margin ){_PLAIN}(?:error|exception)"
+        r"(?: \(?\d+\)?)?(?::(?! *(?:[\d.]+%?(?:$|[\n,])|none))|\.?$)",
+    },
+    "error_code": {
+        "Exited with code 2": rf"{_SUBJECT}exit(?:ed with)?(?: exit)? (?:code|status):? -?[1-9]",
+    },
+    "says_failed": {
+        "Error reading the file": rf"(?:error|exception) {_DOING}(?:.*:|.*$)",
+        "An error occurred": rf"{_PLAIN}(?:error|exception|problem) (?:has |was )?"
+        r"(?:occurr?ed|encountered|raised)",
+        "There was a problem": rf"(?:there was|{_PLAIN}(?:encountered|returned|raised|got)) an? "
+        r"(?:\w+ )?(?:error|exception|problem|issue)\b|something went wrong",
+        "Failed to send it": rf"failed to \w|{_CANNOT} (?!find|locate)(?-i:[a-z])",
+        "Upload failed: too big": rf"{_PLAIN}failed(?::| with (?:error|status|exit|code))",
+        "查询失败": rf"{_ZH_PLAIN}{_ZH_SUBJECT}(?:失败|出错|报错|超时){_ZH_END}",
+        "查询时发生错误": rf"{_ZH_PLAIN}{_ZH_SUBJECT}"
+        r"(?:(?:发生|出现|遇到)\w{0,5}(?:错误|异常|问题)|"
+        r"(?:参数|网络|系统|服务器?|内部|请求|接口|未知|格式|连接|调用|查询|执行|计算|解析|API ?)"
+        rf"(?:错误|异常)){_ZH_END}",
+    },
+}
+"""These decide a text of any length."""
+
+REMARKS: Wordings = {
+    "error_code": {
+        "503 Service Unavailable": rf"(?:http\S* )?[45]\d\d\W+{_HTTP}(?:{_END}| for url)",
+        "HTTP 503": rf"(?:http(?: error)?|status(?: code)?):? [45]\d\d{_END}",
+        "It returned status 500": rf"{_SUBJECT}(?:returned|responded with) (?:http|status)"
+        r"(?: code)? [45]\d\d\b",
+    },
+    "says_failed": {
+        "Network error while saving: x": rf"(?!(?:no|the|last|standard) )(?:[a-z]+ ){{1,2}}"
+        rf"(?:error|exception) {_DOING}.*:",
+        "It gave up. Error: x": r".{0,120}[.!] (?-i:Error): ",
+        "I could not reach it": rf"(?:i|we) {_CANNOT} "
+        r"(?:access|get|fetch|retrieve|connect|reach|read|open|process|complete)",
+        "The request timed out": rf"{_PLAIN}(?:failed|timed out|unsuccessful)"
+        rf"(?:{_END}| \(| (?:with|for|due|because|after|while)\b)",
+        "It could not be sent": rf"{_SUBJECT}could not be (?:\w+ed|sent|read|written){_END}",
+        "Unknown action 'x'": rf"(?:invalid|unsupported|unknown|missing|malformed) {_PLAIN}"
+        rf"(?:{_SETTING}|input|format|type|action|operation|command|tool|request|json|query)\b",
+        "Invalid city: x": r"(?:invalid|unsupported) (?-i:[a-z])[\w ]{0,40}(?:[:.'\"]|$)",
+        "'x' is not a valid date": rf"{_SUBJECT}(?:is|are) not (?:a )?"
+        r"(?:valid|installed|configured|supported|initiali[sz]ed|file|directory)\b",
+        "Text cannot be empty": rf"{_SUBJECT}(?:cannot be (?:empty|none|null)|already exists{_END}|"
+        r"must be (?:an? )?(?:list|string|number|integer|positive|one of|provided))",
+        "API_KEY is not set": rf"{_SUBJECT}{_SETTING} (?:is |are )?(?:missing|invalid|expired|"
+        rf"required(?:{_END}| to use)|not (?:set|provided|configured))",
+        "No city provided": rf"no {_SUBJECT}(?:provided|specified|configured){_END}",
+        "Please set a key": rf"please (?:provide|specify|set) {_SUBJECT}(?:valid|{_SETTING})\b",
+        "Permission denied": rf"{_PLAIN}(?:(?:permission|access|request) (?:is )?denied|"
+        r"(?:rate limit|quota|deadline|retries) (?:exceeded|reached)|connection (?:refused|reset)|"
+        r"(?:service|server|api|database) (?:is )?(?:\w+ly )?unavailable|not authenticated)"
+        rf"(?:{_END}| (?:for|by|to|with)\b)",
+        "Unauthorized": rf"(?!not found)(?:{_HTTP}|timeout(?!: *\d)|rate limited){_END}",
+        "sh: x: command not found": r".{0,200}(?:: (?:no such file or directory|command not found|"
+        r"permission denied)|please try again later)\W*$",
+        "无法获取汇率": r"(?:暂时|目前)?(?:无法(?![律定人])|未能)(?!找到|查到)",
+        "未配置密钥": r"无效的|不支持的|缺少\w{0,6}参数|未(?:配置|设置|授权|登录)",
+        "权限不足": rf"{_ZH_SUBJECT}"
+        r"(?:权限不足|没有权限|无权限?访问|被拒绝|服务\w{0,3}不可用|过于频繁|"
+        r"(?:系统|服务器?)繁忙|不能为空|未配置|(?:参数|密钥|令牌|key ?|token ?)(?:无效|已过期)|"
+        rf"(?:额度|配额)(?:不足|已用[完尽])){_ZH_END}|.{{0,60}}请稍后(?:重试|再试)",
+    },
+    "says_nothing": {
+        "I couldn't find it": rf"(?:i |we )?(?:{_CANNOT}|did ?n[o']t) (?:find|locate)\b",
+        "No flights were found": rf"no (?!{_GOOD_NEWS}){_SUBJECT}(?:found|returned|retrieved|"
+        rf"extracted|match(?:ed|es|ing)?|exists?|registered|yet{_END}|"
+        rf"available(?:{_END}| (?:for|in|on|at)\b))(?!\w)",
+        "No results": rf"(?:there (?:are|is|were) |you have )?no (?:\w+ ){{0,2}}{_RESULTS}"
+        rf"(?:{_END}| (?:for|in|from|to (?:show|display))\b)|no such \w",
+        "There are no seats available": rf"there (?:are|were) no {_SUBJECT}(?:match|available)",
+        "Order 7 not found": rf"{_SUBJECT}(?:not (?:be )?found|does ?n[o']t exist)"
+        rf"(?:{_END}| (?:in|for|at|on|with|or)\b)",
+        "It returned no rows": rf"{_SUBJECT}(?:(?:did|does) ?n[o']t (?:match|return|find) any|"
+        rf"(?:returned|found|yielded|matched) (?:(?:no|0|zero) (?!{_GOOD_NEWS})\w|nothing))",
+        "The folder is empty": rf"{_SUBJECT}is empty{_END}|empty (?:set|result|response|dataframe)",
+        "0 results": rf"(?:0|zero) {_RESULTS}(?:{_END}| (?:found|returned|for)\b)",
+        "Nothing found": r"nothing (?:was )?(?:found|matche[sd])",
+        "没有找到渡轮": rf"{_ZH_SUBJECT}"
+        r"(?:(?:未能?|没有?|无法)(?:[找查搜]|查询|搜索|检索|匹配|获取)到|"
+        r"[找查搜]不到|查无)(?!(?:任何)?(?:错误|异常|问题))",
+        "暂无数据": rf"{_ZH_SUBJECT}(?:暂无|没有|无)(?:\w{{0,12}}(?:结果|数据|信息|记录|内容)|"
+        rf"(?:符合|匹配)\w*){_ZH_END}|暂无(?!异常|风险|问题)\w{{0,12}}\W*$",
+        "订单不存在": rf"{_ZH_SUBJECT}"
+        rf"(?:不存在|为空|(?<!\d)0 ?[条个]\w{{0,2}}(?:结果|记录|数据)){_ZH_END}",
+    },
+}
+"""These decide only a brief text that does not go on to offer something."""
+
+_ERROR_PAGE = re.compile(
+    rf"<(?:title|h1)>\s*(?:(?:[45]\d\d\W+)?{_HTTP}|error\W*\d*|[^<|]*\| 5\d\d: [^<]*)\s*<", re.I
+)
+_PREAMBLE = re.compile(
+    r"^[\W_]{0,8}(?:(?:(?:i'?m |i am |we're )?sorry|unfortunately|oops|warning"
+    r"|[很非常]*抱歉|对不起|很遗憾)(?:\W{1,3}but)?\W{1,3})?",
+    re.I,
+)
+_LOG_LINE = re.compile(
+    r"^\W?(?:\d{4}[-/]\d\d[-/]\d\d[ T]\d|\d\d:\d\d:\d\d|(?:INFO|DEBUG|WARN(?:ING)?)\b)", re.M
+)
+_LIST = re.compile(r"\[1\]|1[.、)] ?\D|[-*•] |#+ (?!error\W*\n)", re.I)
+_HEADING = re.compile(r".{0,80}(?:results?|结果)[^\n:：]{0,80}[:：]\s*", re.I)
+_GOES_ON = re.compile(
+    r"\b(?:but|instead|however|here are|showing|succeeded)\b|但|不过|以下是|已自动|已为", re.I
+)
+
+
+def read_prose(text: str) -> Reason | None:
+    """Why the text, as a whole, is a failure or empty. None if it is neither."""
+    opening = text[:OPENING].strip().replace("’", "'")
+    if opening.startswith("<") and _ERROR_PAGE.search(opening):
+        return "error_page"
+    is_log = "\n" in opening and _LOG_LINE.search(opening)
+    if is_log or _LIST.match(opening) or (opening[:1].isdigit() and _LOG_LINE.match(opening)):
+        return None
+    words = _PREAMBLE.sub("", opening).replace("**", "")
+    reason = _first_match(OPENINGS, words)
+    if reason or len(text) > _BRIEF or _GOES_ON.search(words):
+        return reason
+    return _first_match(REMARKS, words) or ("says_nothing" if _heads_nothing(words) else None)
+
+
+def _heads_nothing(words: str) -> bool:
+    """Such as "Results for 'ferry':", with nothing under it."""
+    heading = _HEADING.match(words)
+    if heading is None:
+        return False
+    rest = words[heading.end() :]
+    return rest in ("", "[]") or _first_match(REMARKS, rest) == "says_nothing"
+
+
+def _first_match(wordings: Wordings, words: str) -> Reason | None:
+    for reason, kinds in wordings.items():
+        if any(re.match(pattern, words, re.I) for pattern in kinds.values()):
+            return reason
+    return None
