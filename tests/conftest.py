@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest_plugins = ["tests.support.provider", "tests.support.hosts"]
+pytest_plugins = ["tests.support.provider", "tests.support.hosts", "tests.support.pages"]
 
 os.environ["TURNSCOPE_DEMO_PACE"] = "0"
 

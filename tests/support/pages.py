@@ -24,9 +24,11 @@ _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-sta
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(collector, name, obj):
-    """The tests here share one browser, and so one event loop."""
+    """The tests that use the browser share it, and so one event loop."""
     if name.startswith("test") and inspect.iscoroutinefunction(obj):
-        pytest.mark.asyncio(loop_scope="session")(obj)
+        takes_a_tab = {"tab", "new_tab"} & set(inspect.signature(obj).parameters)
+        if takes_a_tab or "browser" in collector.nodeid.split("/"):
+            pytest.mark.asyncio(loop_scope="session")(obj)
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
