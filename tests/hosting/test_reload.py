@@ -4,7 +4,7 @@ import sys
 from tests.support.hosts import BARE_AGENT, answer, until
 from tests.support.provider import Gate, Reply, call
 from tests.support.server import write_files
-from webui.hosting.news import Change
+from webui.hosting.news import News
 
 AGENT = """
 from pathlib import Path
@@ -28,7 +28,7 @@ root_agent = LlmAgent(name="bot", description=words.WORD, tools=[Kit()])
 FILES = {"shop/agent.py": AGENT, "shop/words.py": "WORD = 'old'"}
 
 
-async def save(host, files, expected=Change("reloaded", "shop")):  # noqa: B008
+async def save(host, files, expected=News("reloaded", "shop")):  # noqa: B008
     async def hear():
         async for change in host.changes():
             if change == expected:
@@ -90,7 +90,7 @@ async def test_a_new_env_file_reloads_the_app(host_of):
 
 async def test_a_new_folder_is_noticed(host_of):
     host = host_of(FILES, watch=True)
-    await save(host, {"more/agent.py": BARE_AGENT}, Change("apps"))
+    await save(host, {"more/agent.py": BARE_AGENT}, News("apps"))
     assert list(host.apps) == ["more", "shop"]
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.hosts import BARE_AGENT, answer, until
 from tests.support.provider import Gate, Reply, call, error
-from webui.hosting.news import Change
+from webui.hosting.news import News
 from webui.hosting.services import Services
 from webui.runtime.errors import SessionBusyError, SessionNotFoundError
 from webui.runtime.events import Event, TurnEnded, live_events
@@ -301,7 +301,7 @@ async def test_what_another_host_does_in_the_folder_shows_up(host_of, provider):
     changes = here.changes()
     await anext(changes)
     await there.app("shop").create_session()
-    assert await anext(changes) == Change("sessions", "shop")
+    assert await anext(changes) == News("sessions", "shop")
     await changes.aclose()
 
 

@@ -8,7 +8,7 @@ from webui.lab.evals.files import path_for
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
 from webui.lab.fork import Change, fork
-from webui.log.turns import split_turns
+from webui.log.turns import Turns
 
 EXAMPLES = sorted(path.parent.name for path in BUNDLED_APPS.glob("*/about.yaml"))
 
@@ -22,7 +22,7 @@ async def test_an_example_replays_and_passes_its_own_test(host_of, name):
         if original.outcome != "answered":
             break
 
-    turn = split_turns(await app.services.store.read(session.store_key))[-1]
+    turn = Turns(await app.services.store.read(session.store_key))[-1]
     replayed = await (await fork(session, turn.ended.seq, Change(), "again")).finish()
     assert replayed.outcome == original.outcome
     assert (replayed.answer and replayed.answer.text) == (original.answer and original.answer.text)

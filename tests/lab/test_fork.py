@@ -7,7 +7,7 @@ from tests.support.hosts import until
 from tests.support.provider import Gate, Reply, call, error
 from webui.experiments.faults import Fault, FaultPlugin
 from webui.lab.sweep import Sweep
-from webui.log.turns import split_turns
+from webui.log.turns import Turns
 from webui.runtime.errors import SessionBusyError, TurnscopeError
 from webui.runtime.types import Content, Part
 
@@ -16,10 +16,10 @@ async def test_a_fork_starts_from_that_moment_and_outlives_its_parent(open_shop)
     shop = await open_shop()
     for item in ("tea", "jam", "oil"):
         await shop.ask(item)
-    second = split_turns(await shop.log())[1]
+    second = Turns(await shop.log())[1]
     session, _ = await shop.fork(second.message.seq)
     store = shop.app.services.store
-    assert [turn.message.text for turn in split_turns(await shop.log(session))] == [
+    assert [turn.message.text for turn in Turns(await shop.log(session))] == [
         "Price of tea?",
         "Price of jam?",
     ]
@@ -114,7 +114,7 @@ async def test_a_late_result_is_given_again_or_edited(open_shop):
 async def test_a_fork_at_an_approval_asks_again_and_still_reuses_the_result(open_shop):
     shop = await open_shop(KINDS["approval"])
     await shop.ask("jam")
-    session, result = await shop.fork((await shop.turn()).openers[1].seq)
+    session, result = await shop.fork((await shop.turn()).runs[1].opener.seq)
     assert result.outcome == "paused"
     result = await (await session.start(await shop.reply(session, "jam"))).wait()
     assert (result.answer.text, shop.runs) == ("It is 41 euros.", ["jam"])
@@ -126,7 +126,7 @@ async def test_a_rejected_call_runs_when_the_fork_approves_it(open_shop):
     rejection = await shop.reply(shop.session, "jam")
     rejection.parts[0].function_response.response = {"confirmed": False}
     await (await shop.session.start(rejection)).wait()
-    session, _ = await shop.fork((await shop.turn()).openers[1].seq)
+    session, _ = await shop.fork((await shop.turn()).runs[1].opener.seq)
     result = await (await session.start(await shop.reply(session, "jam"))).wait()
     assert (result.answer.text, shop.runs) == ("It is 41 euros.", ["jam"])
 

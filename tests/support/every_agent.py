@@ -8,7 +8,7 @@ import pytest
 from tests.support.provider import call
 from tests.support.server import PATIENCE, write_files
 from webui.lab.fork import Change, fork
-from webui.log.turns import split_turns
+from webui.log.turns import Turns
 from webui.runtime.events import Event, PendingCalls
 from webui.runtime.models.wire import message_text
 from webui.runtime.types import Content, FunctionResponse, Part
@@ -181,7 +181,7 @@ class Shop:
         return await self.app.services.store.read((session or self.session).store_key)
 
     async def turn(self, session=None):
-        return split_turns(await self.log(session))[-1]
+        return Turns(await self.log(session))[-1]
 
     async def lookup(self, session=None):
         """The last turn's last real result of the tool, with its event."""

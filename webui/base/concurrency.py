@@ -6,7 +6,15 @@ import inspect
 import threading
 import time
 import types
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterable, Iterator
+from collections.abc import (
+    AsyncGenerator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Generator,
+    Iterable,
+    Iterator,
+)
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing, contextmanager
 from typing import Any, TypeVar
@@ -31,6 +39,16 @@ def exit_as_error() -> Iterator[None]:
 async def settle(result: Any) -> Any:
     """The result of a function that may be sync or async."""
     return await result if inspect.isawaitable(result) else result
+
+
+async def uninterrupted(work: Awaitable[T]) -> T:
+    """A cancellation takes effect once the work is done."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await task
+        raise
 
 
 async def run_in_thread(function: Callable[[], T]) -> T:

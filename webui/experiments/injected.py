@@ -3,13 +3,13 @@
 from itertools import groupby
 
 from webui.log import Entry, Event, Observation, ParameterAdapted, Retry
-from webui.log.turns import TurnLog
+from webui.log.turns import Turn
 
 from .faults import Fault
 from .live_tools import was_held_back
 
 
-def injected_faults(turn: TurnLog) -> list[Fault]:
+def injected_faults(turn: Turn) -> list[Fault]:
     """Faults that would break the same calls again. A result that the user edited counts."""
     observations = [
         each
@@ -50,7 +50,7 @@ def _fault_behind(observation: Observation) -> Fault:
     return Fault(tool=tool, kind="text", text=value if isinstance(value, str) else observation.text)
 
 
-def _model_faults(turn: TurnLog) -> list[Fault]:
+def _model_faults(turn: Turn) -> list[Fault]:
     fired = [fault for entry in turn.entries if (fault := _model_fault_behind(entry))]
     if fired and any(map(_failed_by_injection, turn.events)):
         return [fired[-1].model_copy(update={"once": False})]

@@ -13,7 +13,7 @@ from webui.hosting.backend import TurnRequest
 from webui.hosting.model_choices import settings_for
 from webui.hosting.session import HostedSession
 from webui.log.storage import SessionInfo
-from webui.log.turns import split_turns
+from webui.log.turns import Turns
 from webui.runtime.context import Context
 from webui.runtime.memory import BaseMemoryService, InMemoryMemoryService, SearchMemoryResponse
 from webui.runtime.models import LlmRequest
@@ -72,9 +72,9 @@ async def equip_isolated(session: HostedSession, request: TurnRequest, info: Ses
 
 async def _is_first_turn(request: TurnRequest, info: SessionInfo) -> bool:
     """Whether this resumes the turn that was run again, or retries it after it gave no answer."""
-    turns = split_turns(await request.services.store.read(request.key, after=info.fork_seq or 0))
+    turns = Turns(await request.services.store.read(request.key, after=info.fork_seq or 0))
     asked = [turn.message.content if turn.message else None for turn in turns]
-    finished = turns
+    finished = list(turns)
     if request.message is None or any(part.function_response for part in request.message.parts):
         finished = turns[:-1]
     else:
@@ -88,9 +88,7 @@ async def _genuine_results(sessions: Iterable[HostedSession]) -> list[RecordedRe
     for session in sessions:
         services, key = session.app.services, session.store_key
         if await services.store.info(key):  # A fork outlives its parent.
-            results += await Recorder(services, key).results(
-                split_turns(await services.store.read(key))
-            )
+            results += await Recorder(services, key).results(Turns(await services.store.read(key)))
     return [result for result in results if result.is_genuine]
 
 

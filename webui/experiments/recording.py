@@ -12,9 +12,10 @@ from webui.hosting.services import Services
 from webui.insights.requests import Request, read_messages, read_tools
 from webui.log import Event, EventActions, Observation, PendingCalls, ToolConfirmation
 from webui.log.content import FunctionCall, Part
+from webui.log.pending import subject_of
 from webui.log.response import LlmResponse
 from webui.log.storage import SessionKey
-from webui.log.turns import ToolRun, TurnLog, subject_of
+from webui.log.turns import ToolRun, Turn
 
 from .injected import is_tampered
 from .live_tools import was_held_back
@@ -90,7 +91,7 @@ class Recorder:
         self._services = services
         self._key = key
 
-    async def replies(self, turn: TurnLog) -> list[RecordedReply]:
+    async def replies(self, turn: Turn) -> list[RecordedReply]:
         replies, overflowed = [], False
         for event in turn.events:
             if reply := _reply(event):
@@ -102,7 +103,7 @@ class Recorder:
                 overflowed = summary is not None and summary.trigger == "context_full"
         return replies
 
-    async def results(self, turns: Iterable[TurnLog]) -> list[RecordedResult]:
+    async def results(self, turns: Iterable[Turn]) -> list[RecordedResult]:
         results = []
         for turn in turns:
             await asyncio.sleep(0)  # A long session must not freeze the page.
@@ -142,7 +143,7 @@ class Recorder:
         }
 
 
-def user_replies(turn: TurnLog) -> list[UserReply]:
+def user_replies(turn: Turn) -> list[UserReply]:
     waiting, replies = PendingCalls(), []
     for event in turn.events:
         answers = event.get_function_responses() if event.author == "user" else []

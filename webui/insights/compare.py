@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from webui.log import Entry, Event, TurnEnded, TurnOutcome, TurnStarted, live_events
+from webui.log import Entry, TurnOutcome
+from webui.log.turns import Turns
 
 from .calls import Calls, Usage
 from .transcript import Line, lines_of
@@ -88,23 +89,15 @@ def _first_divergence(left: Side, right: Side) -> Divergence | None:
 
 
 def _read_side(log: Sequence[Entry]) -> Side:
-    turns: dict[str, TurnDigest] = {}
-    verdicts, started = Verdicts(), 0.0
-    for entry in log:
-        verdict = verdicts.add(entry)
-        if isinstance(entry, TurnStarted):
-            turns.setdefault(entry.invocation_id, TurnDigest(entry.number))
-            started = entry.timestamp
-        elif isinstance(entry, TurnEnded) and (turn := turns.get(entry.invocation_id)):
-            turn.outcome, turn.verdict = entry.outcome, verdict
-            if entry.outcome != "interrupted":  # That end is only noted at the next start.
-                turn.seconds += entry.timestamp - started
-    for event in live_events(each for each in log if isinstance(each, Event)):
-        if turn := turns.get(event.invocation_id):
-            turn.lines += lines_of(event)
-            if event.author == "user" and not turn.question:
-                turn.question = event.text
+    digests: dict[str, TurnDigest] = {}
+    verdicts = Verdicts(log)
+    for turn in (each for each in Turns(log) if not each.rewound):
+        first = TurnDigest(turn.started.number, turn.message.text if turn.message else "")
+        digest, last = digests.setdefault(turn.started.invocation_id, first), turn.runs[-1]
+        digest.outcome, digest.verdict = last.outcome, verdicts.get(last.answer_seq or 0)
+        digest.seconds += sum(run.duration for run in turn.runs)
+        digest.lines += (line for event in turn.events for line in lines_of(event))
     calls = Calls(log)
     return Side(
-        [turn for turn in turns.values() if turn.lines], calls.usage, [*calls.usage_by_model]
+        [each for each in digests.values() if each.lines], calls.usage, [*calls.usage_by_model]
     )

@@ -8,7 +8,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from webui.log import CompactionFailed, Entry, Event, SummaryDetails, live_events
-from webui.runtime.context.invocation import is_under
+from webui.log.history import is_under
 
 from .evidence import Evidence, Passage, Span, unknown_names
 from .figures import MONTH, find_mentions, fold

@@ -15,7 +15,7 @@ from webui.hosting.session import HostedSession
 from webui.log import Event
 from webui.log.classify import classify
 from webui.log.content import Content, FunctionCall, Part
-from webui.log.turns import TurnLog, split_turns, turn_at
+from webui.log.turns import Turn, Turns
 from webui.runtime.tools.results import observe, storable
 
 from .catalogue import require_experiments
@@ -45,8 +45,8 @@ async def fork(original: HostedSession, seq: int, change: Change, label: str) ->
     app, store = original.app, original.app.services.store
     await require_experiments(app)
     inherited = ForkSettings.of(await original.require())
-    turns = split_turns(await store.read(original.store_key))
-    turn = turn_at(turns, seq)
+    turns = Turns(await store.read(original.store_key))
+    turn = turns.holding(seq)
     if turn.ended is None:
         raise SessionBusyError("This turn is still running.", remedy="Wait for it, or stop it.")
     settings = ForkSettings(
@@ -89,7 +89,7 @@ async def fork(original: HostedSession, seq: int, change: Change, label: str) ->
 
 
 async def _replay(
-    original: HostedSession, turns: list[TurnLog], turn: TurnLog, live_from: int, keep_faults: bool
+    original: HostedSession, turns: list[Turn], turn: Turn, live_from: int, keep_faults: bool
 ) -> ReplayPlugin:
     recorder = Recorder(original.app.services, original.store_key)
     recording = Recording(
@@ -106,11 +106,11 @@ async def _replay(
     return ReplayPlugin(recording, spare=[each for each in others if each.is_genuine])
 
 
-def _lasting_faults(turn: TurnLog) -> list[Fault]:
+def _lasting_faults(turn: Turn) -> list[Fault]:
     return [fault for fault in injected_faults(turn) if fault.tool and not fault.once]
 
 
-def _apply_edits(turn: TurnLog, seq: int, change: Change) -> int:
+def _apply_edits(turn: Turn, seq: int, change: Change) -> int:
     """Edits our copy of the turn. Returns the sequence number from which it runs live."""
     event = next((each for each in turn.events if each.seq == seq), None)
     for call_id, text in change.results.items():
@@ -121,7 +121,7 @@ def _apply_edits(turn: TurnLog, seq: int, change: Change) -> int:
     return seq + 1 if change.results else seq
 
 
-def _edit_message(turn: TurnLog, text: str) -> None:
+def _edit_message(turn: Turn, text: str) -> None:
     message = turn.message
     if turn.started.resumed or message is None or message.content is None:
         raise TurnscopeError("This turn did not begin with a message that can be edited.")

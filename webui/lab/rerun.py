@@ -9,7 +9,7 @@ from webui.hosting.services import Services
 from webui.hosting.session import HostedSession
 from webui.log import Event, PendingCalls
 from webui.log.content import Content, FunctionResponse, Part
-from webui.log.turns import subject_of
+from webui.log.pending import subject_of
 from webui.runtime.plugins import BasePlugin
 
 

@@ -11,7 +11,8 @@ from webui.hosting.session import HostedSession
 from webui.insights.prose import admits_failure
 from webui.insights.verdicts import Verdict, last_verdict
 from webui.log import Observation
-from webui.log.turns import TurnLog, split_turns, subject_of
+from webui.log.pending import subject_of
+from webui.log.turns import Turn, Turns
 
 from .fork import Change, fork
 from .rerun import Rerun
@@ -53,7 +54,7 @@ class Cell:
 
 class Sweep:
     def __init__(
-        self, session: HostedSession, turn: TurnLog, label: Callable[[Fault], str] = str
+        self, session: HostedSession, turn: Turn, label: Callable[[Fault], str] = str
     ) -> None:
         self.session = session
         self.turn_number = turn.started.number
@@ -106,13 +107,13 @@ class Sweep:
         except (TurnscopeError, ValueError) as error:
             cell.status, cell.text = "failed", str(error)
             return
-        turn = split_turns(log)[-1]
+        turn = Turns(log)[-1]
         cell.status = _judge(cell.fault, turn, last_verdict(log), last_verdict(original))
         cell.text = result.answer.text if result.answer else str(result.error or "")
         cell.held_back = sum(map(was_held_back, turn.observations))
 
 
-def _first_calls(turn: TurnLog) -> dict[str, int]:
+def _first_calls(turn: Turn) -> dict[str, int]:
     """The event in which each tool was first called. Control tools have no outcome to change."""
     used = {each.tool for each in turn.observations if each.outcome}
     first: dict[str, int] = {}
@@ -125,7 +126,7 @@ def _first_calls(turn: TurnLog) -> dict[str, int]:
 
 
 def _judge(
-    fault: Fault, turn: TurnLog, verdict: Verdict | None, original: Verdict | None
+    fault: Fault, turn: Turn, verdict: Verdict | None, original: Verdict | None
 ) -> CellStatus:
     outcome = turn.ended.outcome if turn.ended else "interrupted"
     if outcome == "paused" or outcome == "stopped":

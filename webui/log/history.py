@@ -1,4 +1,4 @@
-"""Which entries still count, once rewinds are applied."""
+"""Which entries count: those that no rewind hides, and those of a branch."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -20,3 +20,8 @@ def live_events(entries: Iterable[AnyEntry]) -> list[AnyEntry]:
             starts = (index for index, each in enumerate(live) if each.invocation_id == target)
             del live[next(starts, len(live)) :]
     return live
+
+
+def is_under(branch: str | None, ancestor: str | None) -> bool:
+    """Whether `branch` is `ancestor` or grew out of it. Every branch is under the trunk."""
+    return not ancestor or f"{branch}.".startswith(f"{ancestor}.")

@@ -45,3 +45,12 @@ class PendingCalls(dict[str, PendingCall]):
                 del self[response.id]
             else:
                 self[response.id].blocks = False
+
+
+def subject_of(call: FunctionCall) -> FunctionCall:
+    """What a waiting call asks about, without the ids that differ from run to run."""
+    if call.name == REQUEST_CONFIRMATION:
+        return FunctionCall.model_validate(call.args["originalFunctionCall"])
+    if call.name == REQUEST_INPUT:
+        return FunctionCall(name=call.name, args={"message": call.args.get("message")})
+    return call

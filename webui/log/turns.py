@@ -1,13 +1,16 @@
-"""Cuts a session's log into the turns that can be run again."""
+"""The one reader of turns: folds a log into its turns, and each turn into its runs."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from webui.base.errors import TurnscopeError
 
-from . import Entry, Event, Observation, ToolFinished, TurnEnded, TurnStarted
 from .content import FunctionCall
-from .pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from .event import Event
+from .notes import Entry, ToolFinished, TurnEnded, TurnOutcome, TurnStarted
+from .observation import Observation
+from .pending import REQUEST_CONFIRMATION, subject_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,30 +25,81 @@ class ToolRun:
 
 
 @dataclass(eq=False, slots=True)
-class TurnLog:
-    """One turn, with the resumptions that directly follow it and the summary made after it."""
+class Run:
+    """From one `TurnStarted` to its `TurnEnded`. Each resumption of a turn is another run."""
 
     started: TurnStarted
-    entries: list[Entry] = field(default_factory=list)
-    openers: list[Event] = field(default_factory=list)
-    """What the user sent: the message, then the replies to calls that waited."""
     ended: TurnEnded | None = None
-    """None while the turn runs."""
+    opener: Event | None = None
+    """What the user sent: a message, or replies to calls that waited."""
+    duration: float = 0
+    tokens: int | None = None
+    rewound: bool = False
+
+    @property
+    def number(self) -> int:
+        return self.started.number
+
+    @property
+    def invocation_id(self) -> str:
+        return self.started.invocation_id
+
+    @property
+    def outcome(self) -> TurnOutcome | None:
+        return self.ended.outcome if self.ended else None
+
+    @property
+    def answer_seq(self) -> int | None:
+        return self.ended.answer_seq if self.ended else None
+
+    def add(self, entry: Entry) -> None:
+        self.duration = max(self.duration, entry.timestamp - self.started.timestamp)
+        if isinstance(entry, TurnEnded):
+            self.ended = entry
+        elif isinstance(entry, Event):
+            if entry.author == "user" and entry.content and entry.seq == self.started.seq + 1:
+                self.opener = entry
+            if usage := entry.usage_metadata:
+                parts = (usage.prompt_token_count or 0) + (usage.candidates_token_count or 0)
+                self.tokens = (self.tokens or 0) + (usage.total_token_count or parts)
+
+
+@dataclass(eq=False, slots=True)
+class Turn:
+    """A run, the resumptions that directly follow it, and the summary made after them.
+
+    A turn that is resumed after later ones goes on as another `Turn` with the same number.
+    """
+
+    runs: list[Run] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def started(self) -> TurnStarted:
+        return self.runs[0].started
+
+    @property
+    def ended(self) -> TurnEnded | None:
+        """None while the turn runs."""
+        return self.runs[-1].ended
+
+    @property
+    def rewound(self) -> bool:
+        return self.runs[0].rewound
+
+    @property
+    def message(self) -> Event | None:
+        """None when a turn from further back was resumed with no message."""
+        return self.runs[0].opener
 
     @property
     def events(self) -> list[Event]:
         return [entry for entry in self.entries if isinstance(entry, Event)]
 
     @property
-    def message(self) -> Event | None:
-        """None when a turn from further back was resumed with no message."""
-        first = self.openers[0] if self.openers else None
-        return first if first and first.seq == self.started.seq + 1 else None
-
-    @property
     def answer(self) -> Event | None:
-        seq = self.ended.answer_seq if self.ended else None
-        return next((event for event in self.events if event.seq == seq), None)
+        seq = self.runs[-1].answer_seq
+        return next((event for event in reversed(self.events) if event.seq == seq), None)
 
     @property
     def observations(self) -> list[Observation]:
@@ -75,49 +129,62 @@ class TurnLog:
                     yield ToolRun(entry.seq, entry, call, each, confirmed.get(call.id))
 
 
-def split_turns(log: Iterable[Entry]) -> list[TurnLog]:
-    """Entries outside any turn, such as rewinds and edits of the state, are left out."""
-    turns: list[TurnLog] = []
-    for entry in log:
+class Turns(list[Turn]):
+    """A session's turns, the rewound ones too. Fold entries in with `add`.
+
+    Entries between turns, such as rewinds and edits of the state, belong to none.
+    """
+
+    def __init__(self, log: Iterable[Entry] = ()) -> None:
+        super().__init__()
+        self.runs: list[Run] = []
+        self._first_seqs: dict[str, int] = {}
+        for entry in log:
+            self.add(entry)
+
+    @property
+    def open_run(self) -> Run | None:
+        return self.runs[-1] if self.runs and self.runs[-1].ended is None else None
+
+    def add(self, entry: Entry) -> None:
         if isinstance(entry, TurnStarted):
-            if not (turns and _continues(turns[-1], entry)):
-                turns.append(TurnLog(entry))
-            turns[-1].ended = None
-        if turns and (turns[-1].ended is None or _is_summary(entry)):
-            _add(turns[-1], entry)
-    return turns
+            self._start(entry)
+        if run := self.open_run:
+            run.add(entry)
+            self[-1].entries.append(entry)
+        elif isinstance(entry, Event) and entry.actions.compaction and self:
+            self[-1].entries.append(entry)
+        if isinstance(entry, Event) and (target := entry.actions.rewind_before_invocation_id):
+            for run in self.runs[self._runs_through(self.first_seq(target) - 1) :]:
+                run.rewound = True
 
+    def first_seq(self, invocation_id: str) -> int:
+        """Where that turn began. It is 0 for one from before the entries that were added."""
+        return self._first_seqs.get(invocation_id, 0)
 
-def turn_at(turns: Iterable[TurnLog], seq: int) -> TurnLog:
-    for turn in turns:
-        if turn.started.seq <= seq <= turn.entries[-1].seq:
-            return turn
-    raise TurnscopeError(
-        f"Event #{seq} is not part of a turn.", remedy="Choose a message, a reply or a tool result."
-    )
+    def run_at(self, seq: int) -> Run | None:
+        """The run that the entry is in, or comes after."""
+        count = self._runs_through(seq)
+        return self.runs[count - 1] if count else None
 
+    def holding(self, seq: int) -> Turn:
+        count = bisect_right(self, seq, key=lambda turn: turn.started.seq)
+        if count and seq <= self[count - 1].entries[-1].seq:
+            return self[count - 1]
+        raise TurnscopeError(
+            f"Event #{seq} is not part of a turn.",
+            remedy="Choose a message, a reply or a tool result.",
+        )
 
-def subject_of(call: FunctionCall) -> FunctionCall:
-    """What a waiting call asks about, without the ids that differ from run to run."""
-    if call.name == REQUEST_CONFIRMATION:
-        return FunctionCall.model_validate(call.args["originalFunctionCall"])
-    if call.name == REQUEST_INPUT:
-        return FunctionCall(name=call.name, args={"message": call.args.get("message")})
-    return call
+    def _runs_through(self, seq: int) -> int:
+        return bisect_right(self.runs, seq, key=lambda run: run.started.seq)
 
-
-def _continues(turn: TurnLog, started: TurnStarted) -> bool:
-    return started.resumed and started.invocation_id == turn.started.invocation_id
-
-
-def _is_summary(entry: Entry) -> bool:
-    return isinstance(entry, Event) and entry.actions.compaction is not None
-
-
-def _add(turn: TurnLog, entry: Entry) -> None:
-    opens = turn.entries and isinstance(turn.entries[-1], TurnStarted)
-    if isinstance(entry, TurnEnded):
-        turn.ended = entry
-    elif opens and isinstance(entry, Event) and entry.author == "user" and entry.content:
-        turn.openers.append(entry)
-    turn.entries.append(entry)
+    def _start(self, started: TurnStarted) -> None:
+        if not started.resumed:
+            self._first_seqs[started.invocation_id] = started.seq
+        if not (
+            started.resumed and self and self[-1].started.invocation_id == started.invocation_id
+        ):
+            self.append(Turn())
+        self.runs.append(Run(started))
+        self[-1].runs.append(self.runs[-1])

@@ -140,7 +140,7 @@ async def test_a_kill_during_a_migration(service, start):
     await service.create_session(**AT, state={"k": 1})
     await service.close()
     process = start("""
-        from webui.runtime.storage import schema
+        from webui.log.storage import schema
         class Endless(str):
             def split(self, separator):
                 yield "DROP TABLE state"

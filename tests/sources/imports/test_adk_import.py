@@ -134,3 +134,8 @@ def test_fields_that_we_lack_are_kept_but_credentials_are_not():
         "finishReason": "RECITATION",
     }
     assert "sk-planted" not in str([entry.to_json() for entry in log])
+
+
+def test_a_workflows_output_is_the_answer_and_not_the_draft_before_it():
+    log = log_of(ask(), event("clerk", {"text": "draft"}), event("flow", output={"total": 42}))
+    assert log[log[-1].answer_seq - 1].output == {"total": 42}

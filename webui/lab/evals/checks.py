@@ -8,14 +8,14 @@ from webui.insights.requests import as_line
 from webui.insights.verdicts import Verdict
 from webui.log.content import FunctionCall
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
-from webui.log.turns import TurnLog
+from webui.log.turns import Turn
 
 from .case import Expectation, ExpectedCall
 from .results import Difference
 
 
 def check_turn(
-    number: int, expect: Expectation, turn: TurnLog, result: TurnResult, verdict: Verdict | None
+    number: int, expect: Expectation, turn: Turn, result: TurnResult, verdict: Verdict | None
 ) -> Iterator[Difference]:
     if result.outcome != expect.outcome:
         yield Difference(number, "outcome", expect.outcome, result.outcome, str(result.error or ""))
@@ -34,7 +34,7 @@ def check_turn(
         yield Difference(number, "verdict", " / ".join(expect.verdict), kind, answer)
 
 
-def calls_in(turn: TurnLog) -> list[FunctionCall]:
+def calls_in(turn: Turn) -> list[FunctionCall]:
     """The calls that models made, and not the runtime's questions to the user."""
     calls = (call for event in turn.events for call in event.get_function_calls())
     return [call for call in calls if call.name not in (REQUEST_CONFIRMATION, REQUEST_INPUT)]

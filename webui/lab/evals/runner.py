@@ -19,7 +19,7 @@ from webui.insights.requests import Request, unified_diff
 from webui.insights.verdicts import last_verdict
 from webui.log.content import Content, FunctionCall, Part
 from webui.log.event import new_id
-from webui.log.turns import TurnLog, split_turns
+from webui.log.turns import Turn, Turns
 from webui.runtime.models import LlmRequest
 from webui.runtime.models.wire import request_body
 from webui.runtime.plugins import BasePlugin
@@ -119,7 +119,7 @@ class _Run:
         outcome = await rerun.finish()
 
         log = await self.services.store.read(self.session.store_key)
-        played = split_turns(log)[-1]
+        played = Turns(log)[-1]
         self._check_replay(played, replay)
         if outcome.outcome == turn.expect.outcome:
             for reply in rerun.unused_replies:
@@ -131,7 +131,7 @@ class _Run:
     async def recordings(self) -> list[RecordedTurn]:
         recorder = Recorder(self.services, self.session.store_key)
         log = await self.services.store.read(self.session.store_key)
-        return [await record_turn(recorder, turn) for turn in split_turns(log)]
+        return [await record_turn(recorder, turn) for turn in Turns(log)]
 
     def _check_request(self, agent: str, request: LlmRequest, reply: RecordedReply | None) -> None:
         agent = agent or "the summariser"
@@ -148,7 +148,7 @@ class _Run:
         if diff and not any(each.kind == "request" for each in self._result.differences):
             self._differ("request", agent, "--- recorded\n+++ now\n" + diff.split("\n", 2)[2])
 
-    def _check_replay(self, turn: TurnLog, replay: ReplayPlugin | None) -> None:
+    def _check_replay(self, turn: Turn, replay: ReplayPlugin | None) -> None:
         held_back = [each for each in turn.observations if was_held_back(each)]
         if held_back:
             calls = [FunctionCall(name=each.tool, args=each.args) for each in held_back]

@@ -1,6 +1,5 @@
 """Turns a session into a test and its recording."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ from webui.experiments.live_tools import was_held_back
 from webui.experiments.recording import Recorder, user_replies
 from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, Verdicts
-from webui.log import Entry, Event, InitialState, live_events
-from webui.log.turns import TurnLog, split_turns
+from webui.log import Entry, Event, InitialState
+from webui.log.turns import Turn, Turns
 
 from ..catalogue import require_experiments
 from .case import EvalCase, EvalTurn, Expectation, ExpectedCall
@@ -44,7 +43,7 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
         user_id=session.user_id,
         turns=[
             EvalTurn(
-                user=turn.openers[0].text,
+                user=_message(turn).text,
                 state=state,
                 faults=injected_faults(turn),
                 replies=[each.model_copy(update={"args": None}) for each in user_replies(turn)],
@@ -56,9 +55,9 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
     return Draft(case, [await record_turn(recorder, turn) for turn in turns])
 
 
-async def record_turn(recorder: Recorder, turn: TurnLog) -> RecordedTurn:
+async def record_turn(recorder: Recorder, turn: Turn) -> RecordedTurn:
     """Injected and edited results are left out: the test's faults give them."""
-    message = turn.openers[0].content
+    message = _message(turn).content
     return RecordedTurn(
         attachments=[part for part in message.parts if part.text is None] if message else [],
         branch_order=branch_order(turn.events),
@@ -67,15 +66,14 @@ async def record_turn(recorder: Recorder, turn: TurnLog) -> RecordedTurn:
     )
 
 
-def _turns_to_test(log: list[Entry], through_seq: int | None) -> list[TurnLog]:
-    turns = [turn for turn in split_turns(log) if turn.started.seq <= (through_seq or len(log))]
-    end = turns[-1].entries[-1].seq if turns and through_seq else len(log)
-    live = {each.invocation_id for each in live_events(_events(log[:end]))}
-    turns = [turn for turn in turns if turn.started.invocation_id in live]
+def _turns_to_test(log: list[Entry], through_seq: int | None) -> list[Turn]:
+    if through_seq:  # A rewind that came later does not count.
+        log = log[: Turns(log).holding(through_seq).entries[-1].seq]
+    turns = [turn for turn in Turns(log) if not turn.rewound]
     if not turns:
         raise TurnscopeError("This session has no turn to test.", remedy="Send a message first.")
     for turn in turns:
-        if turn.started.resumed or not turn.openers:
+        if turn.started.resumed or not turn.message:
             problem = "was resumed after later turns"
         elif turn.ended is None:
             problem = "is still running"
@@ -92,7 +90,7 @@ def _turns_to_test(log: list[Entry], through_seq: int | None) -> list[TurnLog]:
     return turns
 
 
-def _states_given(log: list[Entry], turns: list[TurnLog]) -> list[dict[str, Any]]:
+def _states_given(log: list[Entry], turns: list[Turn]) -> list[dict[str, Any]]:
     """For each turn, the state that came from outside the test's own turns."""
     own = {event.seq for turn in turns for event in turn.events}
     by_start = {turn.started.seq: turn for turn in turns}
@@ -107,13 +105,13 @@ def _states_given(log: list[Entry], turns: list[TurnLog]) -> list[dict[str, Any]
             if entry.seq in own:
                 known |= entry.actions.state_delta
         elif turn := by_start.get(entry.seq):
-            state |= turn.started.shared_state | turn.openers[0].actions.state_delta
+            state |= turn.started.shared_state | _message(turn).actions.state_delta
             given.append({key: each for key, each in state.items() if known.get(key) != each})
             known |= state
     return given
 
 
-def _expectation(turn: TurnLog, verdict: Verdict | None) -> Expectation:
+def _expectation(turn: Turn, verdict: Verdict | None) -> Expectation:
     calls = calls_in(turn)
     callers = [event for event in turn.events if event.get_function_calls()]
     side_by_side = len({event.branch for event in callers}) > 1 or any(
@@ -136,5 +134,6 @@ def _quotes(verdict: Verdict) -> list[str]:
     ]
 
 
-def _events(log: Iterable[Entry]) -> list[Event]:
-    return [entry for entry in log if isinstance(entry, Event)]
+def _message(turn: Turn) -> Event:
+    assert turn.message, "_turns_to_test has checked it"
+    return turn.message

@@ -9,6 +9,7 @@ from webui.base.errors import AgentError, StateError
 from webui.base.limits import MAX_AGENT_DEPTH
 from webui.base.plain import plain
 from webui.log import Event, EventActions, Failure, Note
+from webui.log.history import is_under
 
 from ..artifacts import BaseArtifactService
 from ..auth import BaseCredentialService
@@ -175,7 +176,7 @@ class InvocationContext:
             self.turn.show(event)
             return
         make_storable(event)
-        await self.turn.store(event)
+        await self.turn.writer.write(event)
 
     async def store_cut_short(self) -> None:
         """Logs what the cancelled calls of this branch, and of those under it, had come to."""
@@ -189,12 +190,7 @@ class InvocationContext:
         note.author = note.author or self.agent.name
         note.branch = self.branch
         note.parent_call_id = self.parent_call_id
-        await self.turn.store(note)
-
-
-def is_under(branch: str | None, ancestor: str | None) -> bool:
-    """Whether `branch` is `ancestor` or grew out of it. Every branch is under the trunk."""
-    return not ancestor or f"{branch}.".startswith(f"{ancestor}.")
+        await self.turn.writer.write(note)
 
 
 def redacted_failure(error: BaseException) -> Failure:

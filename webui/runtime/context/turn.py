@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol
 
 from webui.base.errors import LlmCallsLimitExceededError
 from webui.log import Entry, Event, PendingCalls, ToolFinished
+from webui.log.writer import TurnWriter
 
 from ..artifacts import BaseArtifactService
 from ..auth import BaseCredentialService
@@ -53,8 +53,9 @@ class TurnContext:
     compactor: Compactor | None = None
     is_resumable: bool = False
 
-    events: list[Event] = field(default_factory=list)
-    """This invocation's events, with the hidden ones and those of its earlier runs."""
+    earlier: Sequence[Entry] = ()
+    """The entries of the turn's earlier runs."""
+    writer: TurnWriter = field(init=False)
     pending: PendingCalls = field(default_factory=PendingCalls)
     finished_calls: dict[str, Event] = field(default_factory=dict)
     in_progress: dict[WorkInProgress, str | None] = field(default_factory=dict)
@@ -66,7 +67,16 @@ class TurnContext:
     stored_errors: list[BaseException] = field(default_factory=list)
     ended_early: bool = False
     _model_calls: int = 0
-    _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def __post_init__(self) -> None:
+        append = partial(self.services.sessions.append_entry, self.session)
+        self.writer = TurnWriter(append, self._stored, self.invocation_id, self.earlier)
+        for entry in self.earlier:
+            self._recall(entry)
+
+    @property
+    def events(self) -> list[Event]:
+        return self.writer.events
 
     @cached_property
     def call_ids(self) -> set[str | None]:
@@ -82,29 +92,13 @@ class TurnContext:
                 remedy="Look for a loop in the timeline, or raise RunConfig.max_llm_calls.",
             )
 
-    def recall(self, entry: Entry) -> None:
-        """Takes in an entry of this invocation."""
+    def _stored(self, entry: Entry) -> None:
+        if entry.invocation_id == self.invocation_id:
+            self._recall(entry)
+        self.show(entry)
+
+    def _recall(self, entry: Entry) -> None:
         if isinstance(entry, Event):
-            self.events.append(entry)
             self.pending.add(entry)
         elif isinstance(entry, ToolFinished):
             self.finished_calls[entry.call_id] = entry.response
-
-    async def store(self, entry: Entry) -> None:
-        """Commits the entry, then shows it. Stop cannot come between the two."""
-        writing = asyncio.ensure_future(self._write(entry))
-        try:
-            await asyncio.shield(writing)
-        except asyncio.CancelledError:
-            await writing
-            raise
-
-    async def _write(self, entry: Entry) -> None:
-        async with self._writing:
-            if isinstance(entry, Event):
-                await self.services.sessions.append_event(self.session, entry)
-            else:
-                await self.services.sessions.append_note(self.session, entry)
-            if entry.invocation_id == self.invocation_id:
-                self.recall(entry)
-            self.show(entry)

@@ -128,6 +128,7 @@ class Runner:
                     cache_config=self.app.context_cache_config,
                     compactor=self._compactor,
                     is_resumable=is_resumable,
+                    earlier=opening.earlier,
                 )
                 await TurnDriver(turn, opening, state_delta, task).run()
 

@@ -4,11 +4,10 @@ from contextlib import aclosing
 from typing import Any
 
 from webui.base.concurrency import exit_as_error
-from webui.log import Event, EventActions, TurnEnded, TurnOutcome, TurnStarted
-from webui.log.answers import final_answer, is_answer
+from webui.log import Event, EventActions, TurnOutcome
+from webui.log.answers import is_answer
 from webui.log.classify import classify
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
-from webui.log.storage import is_shared
 
 from ..agents import LlmAgent
 from ..context import InvocationContext
@@ -29,8 +28,6 @@ class TurnDriver:
     ) -> None:
         self._turn, self._opening, self._task = turn, opening, task
         self._state_delta = state_delta or {}
-        for entry in opening.earlier:
-            turn.recall(entry)
         self._ctx = InvocationContext(
             turn=turn,
             agent=opening.agent,
@@ -40,23 +37,20 @@ class TurnDriver:
         )
 
     async def run(self) -> None:
-        ctx, opening = self._ctx, self._opening
-        shared = {key: value for key, value in ctx.session.state.items() if is_shared(key)}
-        resumed = bool(opening.earlier)
-        start = TurnStarted(number=opening.number, resumed=resumed, shared_state=shared)
+        ctx, writer = self._ctx, self._turn.writer
         try:
-            await ctx.note(start)
+            await writer.begin(ctx.agent.name, self._opening.number, ctx.session.state, ctx.branch)
             with exit_as_error():
                 await self._run_agent()
         except Exception as error:
-            if start.seq:
+            if writer.is_open:
                 await self._fail(error)
             raise
         except BaseException:
-            if start.seq:
+            if writer.is_open:
                 await self._end(self._outcome_when_cut())
             raise
-        await self._end("paused" if ctx.replace(branch=None).is_paused else "answered")
+        await self._end()
         if self._turn.compactor:
             await self._turn.compactor.after_turn(ctx)
 
@@ -138,9 +132,6 @@ class TurnDriver:
         finally:
             await self._end("failed")
 
-    async def _end(self, outcome: TurnOutcome) -> None:
-        turn = self._turn
+    async def _end(self, outcome: TurnOutcome | None = None) -> None:
         await self._ctx.replace(branch=None).store_cut_short()
-        own_events = [event for event in turn.events if not event.turnscope.hidden]
-        answer = final_answer(own_events) if outcome == "answered" else None
-        await self._ctx.note(TurnEnded(outcome=outcome, answer_seq=answer.seq if answer else None))
+        await self._turn.writer.end(outcome)

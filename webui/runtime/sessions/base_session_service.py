@@ -81,6 +81,12 @@ class BaseSessionService(ABC):
         """Like `append_event`. Unless a subclass stores it, a note lasts as long as `session`."""
         await self._append(session, note, state.changes(note))
 
+    async def append_entry(self, session: Session, entry: Entry) -> None:
+        if isinstance(entry, Event):
+            await self.append_event(session, entry)
+        else:
+            await self.append_note(session, entry)
+
     async def get_request(
         self, *, app_name: str, user_id: str, session_id: str, seq: int
     ) -> dict[str, Any] | None:

@@ -8,7 +8,6 @@ from fastapi.responses import JSONResponse
 
 from webui.base.foreign_json import BadJsonError
 from webui.hosting.session import HostedSession
-from webui.log import Event
 from webui.log.storage.state import lasting
 from webui.runtime.sessions import Session
 from webui.sources.imports.adk_log import adk_log
@@ -35,10 +34,7 @@ def add_routes(router: APIRouter, host: Host) -> None:
             async with service.claim(**hosted.key):
                 session = await _read(hosted)
                 for entry in log[len(session.log) :]:
-                    if isinstance(entry, Event):
-                        await service.append_event(session, entry)
-                    else:
-                        await service.append_note(session, entry)
+                    await service.append_entry(session, entry)
             app.sessions_changed()
         return await _answer(hosted)
 

@@ -33,7 +33,6 @@ from .sessions import Sessions
 from .structure import NO_EXPERIMENTS, describe_app
 from .summaries import watched_compaction
 from .translation import to_adk
-from .turn_log import TurnLog
 from .watcher import Watcher
 
 _ABORT_SECONDS = 0.5
@@ -55,8 +54,8 @@ class AdkBackend:
             async with sessions.claim(**request.key._asdict()):
                 session = await _session(request.services, request.key)
                 if _has_work(session, request):
-                    log = TurnLog(sessions, session, self._owner.agent.name, task)
-                    await self._watch(request, Recorder(log))
+                    root_name = self._owner.agent.name
+                    await self._watch(request, Recorder(sessions, session, root_name, task))
 
         async with aclosing(task.run(work)) as entries:
             async for entry in entries:

@@ -1,56 +1,72 @@
 """Writes ADK's events into the log, each with what was seen of its model call or tool calls."""
 
+from functools import partial
 from typing import Any
 
 from google.adk.events import Event as AdkEvent
 from google.adk.models import BaseLlm
 from google.adk.sessions import Session as AdkSession
 
-from webui.log import Event, Failure, ModelCall, Note, Notice, Observation
+from webui.log import Event, Failure, ModelCall, Note, Notice, Observation, TurnStarted, live_events
 from webui.log.content import Content, FunctionResponse, Part
+from webui.log.writer import TurnWriter
 from webui.runtime.context.invocation import redacted_failure
+from webui.runtime.runners.turn_task import TurnTask
+from webui.runtime.sessions import BaseSessionService, Session
 from webui.runtime.tools.results import storable
 from webui.sources.imports.adk_events import AdkConverter, is_abort
 
 from .calls import ModelCallWatch, Speaker, ToolCallWatch, result_text
 from .translation import added_id, event_json
-from .turn_log import TurnLog
 
 _BLANK_REPLY = "The model's reply was blank."
 
 
 class Recorder:
-    def __init__(self, log: TurnLog) -> None:
-        self.log = log
+    def __init__(
+        self, sessions: BaseSessionService, session: Session, root_name: str, task: TurnTask
+    ) -> None:
+        self._append = partial(sessions.append_entry, session)
+        self._session, self._root_name, self._task = session, root_name, task
+        self._writer = TurnWriter(self._append, task.show, "")
+        """Replaced when the run begins, since ADK chooses the invocation's id."""
         self.model_calls: dict[Speaker, ModelCallWatch] = {}
         self.tool_calls: dict[str | None, ToolCallWatch] = {}
         self.summary_calls: dict[str, ModelCall] = {}
         """These three hold the calls whose events have not come yet."""
         self.models: dict[str, BaseLlm] = {}
         self.agents_are_done = False
-        self._converter = AdkConverter(log.session.events)
+        self._converter = AdkConverter(session.events)
         self._nested_converter = AdkConverter()
-        self._instructions = _latest_instructions(log)
+        self._instructions = _latest_instructions(session)
         self._drafts: dict[Speaker, list[Part]] = {}
         self._held_error: Event | None = None
         """ADK reports an exception before it raises it, so the event waits for the traceback."""
 
     def watches(self, session: AdkSession) -> bool:
-        return (session.user_id, session.id) == (self.log.session.user_id, self.log.session.id)
+        return (session.user_id, session.id) == (self._session.user_id, self._session.id)
 
-    def stream(self, partial: AdkEvent) -> None:
-        pieces = (partial.content.parts if partial.content else None) or ()
+    async def begin(self, invocation_id: str) -> None:
+        if self._writer.started:
+            return
+        session = self._session
+        numbers = {e.invocation_id: e.number for e in session.log if isinstance(e, TurnStarted)}
+        earlier = [e for e in live_events(session.events) if e.invocation_id == invocation_id]
+        self._writer = TurnWriter(self._append, self._task.show, invocation_id, earlier)
+        number = numbers.get(invocation_id) or max(numbers.values(), default=0) + 1
+        await self._writer.begin(self._root_name, number, session.state)
+
+    def stream(self, delta: AdkEvent) -> None:
+        pieces = (delta.content.parts if delta.content else None) or ()
         parts = [Part(text=storable(p.text), thought=p.thought) for p in pieces if p.text]
         if parts:
-            speaker = Speaker(partial.author, partial.branch)
+            speaker = Speaker(delta.author, delta.branch)
             self._drafts.setdefault(speaker, []).extend(parts)
             content = Content(role="model", parts=parts)
-            self.log.task.show(
-                self._new_event(speaker, id=partial.id, content=content, partial=True)
-            )
+            self._task.show(self._new_event(speaker, id=delta.id, content=content, partial=True))
 
     async def record(self, source: AdkEvent, parent_call_id: str | None = None) -> None:
-        await self.log.begin(source.invocation_id)
+        await self.begin(source.invocation_id)
         event = self._convert(source, parent_call_id)
         speaker = Speaker(event.author, event.branch, parent_call_id)
         if event.turnscope.observations:
@@ -68,31 +84,31 @@ class Recorder:
             return
         await self._add(event)
         if event.get_function_calls():
-            await self.log.task.delivered()  # ADK's sync tools hold up the loop.
+            await self._task.delivered()  # ADK's sync tools hold up the loop.
 
     async def note(self, note: Note, speaker: Speaker | None = None) -> None:
         if speaker:
             note.author, note.branch, note.parent_call_id = speaker
         await self._release_error()
-        await self.log.add(note)
+        await self._writer.write(note)
 
     async def end(self, error: BaseException | None = None, *, stopped: bool = False) -> None:
         """A run that was refused before it began leaves nothing in the log."""
-        if not self.log.invocation_id or self.log.has_ended:
+        if not self._writer.is_open:
             return
         if error:
             await self._keep_failure(error)
         await self._release_error()
         if stopped:
             await self._keep_drafts()
-        await self.log.end("failed" if error else "stopped" if stopped else None)
+        await self._writer.end("failed" if error else "stopped" if stopped else None)
 
     def _convert(self, source: AdkEvent, parent_call_id: str | None) -> Event:
         if parent_call_id is None:
             return self._converter.convert(event_json(source))
         event = self._nested_converter.convert(event_json(source))
         self._nested_converter.add(event)
-        event.invocation_id = self.log.invocation_id
+        event.invocation_id = self._writer.invocation_id
         event.turnscope.hidden, event.turnscope.parent_call_id = True, parent_call_id
         event.actions.state_delta = {}  # The tool's own result brings them.
         return event
@@ -171,7 +187,7 @@ class Recorder:
         # Only some kinds of root get an event from ADK.
         await self._keep_tool_exceptions()
         culprits = (speaker for speaker, call in self.model_calls.items() if call.error is error)
-        speaker = next(culprits, Speaker(self.log.root_name))
+        speaker = next(culprits, Speaker(self._root_name))
         event = self._new_event(
             speaker._replace(parent_call_id=None),
             error_code=failure.error_type,
@@ -188,7 +204,7 @@ class Recorder:
 
     async def _add(self, event: Event) -> None:
         await self._release_error()
-        await self.log.add(event)
+        await self._writer.write(event)
         if not event.turnscope.hidden:
             self._converter.add(event)
 
@@ -196,7 +212,7 @@ class Recorder:
         fields.setdefault("id", added_id())
         event = Event(
             **fields,
-            invocation_id=self.log.invocation_id,
+            invocation_id=self._writer.invocation_id,
             author=speaker.author,
             branch=speaker.branch,
         )
@@ -204,8 +220,8 @@ class Recorder:
         return event
 
 
-def _latest_instructions(log: TurnLog) -> dict[str, str | None]:
-    events = (entry for entry in log.session.log if isinstance(entry, Event))
+def _latest_instructions(session: Session) -> dict[str, str | None]:
+    events = (entry for entry in session.log if isinstance(entry, Event))
     calls = ((event.author, event.turnscope.model_call) for event in events)
     return {author: call.instruction for author, call in calls if call and call.instruction}
 

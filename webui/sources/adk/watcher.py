@@ -34,7 +34,7 @@ class Watcher(BasePlugin):
     async def before_run_callback(self, *, invocation_context: InvocationContext) -> None:
         session = invocation_context.session
         if self._recorder.watches(session):
-            await self._recorder.log.begin(invocation_context.invocation_id)
+            await self._recorder.begin(invocation_context.invocation_id)
         else:
             self._parent_calls[session.id] = _running_call.get()
 

@@ -1,11 +1,12 @@
 """Turns the events of a finished ADK session into a log: it works out where the turns lie."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from webui.base.foreign_json import BadJsonError
-from webui.log import Entry, Event, InitialState, PendingCalls, TurnEnded, TurnStarted
+from webui.log import Entry, Event, InitialState, TurnOutcome, TurnStarted
 from webui.log.storage.log import set_seq
+from webui.log.writer import ending
 
 from .adk_events import AdkConverter, is_abort
 
@@ -32,32 +33,9 @@ def adk_log(events: Iterable[Any], initial_state: dict[str, Any]) -> list[Entry]
     return builder.log
 
 
-def turn_ending(run: Sequence[Event]) -> TurnEnded:
-    """How a run ended, judged by its events, which have their places. There is at least one."""
-    ended = TurnEnded(
-        outcome="interrupted", invocation_id=run[0].invocation_id, timestamp=run[-1].timestamp
-    )
-    last = next((event for event in reversed(run) if says_something(event)), None)
-    if is_abort(run[-1]):
-        ended.outcome = "stopped"
-    elif last and last.turnscope.failure:
-        ended.outcome = "failed"
-    elif any(pending.blocks for pending in PendingCalls(run).values()):
-        ended.outcome = "paused"
-    elif last and last.author != "user" and last.is_final_response():
-        ended.outcome = "answered"
-        replies = (each for each in reversed(run) if each.author != "user" and each.text)
-        ended.answer_seq = next((each.seq for each in replies if each.is_final_response()), None)
-    return ended
-
-
 def check_timestamp(entry: Entry) -> None:
     if not 0 <= entry.timestamp <= _LAST_TIMESTAMP:
         raise BadJsonError("Input should be in seconds since 1970", ["timestamp"])
-
-
-def says_something(event: Event) -> bool:
-    return bool(event.content or event.error_code or event.output is not None)
 
 
 class _LogBuilder:
@@ -96,8 +74,10 @@ class _LogBuilder:
 
     def end_run(self) -> None:
         if self._started:
-            ended = turn_ending(self._run)
-            ended.author = self._started.author
+            last = self._run[-1]
+            known: TurnOutcome | None = "stopped" if is_abort(last) else None
+            ended = ending(self._started, self._run, known, witnessed=False)
+            ended.timestamp = last.timestamp
             self.append(ended)
         self._started, self._run = None, []
         self._release_summaries()

@@ -64,7 +64,7 @@ class Conversation(RowList[ChatRow]):
         if key not in self._painted:
             self._painted[key] = _Painted()
             news["frame"] = render(
-                "chat/stream.html", stream=stream, turn=self._page.view.open_turn
+                "chat/stream.html", stream=stream, run=self._page.view.turns.open_run
             )
         painted = self._painted[key]
         if len(stream.reasoning) > painted.reasoning:

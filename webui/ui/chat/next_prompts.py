@@ -1,7 +1,6 @@
 """The demo provider knows only its script's questions, so those not yet asked stay on offer."""
 
 from webui.base.errors import TurnscopeError
-from webui.log import Event
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import language
@@ -30,6 +29,5 @@ def _not_asked(page: Page) -> list[str]:
 
     from webui.demo import read_about
 
-    messages = (view.entry(turn.user_seq) for turn in view.turns if not turn.rewound)
-    asked = {message.text for message in messages if isinstance(message, Event)}
+    asked = {turn.message.text for turn in view.turns if turn.message and not turn.rewound}
     return [each for each in read_about(app.folder.path, language()).prompts if each not in asked]

@@ -8,10 +8,11 @@ from webui.base.errors import TurnscopeError
 from webui.log import Event
 from webui.log.content import Content, FunctionResponse, Part
 from webui.log.pending import REQUEST_INPUT, PendingCall
+from webui.log.turns import Run
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.core.view import SessionView, Turn
+from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import t
 
 from ..extend import Target
@@ -27,15 +28,16 @@ def handle_replies(page: Page) -> None:
 
     page.on("approve", approve)
     page.on("reply", reply)
-    page.on("resume", lambda _: page.start_turn(invocation_id=page.view.turns[-1].invocation_id))
+    page.on(
+        "resume", lambda _: page.start_turn(invocation_id=page.view.turns.runs[-1].invocation_id)
+    )
     page.on("run_again", lambda _: run_last_turn_again(page))
 
 
 def last_question(view: SessionView) -> Event | None:
     """The message that began the last turn."""
-    turn = next((turn for turn in reversed(view.turns) if not turn.resumed), None)
-    question = view.entry(turn.user_seq) if turn and not turn.rewound else None
-    return question if isinstance(question, Event) else None
+    turn = next((turn for turn in reversed(view.turns) if not turn.started.resumed), None)
+    return turn.message if turn and not turn.rewound else None
 
 
 async def run_last_turn_again(page: Page) -> None:
@@ -46,14 +48,14 @@ async def run_last_turn_again(page: Page) -> None:
         await page.start_turn(question.content.model_copy(deep=True))
 
 
-def _live_turn(page: Page, target: Target) -> Turn | None:
-    turn = page.view.turn_of(target.seq)
-    return turn if turn and not (turn.rewound or page.running) else None
+def _live_run(page: Page, target: Target) -> Run | None:
+    run = page.view.turns.run_at(target.seq)
+    return run if run and not (run.rewound or page.running) else None
 
 
 def _in_last_turn(page: Page, target: Target) -> bool:
-    turn = _live_turn(page, target)
-    return turn is page.view.turns[-1] and last_question(page.view) is not None if turn else False
+    run = _live_run(page, target)
+    return bool(run and run is page.view.turns.runs[-1] and last_question(page.view))
 
 
 @extend.action("error", "common.retry", when=_in_last_turn, order=10)
@@ -68,7 +70,7 @@ async def retry(page: Page, target: Target) -> None:
         await run_last_turn_again(page)
 
 
-@extend.action("user", "chat.rewind", when=_live_turn, order=80)
+@extend.action("user", "chat.rewind", when=_live_run, order=80)
 async def _rewind(page: Page, target: Target) -> None:
     session = page.session
     if session and await kit.confirm(t("chat.rewind_question"), t("chat.rewind")):

@@ -70,9 +70,9 @@ class Chat:
             self._row("note", entry)
         elif isinstance(entry, ToolFinished):
             self._add_results(entry.response, entry)
-        elif isinstance(entry, TurnStarted) and not entry.parent_call_id:
+        elif isinstance(entry, TurnStarted):
             self._speaker = entry.author
-        elif isinstance(entry, TurnEnded) and not entry.parent_call_id:
+        elif isinstance(entry, TurnEnded):
             for row in self._waits.values():
                 row.sequel = entry
             self._waits.clear()
@@ -139,16 +139,16 @@ class Chat:
 
 def render_row(scene: Scene, row: ChatRow) -> Markup:
     entry, view = row.entry, scene.view
-    turn = view.turn_of(entry.seq)
+    run = view.turns.run_at(entry.seq)
     return render(
         "chat/row.html",
         scene=scene,
         view=view,
         row=row,
         entry=entry,
-        turn=turn,
-        rewound=turn and turn.rewound and not _is_rewind(entry),
-        at_work=view.open_turn and view.open_turn.invocation_id == entry.invocation_id,
+        run=run,
+        rewound=run and run.rewound and not _is_rewind(entry),
+        at_work=view.turns.open_run and view.turns.open_run.invocation_id == entry.invocation_id,
         figure_marks=figure_marks,
         speaker=speaker,
     )

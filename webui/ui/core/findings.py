@@ -33,17 +33,17 @@ class Findings:
         """By invocation and call id: the unverified answer that came after a failed call."""
         self.quoted: defaultdict[tuple[int, str], set[tuple[int, int]]] = defaultdict(set)
         """By sequence number and call id: the stretches of an Observation that answers use."""
-        self._turns_done = 0
+        self._runs_done = 0
 
     def add(self, entry: Entry) -> None:
         """Nothing to do: it is read from the verdicts, once a turn has ended."""
 
     def catch_up(self, view: SessionView) -> None:
-        ended = len(view.turns) - (view.open_turn is not None)
-        for turn in view.turns[self._turns_done : ended]:
-            if verdict := view.verdict(turn.answer_seq):
+        ended = len(view.turns.runs) - (view.turns.open_run is not None)
+        for run in view.turns.runs[self._runs_done : ended]:
+            if verdict := view.verdict(run.answer_seq):
                 self._add_verdict(verdict)
-        self._turns_done = ended
+        self._runs_done = ended
 
     def _add_verdict(self, verdict: Verdict) -> None:
         if verdict.kind == "unverified":

@@ -88,7 +88,7 @@ class Page:
 
     @property
     def running(self) -> bool:
-        return self.feed.view.open_turn is not None and self.feed.unstored is None
+        return self.feed.view.turns.open_run is not None and self.feed.unstored is None
 
     @property
     def replaying(self) -> bool:

@@ -1,9 +1,7 @@
 """A session's log up to some moment, with what every part of the page needs to know of it."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from operator import attrgetter
 from typing import Any, Protocol, TypeVar
 
 from webui.insights.verdicts import Verdict, Verdicts
@@ -12,10 +10,8 @@ from webui.log import (
     Event,
     PendingCalls,
     SummaryDetails,
-    TurnEnded,
-    TurnOutcome,
-    TurnStarted,
 )
+from webui.log.turns import Turns
 from webui.ui.render.i18n import t
 
 
@@ -24,24 +20,6 @@ class Fold(Protocol):
 
 
 T = TypeVar("T", bound=Fold)
-
-
-@dataclass(eq=False, slots=True)
-class Turn:
-    """One run of the agent. A resumption is another, with the same number."""
-
-    number: int
-    invocation_id: str
-    first_seq: int
-    started: float
-    agent: str
-    resumed: bool
-    user_seq: int | None = None
-    answer_seq: int | None = None
-    outcome: TurnOutcome | None = None
-    duration: float = 0
-    tokens: int | None = None
-    rewound: bool = False
 
 
 def parent_call(entry: Entry) -> str | None:
@@ -59,7 +37,7 @@ class SessionView:
         self.entries: list[Entry] = []
         self.complete = complete
         """False while only the end of a long log has been read."""
-        self.turns: list[Turn] = []
+        self.turns = Turns()
         self.pending = PendingCalls()
         self._revision = object()
         self._summaries: list[tuple[int, SummaryDetails]] = []
@@ -71,22 +49,13 @@ class SessionView:
     def last_seq(self) -> int:
         return self.entries[-1].seq if self.entries else 0
 
-    @property
-    def open_turn(self) -> Turn | None:
-        return self.turns[-1] if self.turns and self.turns[-1].outcome is None else None
-
     def entry(self, seq: int | None) -> Entry | None:
         index = seq - self.entries[0].seq if seq and self.entries else -1
         return self.entries[index] if 0 <= index < len(self.entries) else None
 
-    def turn_of(self, seq: int) -> Turn | None:
-        """The turn that the entry is in, or comes after."""
-        index = bisect_right(self.turns, seq, key=attrgetter("first_seq"))
-        return self.turns[index - 1] if index else None
-
     def turns_named(self, first_seq: int, last_seq: int) -> str:
         """Such as "Turns 1–2"."""
-        first, last = self.turn_of(first_seq), self.turn_of(last_seq)
+        first, last = self.turns.run_at(first_seq), self.turns.run_at(last_seq)
         if not (first and last):
             return t("timeline.earlier_turns")
         if first.number == last.number:
@@ -111,8 +80,8 @@ class SessionView:
 
     def stamp(self, seq: int) -> object:
         """Stays the same while a running turn can change nothing about the entry. Else None."""
-        recent = self.turns[-2:]
-        settled = recent and seq < recent[0].first_seq and not recent[-1].resumed
+        recent = [run.started for run in self.turns.runs[-2:]]
+        settled = recent and seq < recent[0].seq and not recent[-1].resumed
         return self._revision if settled else None
 
     def fold(self, factory: Callable[[], T]) -> T:
@@ -131,53 +100,22 @@ class SessionView:
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
-        turn = self.open_turn
-        if isinstance(entry, TurnEnded) or not (turn or isinstance(entry, TurnStarted)):
+        self.turns.add(entry)
+        if self.turns.open_run is None:
             self._revision = object()
         if isinstance(entry, Event):
-            self._add_event(entry, turn)
-        elif entry.parent_call_id:
-            return
-        elif isinstance(entry, TurnStarted):
-            self.turns.append(
-                Turn(
-                    number=entry.number,
-                    invocation_id=entry.invocation_id,
-                    first_seq=entry.seq,
-                    started=entry.timestamp,
-                    agent=entry.author,
-                    resumed=entry.resumed,
-                )
-            )
-        elif isinstance(entry, TurnEnded) and turn:
-            turn.outcome, turn.answer_seq = entry.outcome, entry.answer_seq
-            if entry.outcome == "interrupted":
-                return  # That is noted whenever the session is next opened, perhaps days later.
-        if turn:
-            turn.duration = max(turn.duration, entry.timestamp - turn.started)
+            self._add_event(entry)
 
-    def _add_event(self, event: Event, turn: Turn | None) -> None:
+    def _add_event(self, event: Event) -> None:
         if invocation_id := event.actions.rewind_before_invocation_id:
-            self._rewind(invocation_id)
+            self._rewind(self.turns.first_seq(invocation_id))
         if event.turnscope.summary:
             self._summaries.append((event.seq, event.turnscope.summary))
             self._revision = object()
         if not event.turnscope.hidden:
             self.pending.add(event)
-            if turn and event.author == "user" and turn.user_seq is None:
-                turn.user_seq = event.seq
-        if turn and (usage := event.usage_metadata):
-            parts = (usage.prompt_token_count or 0) + (usage.candidates_token_count or 0)
-            turn.tokens = (turn.tokens or 0) + (usage.total_token_count or parts)
 
-    def _rewind(self, invocation_id: str) -> None:
-        for turn in reversed(self.turns):
-            turn.rewound = True
-            if turn.invocation_id == invocation_id and not turn.resumed:
-                start = turn.first_seq
-                break
-        else:
-            start = 0
+    def _rewind(self, start: int) -> None:
         self._summaries = [each for each in self._summaries if each[0] < start]
         for call_id in [key for key, each in self.pending.items() if each.event.seq >= start]:
             del self.pending[call_id]

@@ -33,7 +33,7 @@ def _render(scene: Scene, card: Card) -> Markup:
         "observations/card.html",
         scene=scene,
         event=event,
-        turn=scene.view.turn_of(event.seq),
+        run=scene.view.turns.run_at(event.seq),
         observation=observation,
         text=marked(observation.text, [(start, end, _QUOTED) for start, end in quoted]),
         followed_by=found.followed_by.get((event.invocation_id, observation.call_id)),

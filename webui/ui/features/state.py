@@ -56,7 +56,7 @@ def state_panel(page: Page) -> None:
 
     async def show_state() -> None:
         nonlocal shown
-        moment = (page.view, len(page.view.fold(StateHistory).changes), len(page.view.turns))
+        moment = (page.view, len(page.view.fold(StateHistory).changes), len(page.view.turns.runs))
         if moment != shown:
             shown = moment
             table.set_content(render("state/values.html", state=await _current_state(page)))

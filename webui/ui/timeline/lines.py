@@ -164,14 +164,14 @@ def _describe_result(event: Event, observation: Observation) -> str:
 
 
 def _describe_reply(view: SessionView, event: Event) -> Line:
-    details, turn = event.turnscope, view.turn_of(event.seq)
+    details, run = event.turnscope, view.turns.run_at(event.seq)
     kind, tone, text = "model" if details.model_call else "agent", "blue", event.text
     calls = event.get_function_calls()
     if any(call.name in (REQUEST_CONFIRMATION, REQUEST_INPUT) for call in calls):
         text = t("timeline.asks")
     elif calls:
         text = t("timeline.calls", tools=", ".join(call.name for call in calls))
-    elif turn and turn.answer_seq == event.seq:
+    elif run and run.answer_seq == event.seq:
         kind = "answer"
         if (verdict := view.verdict(event.seq)) and verdict.kind != "none":
             text = t(f"timeline.verdict.{verdict.reason}")
@@ -185,7 +185,7 @@ def _describe_reply(view: SessionView, event: Event) -> Line:
         tone = "amber" if tone == "blue" and details.cut == "length" else tone
     if details.model_call and details.model_call.attempts > 1:
         notes.append(t("header.count.retry", count=details.model_call.attempts - 1))
-    author = speaker(event) if turn and speaker(event) != turn.agent else None
+    author = speaker(event) if run and speaker(event) != run.started.author else None
     said, note = _join(author, text), _join(*notes)
     return Line(kind, tone, said, note=note) if said else Line(kind, tone, note)
 

@@ -30,7 +30,7 @@ class TimelineRow:
 
     @property
     def is_heading(self) -> bool:
-        return isinstance(self.entry, TurnStarted) and not self.depth
+        return isinstance(self.entry, TurnStarted)
 
 
 class Timeline:
@@ -43,13 +43,12 @@ class Timeline:
         depth = self._depth_of_call.get(parent, 0) + 1 if parent else 0
         if depth and isinstance(entry, Event):
             self._depth_of_call.update((call.id, depth) for call in entry.get_function_calls())
-        inner_turn = depth and isinstance(entry, TurnStarted | TurnEnded)
-        if not (inner_turn or (isinstance(entry, TurnEnded) and entry.outcome == "answered")):
+        if not (isinstance(entry, TurnEnded) and entry.outcome == "answered"):
             self.rows.append(TimelineRow(entry.seq, entry, depth))
 
 
 class _Filter:
-    """The rows that match, under their turns' headings. Only the last turn is looked at again."""
+    """The rows that match, under their turns' headings. Only the last run is looked at again."""
 
     def __init__(self, view: SessionView, text: str, problems_only: bool) -> None:
         self.view = view
@@ -84,16 +83,16 @@ class _Filter:
 
 
 def render_row(scene: Scene, row: TimelineRow) -> Markup:
-    turn = scene.view.turn_of(row.seq)
+    run = scene.view.turns.run_at(row.seq)
     if row.is_heading:
-        return render("timeline/heading.html", turn=turn)
+        return render("timeline/heading.html", run=run)
     line = describe(scene.view, row.entry)
-    bar = _bar(line, row.entry.timestamp - turn.started, turn.duration) if turn else None
-    return render("timeline/row.html", row=row, line=line, turn=turn, bar=bar)
+    bar = _bar(line, row.entry.timestamp - run.started.timestamp, run.duration) if run else None
+    return render("timeline/row.html", row=row, line=line, run=run, bar=bar)
 
 
 def _bar(line: Line, ended: float, total: float) -> tuple[int, int] | None:
-    """The left edge and the width, in hundredths of the turn."""
+    """The left edge and the width, in hundredths of the run."""
     if line.duration is None or total <= 0:
         return None
     began = ended if line.starts_then else ended - line.duration

@@ -31,9 +31,9 @@ def _is_message(page: Page, target: Target) -> bool:
 
 
 def _is_in_turn(page: Page, target: Target) -> bool:
-    turn, entry = page.view.turn_of(target.seq), target.entry
+    run, entry = page.view.turns.run_at(target.seq), target.entry
     is_summary = isinstance(entry, Event) and entry.actions.compaction is not None
-    return turn is not None and (is_summary or entry.invocation_id == turn.invocation_id)
+    return run is not None and (is_summary or entry.invocation_id == run.invocation_id)
 
 
 def _used_tools(page: Page, target: Target) -> bool:

@@ -19,7 +19,7 @@ _WORKS = "none"
 
 async def open_faults_dialog(page: Page) -> None:
     info = await require_experiments(page.hosted_app)
-    answers = (page.view.verdict(turn.answer_seq) for turn in reversed(page.view.turns))
+    answers = (page.view.verdict(run.answer_seq) for run in reversed(page.view.turns.runs))
     with_tools = next((each for each in answers if each and each.kind != "none"), None)
 
     async def sweep(answer_seq: int) -> None:

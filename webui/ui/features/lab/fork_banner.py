@@ -5,7 +5,6 @@ from functools import partial
 from nicegui import ui
 
 from webui.experiments.live_tools import was_held_back
-from webui.log import Event, TurnStarted
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.core.view import SessionView
@@ -65,11 +64,7 @@ def held_back_offer(page: Page) -> None:
 
 def _held_back(view: SessionView) -> dict[str, int]:
     """Where each tool was first refused in the last turn."""
-    refused: dict[str, int] = {}
-    for entry in reversed(view.entries):
-        if isinstance(entry, TurnStarted) and not entry.resumed:
-            break
-        for each in (entry.turnscope.observations or ()) if isinstance(entry, Event) else ():
-            if was_held_back(each):
-                refused[each.tool] = entry.seq
-    return refused
+    runs = reversed([*view.turns[-1].tool_runs()]) if view.turns else ()
+    return {
+        run.call.name: run.seq for run in runs if run.observation and was_held_back(run.observation)
+    }

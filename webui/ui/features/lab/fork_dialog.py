@@ -10,7 +10,7 @@ from webui.hosting.model_choices import model_choices
 from webui.lab.catalogue import require_experiments
 from webui.lab.fork import Change, fork
 from webui.log import Event, Observation
-from webui.log.turns import TurnLog
+from webui.log.turns import Turn
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.formats import clip, signature
@@ -55,7 +55,7 @@ class _ForkForm:
     def __init__(
         self,
         page: Page,
-        turn: TurnLog,
+        turn: Turn,
         seq: int,
         results: list[tuple[int, Observation]],
         chosen: str | None,

@@ -3,7 +3,7 @@
 from webui.base.errors import SessionNotFoundError
 from webui.hosting.session import HostedSession
 from webui.lab.lab import Lab, lab_of
-from webui.log.turns import TurnLog, split_turns, turn_at
+from webui.log.turns import Turn, Turns
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 
@@ -22,9 +22,8 @@ def shown_session(page: Page) -> HostedSession:
     return page.session
 
 
-async def read_turn(page: Page, seq: int) -> TurnLog:
+async def read_turn(page: Page, seq: int) -> Turn:
     session = shown_session(page)
-    log = page.view.entries
-    if not page.view.complete:
-        log = await session.app.services.store.read(session.store_key)
-    return turn_at(split_turns(log), seq)
+    if page.view.complete:
+        return page.view.turns.holding(seq)
+    return Turns(await session.app.services.store.read(session.store_key)).holding(seq)

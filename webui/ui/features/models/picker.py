@@ -126,7 +126,7 @@ async def use_configured(page: Page, target: Target) -> None:
     assert failure and failure.configured_model
     _choose(page, failure.configured_model)
     kit.toast(t("models.now_on", model=failure.configured_model))
-    if page.view.turn_of(target.seq) is page.view.turns[-1] and not page.running:
+    if page.view.turns.run_at(target.seq) is page.view.turns.runs[-1] and not page.running:
         await retry(page, target)
 
 

@@ -1,0 +1,105 @@
+"""The one writer of turns. Whatever the source, a run is opened, judged and closed here."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from webui.base.concurrency import uninterrupted
+
+from .answers import final_answer
+from .event import Event
+from .notes import Entry, TurnEnded, TurnOutcome, TurnStarted
+from .pending import PendingCalls
+from .storage.keys import is_shared
+
+
+class TurnWriter:
+    """Writes one run. `append` commits an entry and numbers it; `show` then hands it on."""
+
+    def __init__(
+        self,
+        append: Callable[[Entry], Awaitable[object]],
+        show: Callable[[Entry], None],
+        invocation_id: str,
+        earlier: Iterable[Entry] = (),
+    ) -> None:
+        """`earlier` holds the entries of the turn's earlier runs, if this resumes it."""
+        self.invocation_id = invocation_id
+        self.events = [entry for entry in earlier if isinstance(entry, Event)]
+        """The turn's events, with the hidden ones and those of its earlier runs."""
+        self.started: TurnStarted | None = None
+        self.ended: TurnEnded | None = None
+        self._append = append
+        self._show = show
+        self._writing = asyncio.Lock()
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.started and self.started.seq and not self.ended)
+
+    async def begin(
+        self, author: str, number: int, state: Mapping[str, Any], branch: str | None = None
+    ) -> None:
+        self.started = TurnStarted(
+            author=author,
+            branch=branch,
+            number=number,
+            resumed=bool(self.events),
+            shared_state={name: value for name, value in state.items() if is_shared(name)},
+        )
+        await self.write(self.started)
+
+    async def write(self, entry: Entry) -> None:
+        """Commits the entry, then shows it. Stop cannot come between the two."""
+        entry.invocation_id = entry.invocation_id or self.invocation_id
+        await uninterrupted(self._write(entry))
+
+    async def end(self, outcome: TurnOutcome | None = None) -> None:
+        """With no outcome, the agents ran to their end, and the events say how that went."""
+        assert self.started, "begin comes first"
+        self.ended = ending(self.started, self.events, outcome)
+        await self.write(self.ended)
+
+    async def _write(self, entry: Entry) -> None:
+        async with self._writing:
+            await self._append(entry)
+            if isinstance(entry, Event) and entry.invocation_id == self.invocation_id:
+                self.events.append(entry)
+            self._show(entry)
+
+
+def ending(
+    started: TurnStarted,
+    events: Sequence[Event],
+    outcome: TurnOutcome | None = None,
+    *,
+    witnessed: bool = True,
+) -> TurnEnded:
+    """The note that closes a run. Its events decide, unless the source knows the `outcome`.
+
+    A run that nobody `witnessed`, such as an imported one, may have broken off anywhere.
+    """
+    own = [event for event in events if not event.turnscope.hidden]
+    outcome = outcome or _outcome_of(own, witnessed)
+    answer = final_answer(own) if outcome == "answered" else None
+    return TurnEnded(
+        invocation_id=started.invocation_id,
+        author=started.author,
+        branch=started.branch,
+        outcome=outcome,
+        answer_seq=answer.seq if answer else None,
+    )
+
+
+def _outcome_of(events: Sequence[Event], witnessed: bool) -> TurnOutcome:
+    last = next(filter(_says_something, reversed(events)), None)
+    if last and last.turnscope.failure:
+        return "failed"
+    if any(pending.blocks for pending in PendingCalls(events).values()):
+        return "paused"
+    is_final = last and last.author != "user" and last.is_final_response()
+    return "answered" if witnessed or is_final else "interrupted"
+
+
+def _says_something(event: Event) -> bool:
+    return bool(event.content or event.error_code or event.output is not None)
