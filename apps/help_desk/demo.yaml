@@ -3,7 +3,7 @@ rules:
   - instruction: ^Read the policy
     then:
       - call: {read_policy: {}}
-      - result: (?P<days>\d+) days
+      - result: (?<!\d)(?P<days>\d+) days
         say:
           en: Unused goods may be returned within {days} days.
           zh: 未使用的商品可以在 {days} 天内退货。

@@ -11,7 +11,7 @@ rules:
           en: Shopkeepers fear that customers will drive elsewhere.
           zh: 店主们担心，顾客会开车去别处。
 
-      - instruction: "^Write a news item.*For: (?P<pro>[^\n]*)\nAgainst: (?P<con>[^\n]*)"
+      - instruction: "^Write a news item.*For: (?P<pro>[^\n]{0,300})\nAgainst: (?P<con>[^\n]*)"
         then:
           - instruction: "editor's note: \\S"
             say:
@@ -27,5 +27,5 @@ rules:
           - say: {en: It lacks the case against., zh: 缺少反对方的意见。}
 
   # The publisher keeps to its schema, whatever was asked.
-  - instruction: "Headline: (?P<headline>[^\n]*)\nBody: (?P<body>[^\n]*)"
+  - instruction: "Headline: (?P<headline>[^\n]{0,300})\nBody: (?P<body>[^\n]*)"
     say: '{"headline": "{headline}", "body": "{body}"}'

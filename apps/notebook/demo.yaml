@@ -32,5 +32,5 @@ rules:
       - say:
           en: I could not find a note about that.
           zh: 我没有找到相关的笔记。
-  - asked: (?P<thing>\w+)在哪
+  - asked: \b(?P<thing>\w+)在哪
     then: *recall

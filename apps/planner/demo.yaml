@@ -1,6 +1,6 @@
 version: 1
 rules:
-  - asked: '(?P<monday>\d+) ?(?:apples|个苹果)\D+(?P<fewer>\d+)'
+  - asked: '(?<!\d)(?P<monday>\d+) ?(?:apples|个苹果)\D+(?P<fewer>\d+)'
     then:
       - outcome: [empty, error]
         say: {en: "Error: the calculator gave no result.", zh: 错误：计算器没有给出结果。}
@@ -17,7 +17,7 @@ rules:
           en: "Thought: Wednesday is {fewer} fewer.\nAction: calculator[{result} - {fewer}]"
           zh: "Thought: 周三比周二少 {fewer} 个。\nAction: calculator[{result} - {fewer}]"
       - last: ^Step 3
-        history: '.*calculator\[(?P<tuesday>[\d.]+) - '
+        history: '^.*calculator\[(?P<tuesday>[\d.]+) - '
         say:
           en: "Thought: Now the sum.\nAction: calculator[{monday} + {tuesday} + {result}]"
           zh: "Thought: 最后求和。\nAction: calculator[{monday} + {tuesday} + {result}]"

@@ -9,7 +9,7 @@ rules:
         Thought: 工具没有给出结果，我不能凭空猜测。
         Action: Finish[抱歉，我没有查到这项信息，请向博物馆服务台咨询。]
 
-  - asked: '(?P<adults>\d+) ?(?:adults|[个位]成人)'
+  - asked: '(?<!\d)(?P<adults>\d+) ?(?:adults|[个位]成人)'
     then:
       - last: '^Observation: (?P<total>[\d.]+)$'
         say:

@@ -4,7 +4,7 @@ rules:
   - asked: ticket|fare|票价|船票
     then:
       - call: {search: {query: {en: ticket prices, zh: 船票价格}}}
-      - result: (?P<price>[€$£¥] ?\d+(?:[.,]\d+)?|\d+(?:\.\d+)? ?(?:euros?|欧元|元))
+      - result: (?P<price>[€$£¥] ?\d+(?:[.,]\d+)?|(?<!\d)\d+(?:\.\d+)? ?(?:euros?|欧元|元))
         say:
           en: A single ticket costs {price}.
           zh: 单程票价是 {price}。
@@ -45,7 +45,7 @@ rules:
           en: The island's documents should describe the lighthouse.
           zh: 岛上的资料里应该有灯塔的介绍。
         call: {search: {query: {en: lighthouse height, zh: 灯塔高度}}}
-      - result: (?P<height>\d+) ?(?:metres|米)\D+(?P<year>\d{4})
+      - result: (?<!\d)(?P<height>\d+) ?(?:metres|米)\D+(?P<year>\d{4})
         say:
           en: The lighthouse is {height} metres tall. It was built in {year}.
           zh: 灯塔高 {height} 米。它建于 {year} 年。

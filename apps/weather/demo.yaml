@@ -1,6 +1,6 @@
 version: 1
 rules:
-  - asked: '(?:compare |比较(?:一下)?)(?P<first>[\w ]+?)(?: and |和)(?P<second>\w+)'
+  - asked: '(?:compare |比较(?:一下)?)(?P<first>[\w ]{1,60}?)(?: and |和)(?P<second>\w+)'
     then:
       - call:
           - get_weather: {city: "{first}"}

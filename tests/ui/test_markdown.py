@@ -1,3 +1,5 @@
+import itertools
+import time
 from html.parser import HTMLParser
 
 import pytest
@@ -84,6 +86,18 @@ def test_overlapping_marks_keep_the_text_whole():
 @pytest.mark.parametrize("language", ["python", "no such language", ""])
 def test_code_keeps_its_text(language):
     assert Page(code("\nif a < b:\n    pass", language)).text == "\nif a < b:\n    pass"
+
+
+def test_code_with_a_run_that_lexers_choke_on_is_plain():
+    source = "x" + "\n" * 6_000 + "int y;"
+    assert code(source, "c") == code(source) != code("int y;", "c")
+
+
+def test_code_ends_plain_and_whole_when_the_time_for_highlighting_is_spent(monkeypatch):
+    monkeypatch.setattr(time, "thread_time", itertools.count().__next__)
+    first, second, _ = markdown("```c\nint a < b;\n```\n\n```c\nint c;\n```").split("</pre>")
+    assert first.endswith('<span class="kt">int</span> a &lt; b;</code>')
+    assert second.endswith("<code>int c;</code>")
 
 
 def test_a_diff_goes_by_words_and_in_chinese_by_characters():

@@ -1,6 +1,6 @@
 version: 1
 rules:
-  - asked: (?P<left>\d+) ?(?:times|乘以|[×*]) ?(?P<right>\d+)
+  - asked: (?<!\d)(?P<left>\d+) ?(?:times|乘以|[×*]) ?(?P<right>\d+)
     then:
       - call: {calculator: {expression: "{left} * {right}"}}
       - outcome: ok

@@ -11,7 +11,7 @@ rules:
   - asked: Pebble|卵石
     call: {search: {query: {en: Pebble Mini battery, zh: 卵石 电池容量}}}
 
-  - result: (?P<capacity>[\d,]+) ?(?:mAh|毫安时)
+  - result: (?<![\d,])(?P<capacity>[\d,]+) ?(?:mAh|毫安时)
     say:
       en: Its battery holds {capacity} mAh.
       zh: 它的电池容量是 {capacity} 毫安时。

@@ -1,7 +1,9 @@
 """Markdown and code as HTML. Whatever the text holds, it stays text."""
 
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,10 @@ _MAX_MARKDOWN_CHARS = 200_000
 _MAX_HIGHLIGHTED_CHARS = 50_000
 _MAX_BRACKETS = 1_000
 """Past these, parsing would hold up every page, so the text is shown more plainly."""
+_HIGHLIGHT_SECONDS = 0.1
+"""Of CPU, for all the code in one text. On odd input, many lexers take quadratic time."""
+_LONG_RUN = re.compile(r"(?<!\s)\s{200}|(?<!\w)\w{1000}")
+"""On these they do so within one token, where the clock cannot stop them."""
 
 # Noncharacters carry a mark through the parser; no real text holds them.
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
@@ -24,6 +30,11 @@ _MARK_ENDS = re.compile(f"[{_OPEN}{_CLOSE}]|%EF%B7%9[01]")
 
 Mark = tuple[int, int, Markup]
 """The start and end of a stretch of text, and the attributes of the span to put around it."""
+
+
+@dataclass(slots=True)
+class _Allowance:
+    seconds: float = _HIGHLIGHT_SECONDS
 
 
 def markdown(text: str, marks: Sequence[Mark] = ()) -> Markup:
@@ -44,7 +55,7 @@ def marked(text: str, marks: Sequence[Mark]) -> Markup:
 
 
 def code(source: str, language: str = "") -> Markup:
-    return Markup('<pre class="code"><code>{}</code></pre>').format(_highlight(source, language))
+    return _code(source, language, _Allowance())
 
 
 def split_finished(text: str) -> tuple[str, str]:
@@ -76,7 +87,8 @@ def _render(text: str, marks: tuple[Mark, ...]) -> Markup:
         waiting.setdefault(source[start:end], []).append(attributes)
         done = end
     parser = _parser(links=source.count("[") <= _MAX_BRACKETS)
-    html = parser.render("".join([*pieces, source[done:]]), {"marks": waiting})
+    env = {"marks": waiting, "allowance": _Allowance()}
+    html = parser.render("".join([*pieces, source[done:]]), env)
     return Markup(_MARK_ENDS.sub("", html) if marks else html)
 
 
@@ -92,9 +104,12 @@ def _text(_: object, tokens: Sequence["Token"], index: int, __: object, env: dic
     return str(Markup().join(pieces))
 
 
-def _fence(_: object, tokens: Sequence["Token"], index: int, *__: object) -> str:
+def _fence(
+    _: object, tokens: Sequence["Token"], index: int, __: object, env: dict[str, Any]
+) -> str:
     token = tokens[index]
-    return str(code(token.content.rstrip("\n"), next(iter(token.info.split()), "")))
+    language = next(iter(token.info.split()), "")
+    return str(_code(token.content.rstrip("\n"), language, env["allowance"]))
 
 
 def _link(renderer: Any, tokens: Sequence["Token"], index: int, *rest: object) -> str:
@@ -116,14 +131,37 @@ def _parser(*, links: bool) -> "MarkdownIt":
     return parser
 
 
-def _highlight(source: str, language: str) -> Markup:
-    lexer = _lexer(language.lower()) if language and len(source) <= _MAX_HIGHLIGHTED_CHARS else None
-    if lexer is None:
+def _code(source: str, language: str, allowance: _Allowance) -> Markup:
+    html = _highlight(source, language, allowance)
+    return Markup('<pre class="code"><code>{}</code></pre>').format(html)
+
+
+def _highlight(source: str, language: str, allowance: _Allowance) -> Markup:
+    is_affordable = len(source) <= _MAX_HIGHLIGHTED_CHARS and allowance.seconds > 0
+    lexer = _lexer(language.lower()) if language and is_affordable else None
+    if lexer is None or _LONG_RUN.search(source):
         return escape(source)
-    from pygments import highlight
+    import pygments
     from pygments.formatters.html import HtmlFormatter
 
-    return Markup(highlight(source, lexer, HtmlFormatter(nowrap=True)).removesuffix("\n"))
+    html = pygments.format(_tokens(source, lexer, allowance), HtmlFormatter(nowrap=True))
+    return Markup(html.removesuffix("\n"))
+
+
+def _tokens(source: str, lexer: "Lexer", allowance: _Allowance) -> Iterator[tuple[Any, str]]:
+    """Once the allowance is spent, the rest is one plain token."""
+    from pygments.token import Text
+
+    # As the lexer would have it, so that its tokens add up to this text.
+    source = re.sub(r"\r\n?", "\n", source.lstrip("\ufeff"))
+    deadline, done = time.thread_time() + allowance.seconds, 0
+    for kind, text in lexer.get_tokens(source):
+        yield kind, text
+        done += len(text)
+        allowance.seconds = deadline - time.thread_time()
+        if allowance.seconds <= 0:
+            yield Text, source[done:]
+            return
 
 
 @lru_cache(maxsize=64)
