@@ -148,8 +148,8 @@ class Verdicts(dict[int, Verdict]):
         for part in event.content.parts if event.content else ():
             if part.function_response and part.function_response.name == REQUEST_INPUT:
                 texts.append(part.function_response.as_text())
-            elif part.inline_data and part.inline_data.mime_type.startswith("text/"):
-                texts.append(part.inline_data.data.decode("utf-8-sig", "replace"))
+            elif part.inline_data and (attached := part.inline_data.as_text()):
+                texts.append(attached)
         self._given.passages.append(Passage("\n".join(texts), "user", event.seq))
         self._add_state(event.actions.state_delta, event.seq)
 

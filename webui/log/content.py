@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field
 
+from webui.base.decoding import decode_text
 from webui.base.records import Record
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -17,6 +18,11 @@ class Blob(Record):
     data: bytes
     mime_type: str
     display_name: str | None = None
+
+    def as_text(self) -> str | None:
+        """The text that a model reads of this file. None for a picture, a PDF or other data."""
+        is_picture = self.mime_type.startswith("image/") and self.mime_type != "image/svg+xml"
+        return None if is_picture or self.mime_type == "application/pdf" else decode_text(self.data)
 
 
 class FileData(Record):

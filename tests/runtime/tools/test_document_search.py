@@ -52,6 +52,8 @@ def test_problems_are_named_when_the_tool_is_called(folder):
     search = local_search(folder / "missing")
     with pytest.raises(TurnscopeError, match="no documents"):
         search("ferry")
-    (folder / "old.txt").write_bytes("渡轮".encode("gbk"))
-    with pytest.raises(TurnscopeError, match=r"old\.txt is not UTF-8"):
+    (folder / "old.txt").write_bytes("渡轮每天开两班".encode("gbk"))
+    assert "每天开两班" in local_search(folder)("渡轮")
+    (folder / "older.txt").write_bytes("Café ferry".encode("cp1252"))
+    with pytest.raises(TurnscopeError, match=r"older\.txt is not UTF-8"):
         local_search(folder)("ferry")

@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
+from webui.base.decoding import decode_text
 from webui.base.errors import TurnscopeError
 
 from .web_search import numbered
@@ -80,12 +81,8 @@ def _documents(root: Path) -> list[Path]:
 @lru_cache(maxsize=4096)
 def _passages(path: Path, modified: int) -> list[_Passage]:
     """The file's paragraphs. `modified` is here so that an edited file is read again."""
-    try:
-        document = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise TurnscopeError(
-            f"{path.name} is not UTF-8 text.", remedy="Save it as UTF-8."
-        ) from None
+    if (document := decode_text(path.read_bytes())) is None:
+        raise TurnscopeError(f"{path.name} is not UTF-8 text.", remedy="Save it as UTF-8.")
     return [
         _Passage(heading, text, _terms(f"{title}\n{heading}\n{text}"))
         for title, heading, text in _paragraphs(document, path.stem)

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Response
 
+from webui.base.decoding import decode_text
 from webui.hosting.session import HostedSession
 from webui.log import Entry, Event
 from webui.log.content import Part
@@ -22,7 +23,7 @@ from webui.ui.render.templates import render
 
 _ROUTE = "/ui/artifacts/file"
 _TEXT_ENDINGS = ("json", "xml", "yaml", "javascript")
-_PREVIEW_BYTES = 50_000
+_PREVIEW_CHARS = 50_000
 
 
 class SavedVersions:
@@ -78,6 +79,7 @@ async def _panel_html(page: Page) -> str:
     version = next((each for each in files[name] if each.version == wanted), files[name][-1])
     content, mime_type = await _content(session, name, version.version)
     is_text = mime_type.startswith("text/") or mime_type.endswith(_TEXT_ENDINGS)
+    text = decode_text(content) if is_text else None
     place = {"app": page.app, "user": session.user_id, "session": session.id}
     return render(
         "artifacts/panel.html",
@@ -88,8 +90,8 @@ async def _panel_html(page: Page) -> str:
         size=len(content),
         url=f"{_ROUTE}?{urlencode({**place, 'name': name, 'version': version.version})}",
         is_picture=mime_type in IMAGE_TYPES,
-        text=content[:_PREVIEW_BYTES].decode("utf-8-sig", "replace") if is_text else None,
-        is_cut=len(content) > _PREVIEW_BYTES,
+        text=text and text[:_PREVIEW_CHARS],
+        is_cut=len(text or "") > _PREVIEW_CHARS,
     )
 
 

@@ -36,7 +36,13 @@ async def fill_in(template: str, context: Context) -> str:
 async def _look_up(placeholder: re.Match[str], context: Context) -> str:
     if name := placeholder["artifact"]:
         if part := await context.load_artifact(name):
-            return part.inline_data.data.decode("utf-8-sig") if part.inline_data else str(part.text)
+            text = part.inline_data.as_text() if part.inline_data else part.text
+            if text is None:
+                raise TurnscopeError(
+                    f"The instruction of {context.agent_name} uses {name}, which is not text.",
+                    remedy="Save it as UTF-8, or attach it to a message instead.",
+                )
+            return text
     elif (name := placeholder["key"]) in context.state:
         value = context.state[name]
         return "" if value is None else str(value)

@@ -6,6 +6,7 @@ from typing import Literal
 from nicegui import ui
 from pydantic import Field, ValidationError
 
+from webui.base.decoding import decode_text
 from webui.base.errors import SettingsError
 from webui.base.records import Record
 from webui.insights.calls import Calls
@@ -30,8 +31,10 @@ def read_prices(page: Page) -> dict[str, Price]:
     path = _path(page)
     if not path.exists():
         return {}
+    if (text := decode_text(path.read_bytes())) is None:
+        raise SettingsError(t("context.not_text"), remedy=t("context.bad_file_remedy", path=path))
     try:
-        return PriceFile.model_validate_json(path.read_text("utf-8-sig", "replace")).models
+        return PriceFile.model_validate_json(text).models
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))
