@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from tests.support.logs import Log
 from webui.insights.cache import explain_miss, first_difference
 from webui.insights.calls import Calls
+from webui.log.content import GenerateContentResponseUsageMetadata
 from webui.runtime.events import CacheDecision
 
 
@@ -119,3 +120,25 @@ def test_each_agent_is_compared_with_its_own_last_reply():
     log.reply("", author="writer", error_code="RateLimitError")
     last = log.reply("c", author="writer")
     assert Calls(log).by_seq[last.seq].previous.seq == first.seq
+
+
+@pytest.mark.parametrize(("cached", "result"), [(140, "partial"), (1920, "hit")])
+def test_after_a_stopped_reply_a_hit_must_still_be_earned(cached, result):
+    log = Log()
+    log.reply("Hal", details={"cut": "stopped"})
+    log.reply("Again", prompt=2000, cached=cached)
+    calls = Calls(log)
+    assert calls.answered[-1].result == result
+    miss = explain_miss(calls, calls.answered[-1], request("Be kind.", "Hello"), BEFORE)
+    assert (miss and miss.difference.after.changed) == ("kind." if result == "partial" else None)
+
+
+def test_failed_attempts_are_spend_and_replayed_calls_are_not():
+    retried = GenerateContentResponseUsageMetadata(prompt_token_count=5, candidates_token_count=70)
+    log = Log()
+    log.reply("Replayed", prompt=1000, cached=900, output=1000, call={"origin": "replayed"})
+    log.reply("Live", prompt=100, output=10, call={"failed_usage": [retried]})
+    failed = log.reply("", prompt=20, output=8000, error_code="NoAnswerError")
+    calls = Calls(log)
+    assert (calls.usage.prompt, calls.usage.cached, calls.usage.output) == (125, 0, 8080)
+    assert calls.by_seq[failed.seq].output == 8000

@@ -1,5 +1,6 @@
 from tests.support.logs import Log
 from webui.insights.summaries import Summaries
+from webui.log.content import Blob, Part
 
 
 def audit(text, log=None):
@@ -52,5 +53,47 @@ def test_a_rolling_summary_is_held_against_the_previous_one_and_the_new_events()
     log.ask("We have 3 dogs.")
     log.summary("They have 3 dogs.").turnscope.summary.trigger = "tokens"
     first, second = Summaries(log).attempts
-    assert (texts(first.audit.figures), texts(second.audit.figures)) == (["2,400"], ["17"])
+    assert (texts(first.audit.figures), texts(second.audit.figures)) == (["2,400"], ["2,400", "17"])
     assert [each.line.kind for each in second.audit.originals] == ["summary", "user"]
+
+
+def roll(log, text):
+    log.summary(text).turnscope.summary.trigger = "tokens"
+    return Summaries(log).attempts[-1].audit
+
+
+def test_a_loss_stays_on_the_summary_in_force_until_one_has_it_again():
+    log = Log()
+    log.ask("I travel with Ingrid on 2,400 euros.")
+    log.tool("fares", "Error: down")
+    roll(log, "A trip. The fares tool failed.")
+    for _ in range(60):
+        log.ask("Go on.")
+        result = roll(log, "A trip.")
+    assert (texts(result.figures), texts(result.names)) == (["2,400"], ["Ingrid"])
+    assert [line.name for line in result.failures] == ["fares"]
+    assert roll(log, "A trip with Ingrid on 2400 euros; fares failed.").loss_count == 0
+
+
+def test_attachments_are_held_against_the_summary():
+    log = Log()
+    log.ask("See these.").content.parts += [
+        Part(inline_data=Blob(data=data, mime_type=kind, display_name=name))
+        for name, kind, data in [
+            ("plan.txt", "text/plain", b"the budget is 2,400"),
+            ("map.png", "image/png", b"\x89PNG"),
+            ("book.txt", "text/plain", b"word " * 5000),
+        ]
+    ]
+    result = roll(log, "The user sent files.")
+    assert texts(result.figures) == ["2,400"]
+    assert [line.name for line in result.files] == ["map.png", "book.txt"]
+
+
+def test_only_a_summary_made_after_the_point_of_a_rewind_is_rewound():
+    log = Log()
+    for _ in range(2):
+        log.ask("Hello")
+        log.summary("They met.")
+    log.rewind(turn=2)
+    assert [each.rewound for each in Summaries(log).attempts] == [False, True]

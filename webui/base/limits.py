@@ -20,3 +20,6 @@ MAX_VALUE_DEPTH = 64
 
 MAX_AGENT_DEPTH = 64
 """Transfers and agent tools inside one another, well inside Python's recursion limit."""
+
+SUMMARISED_FILE_CHARS = 20_000
+"""What a summariser reads of an attached text: it must fit even when the context was full."""

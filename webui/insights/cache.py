@@ -66,10 +66,10 @@ def explain_miss(
 ) -> Miss | None:
     """None for a hit, and for an unreported result with nothing to show that it missed."""
     previous = call.previous
-    if call.result == "hit":
+    if call.result == "hit" or call.is_replayed:
         return None
     if previous is None:
-        return Miss("first") if call.result == "miss" else None
+        return None if call.result == "unreported" else Miss("first")
     if previous.record.model != call.record.model:
         return Miss("model")
     if not (request and previous_request and _are_whole(request, previous_request)):

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from webui.log import CompactionFailed, Entry, Event, ModelCall
+from webui.log.content import GenerateContentResponseUsageMetadata as Reported
 
 CacheResult = Literal["hit", "partial", "miss", "unreported"]
 
@@ -32,6 +33,18 @@ class Call:
     latest_summary: int | None = None
     """The last summary made before this call."""
 
+    def take_counts(self, usage: Reported) -> None:
+        self.prompt, self.cached = usage.prompt_token_count, usage.cached_content_token_count
+        self.output = usage.candidates_token_count
+        if usage.total_token_count and self.prompt is not None:
+            # Providers differ on whether reasoning is in the output count; it is in the total.
+            self.output = usage.total_token_count - self.prompt
+
+    @property
+    def is_replayed(self) -> bool:
+        """Its counts are the recording's: no provider was asked, and nothing was spent."""
+        return self.record.origin == "replayed"
+
     @property
     def rate(self) -> float | None:
         return self.cached / self.prompt if self.prompt and self.cached is not None else None
@@ -43,7 +56,9 @@ class Call:
             return "unreported"
         if self.cached == 0:
             return "miss"
-        reusable = min(self.previous.prompt or 0, self.prompt or 0) if self.previous else 0
+        # With no count for the previous prompt, as after Stop, only most of this one proves a hit.
+        known = [call.prompt for call in (self.previous, self) if call and call.prompt]
+        reusable = min(known, default=0)
         enough = min(reusable * _HIT_SHARE, max(reusable - _BLOCK_TOKENS, reusable / 2))
         return "hit" if self.cached >= enough else "partial"
 
@@ -56,7 +71,7 @@ class Call:
 
 @dataclass(slots=True)
 class Usage:
-    """Sums of reported counts."""
+    """Sums of the counts reported for live calls, failed attempts included."""
 
     calls: int = 0
     unreported_calls: int = 0
@@ -105,12 +120,18 @@ class Calls:
 
     def add(self, entry: Entry) -> None:
         if isinstance(entry, CompactionFailed) and entry.model_call:
-            self._open(entry, "", entry.model_call)
+            call = self._open(entry, "", entry.model_call)
+            if call.record.failed_usage:
+                call.take_counts(call.record.failed_usage[-1])
         elif isinstance(entry, Event):
             if record := entry.turnscope.model_call:
                 call = self._open(entry, "" if entry.actions.compaction else entry.author, record)
+                if entry.usage_metadata:
+                    call.take_counts(entry.usage_metadata)
+                if entry.usage_metadata or not entry.error_code:
+                    self._spend(call)
                 if not entry.error_code:
-                    self._count(call, entry)
+                    self._add_answered(call)
             if entry.actions.compaction:
                 self._latest_summary = entry.seq
 
@@ -120,23 +141,25 @@ class Calls:
         if record.instruction is not None:
             self._instructions[agent] = record.instruction
         call.instruction = self._instructions.get(agent, "")
+        for usage in record.failed_usage or ():
+            attempt = replace(call)
+            attempt.take_counts(usage)
+            self._spend(attempt)
         return call
 
-    def _count(self, call: Call, event: Event) -> None:
-        if usage := event.usage_metadata:
-            call.prompt, call.cached = usage.prompt_token_count, usage.cached_content_token_count
-            call.output = usage.candidates_token_count
-            if usage.total_token_count and call.prompt is not None:
-                # Providers differ on whether reasoning is in the output count; it is in the total.
-                call.output = usage.total_token_count - call.prompt
+    def _spend(self, call: Call) -> None:
+        if not call.is_replayed:
+            self.usage.add(call)
+            self.usage_by_model[call.record.model].add(call)
+
+    def _add_answered(self, call: Call) -> None:
         model = call.record.model
         self.answered.append(call)
         if call.agent:
             self.of_agents.append(call)
         self._latest[call.agent] = call
-        self.usage.add(call)
-        self.usage_by_model[model].add(call)
         if call.cached:
             self.smallest_hit[model] = min(call.cached, self.smallest_hit.get(model, call.cached))
-        if call.agent and call.previous and call.result in ("miss", "partial"):
+        is_miss = call.result in ("miss", "partial") and not call.is_replayed
+        if call.agent and call.previous and is_miss:
             self.latest_miss = call

@@ -2,19 +2,21 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
+from typing import TypeVar
 
+from webui.base.limits import SUMMARISED_FILE_CHARS
 from webui.log import CompactionFailed, Entry, Event, SummaryDetails, live_events
 from webui.log.history import is_under
 
 from .evidence import Evidence, Passage, Span, unknown_names
-from .figures import MONTH, find_mentions, fold
+from .figures import MONTH, Mention, find_mentions, fold
 from .matching import keys_offered, keys_wanted
-from .prose import admits_failure, only_prose
-from .transcript import Line, lines_of
+from .prose import WORD, admits_failure, only_prose
+from .transcript import Line, LineKind, lines_of
 
 _NOTEWORTHY_FIRST = ("user", "summary", "model", "ok")
 """What the user said cannot be looked up again, and what the model repeated mattered."""
@@ -37,16 +39,29 @@ class Loss:
     line: Line
 
 
+L = TypeVar("L", bound=Loss)
+
+
+@dataclass(frozen=True, slots=True)
+class LostFigure(Loss):
+    value: Hashable
+    mention: Mention
+    folded: str
+    """The line as `mention` was found in it, so that a later summary can be searched for it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Audit:
     originals: list[Original]
-    figures: list[Loss]
+    figures: list[LostFigure]
     names: list[Loss]
     failures: list[Line]
+    files: list[Line]
+    """Attachments that no summariser reads in full: pictures, PDFs and very long texts."""
 
     @property
     def loss_count(self) -> int:
-        return len(self.figures) + len(self.names) + len(self.failures)
+        return len(self.figures) + len(self.names) + len(self.failures) + len(self.files)
 
 
 def summary_text(event: Event) -> str:
@@ -59,6 +74,9 @@ class Summary:
     details: SummaryDetails
     replaced: list[Event]
     """What the summariser read. For a rolling summary, the first is the previous summary."""
+    previous: "Summary | None" = field(default=None, repr=False, compare=False)
+    """The summary that this one rolls in."""
+    rewound: bool = False
 
     @property
     def seq(self) -> int:
@@ -70,6 +88,24 @@ class Summary:
 
     @cached_property
     def audit(self) -> Audit:
+        """All that the model no longer has: also what the summaries rolled into this one lost."""
+        chain = [self]
+        while previous := chain[-1].previous:
+            chain.append(previous)
+        steps = [each._own_audit for each in reversed(chain)]
+        kept = _Kept(self.text)
+        figures = _once([each for step in steps for each in step.figures], attrgetter("value"))
+        names = _once([each for step in steps for each in step.names], attrgetter("span.text"))
+        return Audit(
+            self._own_audit.originals,
+            [each for each in figures if not kept.has_figure(each.mention, each.folded)],
+            [each for each in names if not kept.has_name(each.span)],
+            _lost_failures([each for step in steps for each in step.failures], self.text),
+            [each for step in steps for each in step.files],
+        )
+
+    @cached_property
+    def _own_audit(self) -> Audit:
         return _audit(self.text, self.replaced)
 
 
@@ -94,21 +130,31 @@ class Summaries:
         elif entry.actions.rewind_before_invocation_id:
             self._live = live_events([*self._live, entry])
             end = self._live[-1].seq if self._live else 0
-            self._live_summaries = [each for each in self._live_summaries if each.seq <= end]
+            while self._live_summaries and self._live_summaries[-1].seq > end:
+                self._live_summaries.pop().rewound = True
         else:
             if details := entry.turnscope.summary:
-                summary = Summary(entry, details, self._replaced(entry, details))
+                previous = self._rolled_in(entry, details)
+                replaced = self._replaced(entry, details, previous)
+                summary = Summary(entry, details, replaced, previous)
                 self.attempts.append(summary)
                 self._live_summaries.append(summary)
                 self.texts.add(summary.text)
             self._live.append(entry)
 
-    def _replaced(self, summary: Event, details: SummaryDetails) -> list[Event]:
-        rolled, first = [], details.first_seq
+    def _rolled_in(self, summary: Event, details: SummaryDetails) -> Summary | None:
         if details.trigger in ("tokens", "context_full"):
-            earlier = reversed(self._live_summaries)
-            if previous := next((e for e in earlier if e.details.first_seq == first), None):
-                rolled, first = [previous.event], previous.details.last_seq + 1
+            for each in reversed(self._live_summaries):
+                is_in_view = each.details.shared or each.event.branch == summary.branch
+                if is_in_view and each.details.first_seq == details.first_seq:
+                    return each
+        return None
+
+    def _replaced(
+        self, summary: Event, details: SummaryDetails, previous: Summary | None
+    ) -> list[Event]:
+        rolled = [previous.event] if previous else []
+        first = previous.details.last_seq + 1 if previous else details.first_seq
         start, end = (
             bisect_left(self._live, seq, key=attrgetter("seq"))
             for seq in (first, details.last_seq + 1)
@@ -121,58 +167,96 @@ class Summaries:
         ]
 
 
+class _Kept:
+    """What a summary's text holds."""
+
+    def __init__(self, text: str) -> None:
+        self.evidence = Evidence([Passage(text)])
+        text = fold(text)
+        mentions = (each for each in find_mentions(text) if not each.incidental)
+        # The keys of every figure that one in the summary may be a rounding of.
+        self._keys = {
+            keys[0] for each in mentions for keys in keys_wanted(each, text) if len(keys) == 1
+        }
+
+    def has_figure(self, mention: Mention, folded: str) -> bool:
+        is_rounded = not self._keys.isdisjoint(keys_offered(mention))
+        return is_rounded or self.evidence.find(mention, folded) is not None
+
+    def has_name(self, name: Span) -> bool:
+        return any(map(self.evidence.has_word, WORD.findall(name.text.lower())))
+
+
 def _audit(text: str, replaced: list[Event]) -> Audit:
-    """Each loss is listed once, where it matters most."""
+    """One step's losses. Every failure is listed, since a later summary may yet drop it."""
     originals = [Original(line) for event in replaced for line in _lines(event)]
-    evidence, kept = Evidence([Passage(text)]), _keys_of_summary(text)
-    figures: dict[Hashable, Loss] = {}
-    names: dict[str, Loss] = {}
-    for kind in _NOTEWORTHY_FIRST:
-        for original in (each for each in originals if each.line.kind == kind):
-            for key, span in _lost_figures(original.line.text, evidence, kept):
-                figures.setdefault(key, Loss(span, original.line))
+    kept = _Kept(text)
+    figures: list[LostFigure] = []
+    names: list[Loss] = []
+    for original in (each for each in originals if each.line.kind in _NOTEWORTHY_FIRST):
+        for figure in _lost_figures(original.line, kept):
+            figures.append(figure)
+            original.lost.append(figure.span)
+        taken = {index for span in original.lost for index in (span.start, span.end - 1)}
+        for span in unknown_names(original.line.text, kept.evidence):
+            if taken.isdisjoint(range(span.start, span.end)) and not _is_month(span):
+                names.append(Loss(span, original.line))
                 original.lost.append(span)
-            taken = {index for span in original.lost for index in (span.start, span.end - 1)}
-            for span in unknown_names(original.line.text, evidence):
-                if taken.isdisjoint(range(span.start, span.end)) and not _is_month(span):
-                    names.setdefault(span.text, Loss(span, original.line))
-                    original.lost.append(span)
-            original.lost.sort(key=lambda span: span.start)
-    failures = _lost_failures(originals, text)
-    return Audit(originals, list(figures.values()), list(names.values()), failures)
+        original.lost.sort(key=lambda span: span.start)
+    failures = [each.line for each in originals if each.line.kind in ("empty", "error")]
+    files = [line for event in replaced for line in _unread_files(event)]
+    return Audit(originals, figures, names, failures, files)
 
 
-def _lines(event: Event) -> Iterable[Line]:
+def _once(losses: list[L], key: Callable[[L], Hashable]) -> list[L]:
+    """Each loss once, where it matters most."""
+    first: dict[Hashable, L] = {}
+    for loss in sorted(losses, key=lambda each: _NOTEWORTHY_FIRST.index(each.line.kind)):
+        first.setdefault(key(loss), loss)
+    return list(first.values())
+
+
+def _lines(event: Event) -> Iterator[Line]:
     if event.actions.compaction:
-        return [Line(event.seq, "summary", "", summary_text(event))]
-    return lines_of(event)
+        yield Line(event.seq, "summary", "", summary_text(event))
+        return
+    yield from lines_of(event)
+    for name, text in _attachments(event):
+        if text:
+            kind: LineKind = "user" if event.author == "user" else "model"
+            yield Line(event.seq, kind, name, text[:SUMMARISED_FILE_CHARS])
 
 
-def _keys_of_summary(text: str) -> set[Hashable]:
-    """The keys of every figure that one in the summary may be a rounding of."""
-    text = fold(text)
-    mentions = (each for each in find_mentions(text) if not each.incidental)
-    return {keys[0] for each in mentions for keys in keys_wanted(each, text) if len(keys) == 1}
+def _unread_files(event: Event) -> Iterator[Line]:
+    for name, text in _attachments(event):
+        if text is None or len(text) > SUMMARISED_FILE_CHARS:
+            yield Line(event.seq, "user", name, "")
 
 
-def _lost_figures(
-    original: str, summary: Evidence, kept: set[Hashable]
-) -> Iterator[tuple[Hashable, Span]]:
-    text = fold(only_prose(original))
-    for mention in find_mentions(text):
-        keys = list(keys_offered(mention))
-        if not mention.incidental and kept.isdisjoint(keys) and not summary.find(mention, text):
-            value = next(iter([*(each.reduced() for each in mention.numbers), *keys]))
-            yield value, Span(original[mention.start : mention.end], mention.start, mention.end)
+def _attachments(event: Event) -> Iterator[tuple[str, str | None]]:
+    """Each file's name, and its text if it has one."""
+    for part in event.content.parts if event.content else ():
+        if blob := part.inline_data:
+            yield blob.display_name or blob.mime_type, blob.as_text()
+        elif file := part.file_data:
+            yield file.display_name or file.file_uri, None
+
+
+def _lost_figures(line: Line, kept: _Kept) -> Iterator[LostFigure]:
+    folded = fold(only_prose(line.text))
+    for mention in find_mentions(folded):
+        if not mention.incidental and not kept.has_figure(mention, folded):
+            values = [*(each.reduced() for each in mention.numbers), *keys_offered(mention)]
+            span = Span(line.text[mention.start : mention.end], mention.start, mention.end)
+            yield LostFigure(span, line, values[0], mention, folded)
 
 
 def _is_month(name: Span) -> bool:
     return re.fullmatch(MONTH, name.text.lower()) is not None
 
 
-def _lost_failures(originals: list[Original], summary: str) -> list[Line]:
+def _lost_failures(failures: list[Line], summary: str) -> list[Line]:
     """A summary keeps a failure by speaking of one, and naming the tool if several failed."""
-    failures = [each.line for each in originals if each.line.kind in ("empty", "error")]
     if not (admits_failure(summary) or _FAILURE.search(summary)):
         return failures
     if len({each.name for each in failures}) == 1:

@@ -2,13 +2,14 @@ import pytest
 
 from tests.support.chat import Chat, said, texts
 from tests.support.provider import Reply, call, error
+from webui.insights.calls import Calls
 from webui.runtime.agents import LlmAgent, ParallelAgent, SequentialAgent
 from webui.runtime.apps import EventsCompactionConfig, LlmEventSummarizer
 from webui.runtime.errors import ContextFullError
 from webui.runtime.events import CompactionFailed, Event, EventActions, EventCompaction, Notice
 from webui.runtime.models import OpenAILlm
 from webui.runtime.tools import LongRunningFunctionTool
-from webui.runtime.types import Content
+from webui.runtime.types import Blob, Content, Part
 
 FULL = error(400, "This model's maximum context length is 2048 tokens.")
 
@@ -136,3 +137,19 @@ async def test_a_summary_appended_by_a_program_is_placed_by_its_times(provider):
     texts_sent = [text for _, text in said(provider.requests[1])]
     assert texts_sent[-2:] == ["summary", "u2"]
     assert "a1" not in texts_sent
+
+
+async def test_the_summariser_reads_an_attached_text(provider):
+    chat = compacting(LlmAgent(name="a"))
+    provider.queue("Noted.", "A plan.")
+    file = Blob(data=b"The budget is 2,400.", mime_type="text/plain", display_name="plan.txt")
+    await chat.run(new_message=Content(role="user", parts=[Part(inline_data=file)]))
+    assert "attached: plan.txt\nThe budget is 2,400." in said(provider.requests[1])[0][1]
+
+
+async def test_a_summary_that_is_refused_still_counts_as_spend(provider):
+    chat = compacting(LlmAgent(name="a"))
+    provider.queue("a1", Reply("Half a su", finish="length"))
+    await chat.say("u1")
+    usage = Calls(await chat.entries(CompactionFailed)).usage
+    assert (usage.calls, usage.unreported_calls) == (1, 0)

@@ -101,6 +101,7 @@ class Compactor:
             context.agent_name = ""
             return ctx.turn.plugins.wrap_model(context, llm)
 
+        summary = None
         token = prepare_call.set(prepare)
         try:
             with exit_as_error():
@@ -112,6 +113,8 @@ class Compactor:
         except Exception as error:
             failure = redacted_failure(error)
             logger.warning("A summary failed, and will be tried again: %s", failure.message)
+            if summary and calls:  # The reply came, and was unfit.
+                calls[-1].add_failed_usage(summary.usage_metadata)
             await ctx.note(
                 CompactionFailed(failure=failure, model_call=calls[-1] if calls else None)
             )

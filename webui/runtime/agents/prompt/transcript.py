@@ -2,6 +2,7 @@
 
 import json
 
+from webui.base.limits import SUMMARISED_FILE_CHARS
 from webui.log import Event
 from webui.log.pending import REQUEST_CONFIRMATION
 from webui.log.steps import UnreadableStep
@@ -36,12 +37,10 @@ def responses_as_read(event: Event) -> list[FunctionResponse]:
 
 
 def transcript_lines(event: Event, *, longest_payload: int | None = None) -> list[str]:
-    def capped(payload: str) -> str:
-        if longest_payload is None or len(payload) <= longest_payload:
+    def capped(payload: str, longest: int | None = longest_payload) -> str:
+        if longest is None or len(payload) <= longest:
             return payload
-        return (
-            f"{payload[:longest_payload]} [and {len(payload) - longest_payload:,} characters more]"
-        )
+        return f"{payload[:longest]} [and {len(payload) - longest:,} characters more]"
 
     lines = [f"[{event.author}] said: {event.text}"] if event.text.strip() else []
     for call in event.get_function_calls():
@@ -52,6 +51,8 @@ def transcript_lines(event: Event, *, longest_payload: int | None = None) -> lis
     for part in event.content.parts if event.content else ():
         if file := part.inline_data or part.file_data:
             lines.append(f"[{event.author}] attached: {file.display_name or file.mime_type}")
+        if part.inline_data and (text := part.inline_data.as_text()):
+            lines.append(capped(text, SUMMARISED_FILE_CHARS))
     return lines
 
 
