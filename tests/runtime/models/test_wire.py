@@ -80,7 +80,7 @@ def test_attachments():
 
 
 async def test_an_unreadable_attachment_is_named_to_the_model_and_the_user(provider):
-    [note] = (await ask(provider, attached("甲".encode("utf-16"), "text/plain"))).notes
+    [note] = (await ask(provider, attached("Café 3 €".encode("cp1252"), "text/plain"))).notes
     assert note.code == "attachment_not_sent" and "UTF-8" in note.message
     assert note.message in provider.requests[0]["messages"][0]["content"]
 

@@ -1,19 +1,18 @@
 """HTTP to a provider, through the `openai` SDK. Import it at first use: the SDK loads slowly."""
 
 import asyncio
-import ipaddress
 import os
 import ssl
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
 from pydantic_core import PydanticSerializationError, to_json
 
 from webui.base.errors import EndpointError, SettingsError
+from webui.base.network import is_local
 from webui.base.plain import plain
 from webui.dialects import Json
 from webui.dialects.failures import CallFailure, read_failure, silence
@@ -55,19 +54,10 @@ class _Http(httpx2.AsyncClient):
         return await super().send(request, **options)
 
 
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return address.is_loopback or address.is_unspecified
-
-
 async def _client(url: str) -> openai.AsyncOpenAI:
     """Connections belong to one event loop, so each loop has its own client."""
     routing = tuple(os.environ.get(name.lower()) or os.environ.get(name) for name in _ROUTING)
-    pool = (asyncio.get_running_loop(), _is_local(url), routing)
+    pool = (asyncio.get_running_loop(), is_local(url), routing)
     if pool not in _clients:
         for stale in [each for each in list(_clients) if each[0].is_closed()]:
             _clients.pop(stale, None)

@@ -139,11 +139,8 @@ def _readable(blob: Blob) -> str | Json | None:
     if blob.mime_type == "application/pdf":
         name = blob.display_name or "attachment.pdf"
         return {"type": "file", "file": {"filename": name, "file_data": _data_url(blob)}}
-    try:
-        text = blob.data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        return None
-    return None if "\0" in text else f"[Attached: {blob.display_name or blob.mime_type}]\n{text}"
+    text = blob.as_text()
+    return None if text is None else f"[Attached: {blob.display_name or blob.mime_type}]\n{text}"
 
 
 def _data_url(blob: Blob) -> str:

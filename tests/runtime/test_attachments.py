@@ -1,0 +1,52 @@
+"""However a text file was saved, the model, the instruction and the verdict read the same text."""
+
+import pytest
+
+from tests.support.chat import Chat
+from tests.support.provider import call
+from webui.insights.verdicts import last_verdict
+from webui.runtime.agents import LlmAgent
+from webui.runtime.errors import TurnscopeError
+from webui.runtime.types import Blob, Content, Part
+
+CSV = "商品,价格\n" + "".join(f"item{n},{n}.5\n" for n in range(300)) + "合计,4817\n"
+
+
+def saved(encoding):
+    data = CSV.replace("\n", "\r\n").encode(encoding)
+    return Part(inline_data=Blob(data=data, mime_type="application/vnd.ms-excel"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+async def test_a_csv_as_excel_saves_it(provider, encoding):
+    def stock():
+        return "In stock."
+
+    async def keep(callback_context):
+        await callback_context.save_artifact("a.csv", saved(encoding))
+
+    agent = LlmAgent(
+        name="a", instruction="{artifact.a.csv}", before_agent_callback=keep, tools=[stock]
+    )
+    chat = Chat(agent)
+    provider.queue(call("stock"), "The total is 4817.")
+    await chat.run(new_message=Content(role="user", parts=[Part(text="Total?"), saved(encoding)]))
+    system, user = provider.requests[0]["messages"]
+    assert system["content"].startswith(CSV) and user["content"].endswith(CSV)
+    [figure] = last_verdict((await chat.session()).log).figures
+    assert figure.source.kind == "user"
+
+
+@pytest.mark.parametrize("text", ["café", "цена,1", "\x1b[31m错\x01", '<meta charset="gbk">你', ""])
+def test_utf8_is_never_taken_for_something_else(text):
+    assert Blob(data=text.encode(), mime_type="text/plain").as_text() == text
+
+
+async def test_a_picture_in_an_instruction_is_named():
+    async def keep(callback_context):
+        picture = Part.from_bytes(data=b"png", mime_type="image/png")
+        await callback_context.save_artifact("a.png", picture)
+
+    agent = LlmAgent(name="a", instruction="{artifact.a.png}", before_agent_callback=keep)
+    with pytest.raises(TurnscopeError, match=r"uses a\.png, which is not text"):
+        await Chat(agent).say("Go")
