@@ -44,6 +44,9 @@ REPLIES = {
         *(call("pricer", request="A kettle"), '{"euros": 20}'),
         *(call("writer", request="An offer"), "Yours for 20 euros."),
     ],
+    "sample_features": [
+        *("Noted.", call("transfer_to_agent", agent_name="closer"), "Goodbye."),
+    ],
     "support_workflow": [],
     "own_classes": [],
 }

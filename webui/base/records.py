@@ -5,6 +5,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic.alias_generators import to_camel
 
+from .lacking import RUN_UNCHANGED
+
 
 class Record(BaseModel):
     """Data that is stored and sent. Its JSON is camelCase, and both spellings parse."""
@@ -35,7 +37,6 @@ class Options(BaseModel):
             if unknown:
                 raise ValueError(
                     f"{cls.__name__} has no option {', '.join(map(repr, unknown))}. "
-                    f"It takes: {', '.join(cls.model_fields)}. "
-                    "docs/adk-differences.md lists what ADK has and Turnscope does not."
+                    f"It takes: {', '.join(cls.model_fields)}. {RUN_UNCHANGED}"
                 )
         return data

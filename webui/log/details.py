@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from webui.base.errors import ModelNotFoundError, TurnscopeError
+from webui.base.lacking import explain_lack
 from webui.base.plain import plain_text
 from webui.base.records import Record
 
@@ -49,6 +50,9 @@ class Failure(Record):
                 error_type=name, message=message, remedy=error.remedy, configured_model=offer
             )
         trace = own_traceback(error)
+        if lack := explain_lack(error):
+            message, trace = plain_text(lack.message), plain_text(trace)
+            return cls(error_type=name, message=message, remedy=lack.remedy, traceback=trace)
         return cls(
             error_type=name, message=plain_text(str(error) or name), traceback=plain_text(trace)
         )

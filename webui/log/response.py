@@ -38,3 +38,8 @@ class LlmResponse(Record):
     custom_metadata: dict[str, Any] | None = None
     model_version: str | None = None
     turnscope: EventDetails = Field(default_factory=EventDetails)
+
+    @property
+    def grounding_metadata(self) -> None:
+        """ADK programs look here for the sources of Gemini's built-in search."""
+        return None

@@ -16,6 +16,11 @@ from webui.log.content import (
 )
 from webui.log.content import Part as Part
 
+from .gemini_types import HarmBlockThreshold as HarmBlockThreshold
+from .gemini_types import HarmCategory as HarmCategory
+from .gemini_types import HttpRetryOptions as HttpRetryOptions
+from .gemini_types import SafetySetting as SafetySetting
+
 
 def UserContent(parts: str | Part | list[str | Part]) -> Content:
     return _content("user", parts)
@@ -64,3 +69,6 @@ class GenerateContentConfig(Options):
     response_schema: Any = None
     """A pydantic model, or a JSON Schema as a dict."""
     http_options: HttpOptions | None = None
+    safety_settings: list[SafetySetting] | None = None
+    top_k: float | None = None
+    """This and `safety_settings` are never sent, and a notice says so."""

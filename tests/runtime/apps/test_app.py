@@ -97,7 +97,7 @@ def test_the_root_must_be_there_and_be_a_node():
         (EventsCompactionConfig, {"compaction_interval": 1, "overlap": 0}),
         (LlmAgent, {"name": "a", "planner": object()}),
         (RunConfig, {"speech_config": {}}),
-        (GenerateContentConfig, {"safety_settings": []}),
+        (GenerateContentConfig, {"speech_config": {}}),
     ],
 )
 def test_an_unknown_option_is_refused_by_name(cls, options):

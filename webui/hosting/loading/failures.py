@@ -9,6 +9,7 @@ from types import ModuleType
 
 from webui.base.errors import SettingsError, TurnscopeError
 from webui.base.keys import redact
+from webui.base.lacking import RUN_UNCHANGED, explain_lack
 from webui.base.plain import plain_text
 from webui.patches.app_imports import AppModules
 
@@ -71,6 +72,8 @@ def describe_failure(error: BaseException, sources: FileStamps) -> LoadFailure:
         message, remedies = error.message, [error.remedy] if error.remedy else []
     elif isinstance(error, SyntaxError) and error.filename and Path(error.filename) in sources:
         message, file, line = error.msg, error.filename, error.lineno
+    elif lack := explain_lack(error):
+        message, remedies = lack.message, [RUN_UNCHANGED]
     elif _lacks_adk(error):
         message = "This app is written for google-adk, which is not installed."
         remedies = _ADK_REMEDIES

@@ -13,7 +13,7 @@ from ..context import Context, InvocationContext
 from ..models import BaseLlm, OpenAILlm
 from ..nodes import BaseNode
 from ..plugins.chain import Callbacks
-from ..tools import AgentTool, BaseTool, BaseToolset, FunctionTool, exit_loop
+from ..tools import AgentTool, BaseTool, BaseToolset, FunctionTool, exit_loop, transfer_to_agent
 from ..tools.control import SetModelResponseTool, TransferTool
 from ..tools.opening import open_toolset
 from ..types import Content, GenerateContentConfig
@@ -116,6 +116,7 @@ class LlmAgent(BaseAgent):
         """All that the model may call, control tools included."""
         tools = await self.canonical_tools(ctx)
         if targets := self.transfer_targets():
+            tools = [each for each in tools if getattr(each, "func", None) is not transfer_to_agent]
             tools.append(TransferTool([agent.name for agent in targets]))
         if tools and self.output_schema is not None:
             tools.append(SetModelResponseTool(self.output_schema))
@@ -144,7 +145,7 @@ class LlmAgent(BaseAgent):
             return tool
         if id(tool) not in self._function_tools:
             wrapped = self._function_tools[id(tool)] = FunctionTool(tool)
-            wrapped.is_control = tool is exit_loop
+            wrapped.is_control = tool is exit_loop or tool is transfer_to_agent
         return self._function_tools[id(tool)]
 
     async def _take_as_answer(self, event: Event, ctx: InvocationContext) -> None:

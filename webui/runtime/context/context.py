@@ -48,11 +48,15 @@ class Context:
 
     @property
     def session(self) -> Session:
-        return self._invocation_context.session
+        """As in ADK, its state holds what has been written here, though that is not stored yet."""
+        session = self._invocation_context.session
+        if unsaved := self.state.delta():
+            return session.model_copy(update={"state": session.state | unsaved})
+        return session
 
     @property
     def user_id(self) -> str:
-        return self.session.user_id
+        return self._invocation_context.user_id
 
     @property
     def user_content(self) -> Content | None:

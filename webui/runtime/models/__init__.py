@@ -3,6 +3,7 @@
 from webui.base.keys import redact
 
 from .base_llm import BaseLlm
+from .google_llm import Gemini
 from .lite_llm import LiteLlm
 from .llm_request import LlmRequest
 from .llm_response import LlmResponse
@@ -11,6 +12,7 @@ from .settings import ModelSettings, current_settings, use_settings
 
 __all__ = [
     "BaseLlm",
+    "Gemini",
     "LiteLlm",
     "LlmRequest",
     "LlmResponse",

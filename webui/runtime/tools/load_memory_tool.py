@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..context import Context
+from .function_tool import FunctionTool
 
 
 async def load_memory(query: str, tool_context: Context) -> dict[str, Any]:
@@ -14,3 +15,11 @@ async def load_memory(query: str, tool_context: Context) -> dict[str, Any]:
             for each in found.memories
         ]
     }
+
+
+class LoadMemoryTool(FunctionTool):
+    def __init__(self) -> None:
+        super().__init__(load_memory)
+
+
+load_memory_tool = LoadMemoryTool()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from webui.base.concurrency import Stopwatch, exit_as_error
 from webui.base.errors import StateError, ToolError, ToolTimeoutError
+from webui.base.lacking import explain_lack
 from webui.base.plain import plain_text
 from webui.log import Event, EventActions, ToolConfirmation
 from webui.patches.output import Printed, capturing
@@ -109,7 +110,9 @@ class ToolStep:
         if failure is not None:
             value = await self._hook("on_tool_error", error=failure)
             if value is None:
-                return observe_error(self._call, failure)
+                result = observe_error(self._call, explain_lack(failure) or failure)
+                result.observation.traceback = format_traceback(failure)
+                return result
         if isinstance(value, FixedResult):
             return value
         if value is None and self._asks:

@@ -15,9 +15,11 @@ from ...context import Context
 from ...models import LlmRequest
 from ...tools import BaseTool
 from ...tools.control import SetModelResponseTool
+from ...tools.prompt_tool import PromptTool
 from ...types import Content, GenerateContentConfig, Tool
 from .history import Render
 from .instruction import EXPLAIN_MARKERS, fill_in
+from .stand_ins import stand_in_notices
 
 if TYPE_CHECKING:
     from ..llm_agent import LlmAgent
@@ -41,6 +43,9 @@ async def build_request(
         call=ModelCall(model=model_name),
         report=ctx.note,
     )
+    if past.instruction is None:  # Once a session is enough.
+        for notice in stand_in_notices(request, agent.canonical_model):
+            await ctx.note(notice)
     request.contents = past.contents
     await _add_instruction(request, agent, context, past.instruction)
     request.append_instructions(_standing_orders(agent, tools))
@@ -72,7 +77,10 @@ async def _add_instruction(
             fill_in(shared, context) if isinstance(shared, str) else settle(shared(context))
         )
         written = f"{shared}\n\n{written}"
-    request.append_instructions([shared, instruction if static is None else static])
+    question = context.user_content.text if context.user_content else ""
+    added = [await t.paragraph(question, context) for t in agent.tools if isinstance(t, PromptTool)]
+    written = "\n\n".join([written, *filter(None, added)])
+    request.append_instructions([shared, instruction if static is None else static, *added])
     if written != recorded:
         request.call.instruction = written
 
