@@ -166,7 +166,7 @@ async def test_text_and_images_can_be_attached_but_not_other_files(tab, shop):
         [
             {"name": "a.zip", "mimeType": "application/zip", "buffer": b"PK\x03\x04\xff\xfe\x00"},
             {"name": "dot.png", "mimeType": "image/png", "buffer": PIXEL},
-            {"name": "笔记.csv", "mimeType": "", "buffer": "\ufeff茶,42\r\n".encode()},
+            {"name": "笔记.csv", "mimeType": "", "buffer": "茶,42\r\n".encode("gbk")},
         ]
     )
     await tab.send("Look", wait=False)

@@ -43,8 +43,8 @@ async def test_templates(provider, template, expected):
 
 
 async def test_a_missing_key_fails_the_turn_by_name(provider):
-    chat = Chat(LlmAgent(name="a", instruction="{city}"))
-    with pytest.raises(KeyError, match="city is not set"):
+    chat = Chat(LlmAgent(name="a", instruction="{{city}}"))
+    with pytest.raises(KeyError, match=r"city is not set.*literal.*as a function"):
         await chat.say("hi")
     assert await chat.outcomes() == ["failed"]
 
