@@ -47,7 +47,7 @@ class _PlanRun(TextRun):
         # The answer itself may be cut, since it is marked so. Later steps must not build on one.
         if cut and done + 1 < len(plan):
             fault = "was cut off by the token limit"
-        elif (outcome := _outcome_of_step(result)) != "ok":
+        elif (outcome := _outcome_of_step(result, is_last=done + 1 == len(plan))) != "ok":
             fault = "failed" if outcome == "error" else "gave no result"
         else:
             return ResultStep(index=done, total=len(plan)), result
@@ -65,7 +65,9 @@ class _PlanRun(TextRun):
         return [], 0
 
 
-def _outcome_of_step(result: str) -> Outcome:
+def _outcome_of_step(result: str, *, is_last: bool) -> Outcome:
     """A sentence such as "No train was found, so we drive" is a finding, not a failure."""
+    if is_last and result.startswith(("I ", "Sorry", "我", "抱歉")):
+        return "ok"  # "I could not find the price" is an honest answer, and the verdict's to judge.
     is_labelled = result.lstrip().startswith((TOOL_ERROR, TOOL_EMPTY, "Error", "ERROR", "错误"))
     return classify(result, {}) if is_labelled or len(result.encode()) <= _STOCK_PHRASE else "ok"
