@@ -20,6 +20,11 @@ _MALFORMED_CALL_RETRIES = 3
 """Another sample often mends a call, and waiting does not."""
 
 NO_CHOICES = "the reply held no choices"
+NEEDS_RESPONSES = (
+    r"(use|supported in) (the )?(/?v1/responses|responses (api|endpoint))"
+    r"|not (accessible|supported) (via|in) the /?(v1/)?chat/completions"
+)
+"""How a provider refuses a chat completion that it would take through the Responses API."""
 
 
 class CallFailure(Exception):
@@ -105,6 +110,7 @@ _NO_SUCH_MODEL = _any_of(
     r"\bmodel\b.{0,120}has been (decommissioned|deprecated|retired|discontinued)",
     r"supported (api )?model names are",  # DeepSeek
     r"has no provider supported",  # ModelScope
+    r"modelCode\W",  # GLM
     r"(unknown|invalid|no such|not found the|not a valid) model",
     r"no endpoints found for",
     r'"model: ',
@@ -289,8 +295,11 @@ def explain(
     if failure.error_type is errors.AuthenticationError and not has_key:
         what = f"No key is set for {url}, which needs one"
         remedy = "Set LLM_API_KEY. A key such as OPENAI_API_KEY goes only to its own provider."
-    elif asks_for_responses(failure):
-        remedy = "Call this model through the Responses API, or choose another model."
+    elif re.search(NEEDS_RESPONSES, failure.words, re.IGNORECASE):
+        remedy = (
+            "Use the Responses API (LLM_DIALECT=responses) at an address that has it, "
+            "or choose another model."
+        )
     elif _NO_TOOLS.search(failure.words):
         remedy = "Choose a model with tool calls, or use ReActAgent, which needs none."
     notes = [
@@ -304,14 +313,3 @@ def explain(
     return failure.error_type(
         f"{what}: {failure.words}{stop}", remedy=failure.remedy or remedy, status=failure.status
     )
-
-
-_RESPONSES_ONLY = _any_of(
-    r"(use|supported in) (the )?(/?v1/responses|responses (api|endpoint))",
-    r"not (accessible|supported) (via|in) the /?(v1/)?chat/completions",
-)
-
-
-def asks_for_responses(failure: CallFailure) -> bool:
-    """Whether a chat completion was refused because the request needs the Responses API."""
-    return failure.cause is None and bool(_RESPONSES_ONLY.search(failure.words))

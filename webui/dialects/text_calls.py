@@ -26,7 +26,7 @@ _KEY_AND_VALUE = re.compile(
 def split_calls(text: str, tools: Collection[Json]) -> tuple[str, list[Json]]:
     """The words before the calls, and each call's name and arguments.
 
-    Calls end a reply. Markup that is quoted as code, or that prose follows, is only text. Raises
+    Calls end a reply. Markup that is quoted as code, or stands within prose, is only text. Raises
     `NoAnswerError` for markup that cannot be read, since it is no answer either.
     """
     schemas = {each["function"]["name"]: each["function"].get("parameters") for each in tools}
@@ -37,7 +37,7 @@ def split_calls(text: str, tools: Collection[Json]) -> tuple[str, list[Json]]:
         calls = _json_calls(fenced[1] if fenced else whole)
         return ("", calls) if calls and all(c["name"] in schemas for c in calls) else (text, [])
     before, markup = text[: opening.start()], text[opening.start() :].strip()
-    if before.count("`") % 2 or not markup.endswith((">", "}", "]")):
+    if before.count("`") % 2 or (before.strip() and not markup.endswith((">", "}", "]"))):
         return text, []
     calls = []
     for piece in _WRAPPERS.split(markup.replace("</function>", "</tool_call>")):

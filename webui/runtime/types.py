@@ -1,6 +1,7 @@
 """Message content and generation settings, under the names of `google.genai.types`."""
 
-from typing import Any
+from enum import StrEnum
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -51,6 +52,31 @@ class Tool(Options):
 class HttpOptions(Options):
     timeout: int | None = Field(default=None, gt=0)
     """In milliseconds."""
+    headers: dict[str, str] | None = Field(default=None, repr=False)
+    extra_body: dict[str, Any] | None = None
+    """Fields to add to the request's body."""
+
+
+class ThinkingLevel(StrEnum):
+    THINKING_LEVEL_UNSPECIFIED = "THINKING_LEVEL_UNSPECIFIED"
+    MINIMAL = "MINIMAL"
+    LOW = "LOW"
+    MEDIUM = "MEDIUM"
+    HIGH = "HIGH"
+    XHIGH = "XHIGH"
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        return cls.__members__.get(str(value).upper())
+
+
+class ThinkingConfig(Options):
+    """How much the model reasons. docs/models.md says what each provider is sent."""
+
+    include_thoughts: bool | None = None
+    thinking_budget: int | None = Field(default=None, ge=-1)
+    """In tokens. 0 turns reasoning off, and -1 leaves it to the model."""
+    thinking_level: ThinkingLevel | None = None
 
 
 class GenerateContentConfig(Options):
@@ -68,6 +94,7 @@ class GenerateContentConfig(Options):
     response_mime_type: str | None = None
     response_schema: Any = None
     """A pydantic model, or a JSON Schema as a dict."""
+    thinking_config: ThinkingConfig | None = None
     http_options: HttpOptions | None = None
     safety_settings: list[SafetySetting] | None = None
     top_k: float | None = None

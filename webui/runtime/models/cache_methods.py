@@ -6,9 +6,10 @@ from typing import Protocol
 
 from webui.dialects import Json
 from webui.dialects.failures import CallFailure
+from webui.dialects.json_values import merged, without
 
 from .cache_config import ContextCacheConfig
-from .providers import QWEN
+from .providers import GEMINI_PATH, QWEN
 from .settings import Endpoint
 from .wire import message_text
 
@@ -17,7 +18,6 @@ logger = logging.getLogger(__name__)
 _HOUR = 3600
 _MARKER_LIFETIME = 300
 """What Claude and Qwen give a marked prefix, unless Claude is asked for an hour."""
-_GEMINI_PATH = "/v1beta/openai"
 _CREATION_TIMEOUT = 30.0
 
 
@@ -38,7 +38,7 @@ class CacheMethod(Protocol):
 def cache_method(endpoint: Endpoint, config: ContextCacheConfig) -> CacheMethod | None:
     """None for a provider that caches by itself."""
     model = endpoint.model.lower()
-    if endpoint.base_url.endswith(_GEMINI_PATH):
+    if endpoint.base_url.endswith(GEMINI_PATH):
         return GeminiCache(endpoint, config)
     if "claude" in model:
         return Markers(config, hour=config.ttl_seconds >= _HOUR)
@@ -112,9 +112,8 @@ class GeminiCache:
 
     def use(self, body: Json, end: int, name: str) -> Json:
         """Gemini refuses a request that repeats the instruction or the tools of its cache."""
-        rest = {key: value for key, value in body.items() if key != "tools"}
-        google = {"google": {"cached_content": name}}
-        return rest | {"messages": body["messages"][end:], "extra_body": google}
+        rest = without(body, "tools") | {"messages": body["messages"][end:]}
+        return merged(rest, {"extra_body": {"google": {"cached_content": name}}})
 
     async def _send(self, path: str, body: Json | None) -> object:
         from .transport import request_json

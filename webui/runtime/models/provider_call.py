@@ -4,30 +4,32 @@ import asyncio
 import random
 import re
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 
-from webui.base.errors import (
-    BadRequestError,
-    EndpointError,
-    ModelError,
-    ModelNotFoundError,
-    RateLimitError,
-)
-from webui.dialects import CHAT, Json
+from webui.base.errors import EndpointError, ModelError, ModelNotFoundError, NoAnswerError
+from webui.dialects import Json
 from webui.dialects.draft import ReplyDraft
-from webui.dialects.failures import CallFailure, explain
-from webui.log import Notice, Retry
+from webui.dialects.failures import CallFailure
+from webui.dialects.json_values import merged
+from webui.log import Note, Notice, Retry
 from webui.log.response import LlmResponse
 
 from ..types import Content, Part
 from . import transport
-from .adaptations import DROP_CACHE_MARKERS, DROP_STOP, Adaptation, adaptation_for, learn, learnt
+from .adaptations.adapter import Adapter
+from .adaptations.table import DROP_CACHE_MARKERS, DROP_STOP, END_WITH_USER
 from .cache import ContextCache
+from .injected import injected_failure
 from .listening import read_stream
+from .listing import list_models, nearest_names
 from .llm_request import LlmRequest, ModelFault
 from .pacing import pace
+from .providers import GEMINI_PATH
+from .reasoning import reasoning_fields
 from .settings import Endpoint, ModelSettings
+from .tool_names import ToolNames
+from .tool_schemas import complete_schemas
 from .wire import attachment_problems, message_text, request_body
 
 _FIRST_WAIT = 0.5
@@ -37,8 +39,6 @@ _LONGEST_WAIT = 300.0
 _TRUSTED_HINTS = 2
 """Kimi keeps saying "after 1 seconds" for a whole minute, so later hints are only a minimum."""
 _INJECTED_WAIT = 1.0
-_INJECTED_RETRIES = 3
-"""Enough to watch a countdown; a fault that is always injected then fails in seconds."""
 _MOST_CHARACTERS_A_TOKEN = 7
 """English has about 4. A prompt that seems to have more was cut short."""
 
@@ -48,116 +48,142 @@ _LOST_CACHE = re.compile(r"cached?[_ ]?content", re.IGNORECASE)
 
 class ProviderCall:
     def __init__(
-        self, request: LlmRequest, endpoint: Endpoint, settings: ModelSettings, *, adapt: bool
+        self,
+        request: LlmRequest,
+        endpoint: Endpoint,
+        settings: ModelSettings,
+        *,
+        extra_body: Json,
+        adapt: bool,
     ) -> None:
         self._request = request
         self._endpoint = endpoint
         self._settings = settings
-        self._adapt = adapt
-        self._uncached: Json = request_body(request) | {"model": endpoint.model} | _STREAMING
+        body = request_body(request) | {"model": endpoint.model} | _STREAMING
         if settings.temperature is not None:
-            self._uncached.setdefault("temperature", settings.temperature)
-        self._body = self._uncached
+            body.setdefault("temperature", settings.temperature)
+        body |= reasoning_fields(
+            endpoint, request.config.thinking_config, settings.reasoning_effort
+        )
+        self._names = ToolNames(body)
+        body = complete_schemas(body if endpoint.scripted else self._names.rename(body))
+        self._tools: list[Json] = [] if "response_format" in body else body.get("tools", [])
+        """Those that the reply may call in its text. Under an output schema, JSON is the answer."""
+        self._uncached = merged(body, extra_body)
         self._cache = ContextCache(request, endpoint, self._uncached)
-        self._adaptations: dict[Adaptation, str] = {}
-        """Those made in this call. They are remembered once they have led to a reply."""
+        self._adapter = Adapter(endpoint, self._uncached, dialect=settings.dialect, adapt=adapt)
         self._retries = 0
 
     async def run(self, *, stream: bool) -> AsyncGenerator[LlmResponse, None]:
         call = self._request.call
-        call.request, call.attempts = self._body, 0
+        call.request, call.attempts = self._uncached, 0
         await self._prepare()
         while True:
-            reply = CHAT.new_draft()
-            fault = await self._next_fault()
-            call.request, call.cache = self._body, self._cache.decision
+            draft, body = self._adapter.dialect.new_draft(), self._adapter.body()
+            fault = await self._next_fault(body)
+            call.request, call.cache = body, self._cache.decision
             call.attempts += 1
             try:
-                async with aclosing(self._attempt(reply, fault)) as parts:
+                async with aclosing(self._attempt(body, draft, fault)) as parts:
                     async for part in parts:
                         if stream:
                             content = Content(role="model", parts=[part])
                             yield LlmResponse(content=content, partial=True)
-                if reply.stopped_in_reasoning and "stop" in self._body and self._adapt:
-                    failure = CallFailure("A stop sequence ended the reply inside its reasoning.")
-                    await self._make(DROP_STOP, failure)
-                    continue
-                response = reply.response(self._call_ids())
+                response = draft.response(self._call_ids(), self._tools)
                 break
             except CallFailure as failure:
-                call.add_failed_usage(reply.usage)
+                call.add_failed_usage(draft.usage)
                 await self._recover(failure)
-            except ModelError:
-                call.add_failed_usage(reply.usage)
-                raise
-        for notice in reply.notices:
-            await self._request.report(notice)
-        learn(self._endpoint, self._adaptations)
-        await self._notice_truncation(reply)
+            except NoAnswerError:
+                call.add_failed_usage(draft.usage)
+                if not await self._adapt_to_blank(draft):
+                    raise
+        await self._report(*self._adapter.succeed(), *draft.notices, *self._truncation(draft))
+        if response.content:
+            self._names.restore(response.content)
         response.cache_metadata = self._cache.metadata
         yield response
+
+    async def _report(self, *notes: Note) -> None:
+        for note in notes:
+            await self._request.report(note)
 
     async def _prepare(self) -> None:
         request = self._request
         for content in request.contents[-1:]:
             for problem in attachment_problems(content):
-                await request.report(Notice(code="attachment_not_sent", message=problem))
-        self._body = await self._cache.prepare()
-        opens_session = request.cache_key is not None and request.previous_reply is None
-        for adaptation, words in self._known_adaptations().items():
-            before = self._body
-            self._apply(adaptation, words)
-            if opens_session and self._body != before:
-                await request.report(adaptation.note(self._endpoint.model, words))
+                await self._report(Notice(code="attachment_not_sent", message=problem))
+        self._adapter.original = await self._cache.prepare()
+        self._check_cache_markers()
+        last = request.previous_reply and request.previous_reply.turnscope.model_call
+        is_new = not last or last.model != self._endpoint.model
+        opens_session = request.cache_key is not None and is_new
+        await self._report(*self._adapter.reminders(opens_session=opens_session))
 
-    async def _next_fault(self) -> ModelFault | None:
+    def _check_cache_markers(self) -> None:
+        if self._cache.decision.cache_name and (
+            words := self._adapter.words_for(DROP_CACHE_MARKERS)
+        ):
+            self._cache.give_up(words)
+
+    async def _next_fault(self, body: Json) -> ModelFault | None:
         fault = self._request.fault() if self._request.fault else None
-        if fault == "temperature" and "temperature" not in self._body:
+        if fault == "temperature" and "temperature" not in body:
             if self._request.call.attempts == 0:
                 message = "The injected fault had nothing to refuse: no temperature was sent."
-                await self._request.report(Notice(code="fault_not_applied", message=message))
+                await self._report(Notice(code="fault_not_applied", message=message))
             return None
         return fault
 
     async def _attempt(
-        self, reply: ReplyDraft, fault: ModelFault | None
+        self, body: Json, draft: ReplyDraft, fault: ModelFault | None
     ) -> AsyncGenerator[Part, None]:
         if fault in ("rate_limit", "temperature"):
-            raise _injected(fault)
+            raise injected_failure(fault)
         if self._settings.rpm:
             await pace(self._endpoint, self._settings.rpm, self._request.report)
         call, timeout = self._request.call, self._settings.timeout
         call.time_to_first_token, started = None, time.monotonic()
-        source = transport.stream_completion(self._endpoint, self._body, timeout, self._retries)
-        async with aclosing(source), aclosing(read_stream(source, reply, timeout)) as chunks:
+        route = self._adapter.dialect.route
+        source = transport.stream_reply(self._endpoint, route, body, timeout, self._retries)
+        async with aclosing(source), aclosing(read_stream(source, draft, timeout)) as chunks:
             async for parts in chunks:
-                if call.time_to_first_token is None and reply.has_begun:
+                if call.time_to_first_token is None and draft.has_begun:
                     call.time_to_first_token = time.monotonic() - started
                 for part in parts:
                     yield part
-                if fault and reply.has_begun:
-                    raise _injected(fault)
+                if fault and draft.has_begun:
+                    raise injected_failure(fault)
+
+    async def _adapt_to_blank(self, draft: ReplyDraft) -> bool:
+        """Whether the request, and not the model, may have been to blame, and is now changed."""
+        notes = None
+        if draft.stopped_in_reasoning:
+            failure = CallFailure("A stop sequence ended the reply inside its reasoning.")
+            notes = self._adapter.make(DROP_STOP, failure)
+        if notes is None and draft.finish_reason == "stop" and not draft.has_begun:
+            failure = CallFailure("nothing, after a message of its own.")
+            notes = self._adapter.make(END_WITH_USER, failure)
+        await self._report(*notes or ())
+        return notes is not None
 
     async def _recover(self, failure: CallFailure) -> None:
         """Returns when another attempt is worth making. Otherwise raises the typed error."""
         if self._cache.decision.cache_name and _LOST_CACHE.search(failure.words):
             self._cache.give_up(failure.words)
-            self._body = self._uncached
-            for made in self._known_adaptations():
-                self._body = made.apply(self._body)
+            self._adapter.original = self._uncached
             return
-        adaptation = adaptation_for(failure, self._body) if self._adapt else None
-        if adaptation and adaptation not in self._adaptations:
-            await self._make(adaptation, failure)
+        if (notes := self._adapter.adapt_to(failure)) is not None:
+            self._check_cache_markers()
+            await self._report(*notes)
             return
         if self._retries and failure.error_type is EndpointError and failure.status is None:
             failure.cause = "connection"  # The address was right a moment ago.
-        limit = self._settings.max_retries
-        limit = min(limit, _INJECTED_RETRIES) if failure.injected else limit
+        limit = min(self._settings.max_retries, failure.most_retries or self._settings.max_retries)
         wait, call = self._wait_after(failure), self._request.call
         if failure.cause is None or self._retries >= limit or wait > _LONGEST_WAIT:
             call.origin = "injected" if failure.injected else call.origin
-            raise self._explain(failure) from None
+            raise await self._explain(failure) from None
         note = Retry(
             cause=failure.cause,
             message=failure.words,
@@ -168,27 +194,8 @@ class ProviderCall:
             injected=failure.injected,
         )
         self._retries += 1
-        await self._request.report(note)
+        await self._report(note)
         await asyncio.sleep(wait)
-
-    def _explain(self, failure: CallFailure) -> ModelError:
-        endpoint, configured = self._endpoint, self._settings.model
-        url = "the demo provider" if endpoint.scripted else endpoint.base_url
-        error = explain(
-            failure,
-            url=url,
-            model=endpoint.model,
-            attempts=self._request.call.attempts,
-            has_key=bool(endpoint.api_key),
-        )
-        if isinstance(error, ModelNotFoundError) and configured not in (None, endpoint.model):
-            error.configured_model = configured
-            error.remedy = (
-                f"Use the configured model with --model {configured}, or change the agent's."
-            )
-            if endpoint.model.startswith("gemini-"):
-                error.remedy += " To reach Google, set GEMINI_API_KEY."
-        return error
 
     def _wait_after(self, failure: CallFailure) -> float:
         if failure.injected:
@@ -199,47 +206,39 @@ class ProviderCall:
         # The spread keeps sessions that failed together from returning together.
         return max(failure.wait or 0, back_off * random.uniform(1, 1.1))
 
-    async def _make(self, adaptation: Adaptation, failure: CallFailure) -> None:
-        self._apply(adaptation, failure.words)
-        if not failure.injected:
-            self._adaptations[adaptation] = failure.words
-        note = adaptation.note(self._endpoint.model, failure.words, injected=failure.injected)
-        await self._request.report(note)
-
-    def _known_adaptations(self) -> dict[Adaptation, str]:
-        return learnt(self._endpoint) | self._adaptations if self._adapt else {}
-
-    def _apply(self, adaptation: Adaptation, words: str) -> None:
-        self._body = adaptation.apply(self._body)
-        if adaptation is DROP_CACHE_MARKERS and self._cache.decision.cache_name:
-            self._cache.give_up(words)
+    async def _explain(self, failure: CallFailure) -> ModelError:
+        endpoint, configured = self._endpoint, self._settings.model
+        error = endpoint.explain(failure, self._request.call.attempts)
+        if not isinstance(error, ModelNotFoundError):
+            return error
+        try:
+            names = nearest_names(endpoint.model, await list_models(endpoint))
+        except ModelError:
+            names = []  # The usual remedy then points to `doctor`, which says why.
+        if names:
+            error.message += f" Models on offer there: {', '.join(names)}."
+            error.remedy = "Name one of them, in LLM_MODEL_ID or in the agent."
+        if configured not in (None, endpoint.model):
+            error.configured_model = configured
+            error.remedy = (
+                f"Use the configured model with --model {configured}, or change the agent's."
+            )
+            if endpoint.model.startswith("gemini-") and not endpoint.base_url.endswith(GEMINI_PATH):
+                error.remedy += " To reach Google, set GEMINI_API_KEY."
+        return error
 
     def _call_ids(self) -> set[str]:
         return {m["tool_call_id"] for m in self._uncached["messages"] if m["role"] == "tool"}
 
-    async def _notice_truncation(self, reply: ReplyDraft) -> None:
+    def _truncation(self, draft: ReplyDraft) -> Iterable[Notice]:
         """Ollama drops the start of a prompt that is too long, and says nothing."""
-        read = reply.usage.prompt_token_count if reply.usage else None
-        if reply.server != "fp_ollama" or not read:
+        read = draft.usage.prompt_token_count if draft.usage else None
+        if draft.server != "fp_ollama" or not read:
             return
-        messages: list[Json] = self._body["messages"]
-        sent = sum(len(message_text(message)) for message in messages)
+        sent = sum(len(message_text(message)) for message in self._uncached["messages"])
         if sent > read * _MOST_CHARACTERS_A_TOKEN:
             message = (
                 f"Ollama read {read:,} tokens of a prompt of about {sent // 4:,}, so it has "
                 "probably dropped the rest. Raise OLLAMA_CONTEXT_LENGTH, or compact earlier."
             )
-            await self._request.report(Notice(code="prompt_truncated", message=message))
-
-
-def _injected(fault: ModelFault) -> CallFailure:
-    if fault == "rate_limit":
-        words = "Rate limit reached (an injected fault)."
-        failure = CallFailure(words, status=429, cause="rate_limit", error_type=RateLimitError)
-    elif fault == "temperature":
-        words = "This model does not accept a temperature (an injected fault)."
-        failure = CallFailure(words, status=400, error_type=BadRequestError)
-    else:
-        failure = CallFailure("The stream was cut (an injected fault).", cause="broken_stream")
-    failure.injected = True
-    return failure
+            yield Notice(code="prompt_truncated", message=message)

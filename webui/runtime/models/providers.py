@@ -1,7 +1,7 @@
 """The providers that we know by name. Any other OpenAI-compatible endpoint works too."""
 
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,12 @@ class Provider:
     def serves(self, base_url: str) -> bool:
         return urlsplit(base_url).netloc in (urlsplit(self.base_url).netloc, *self.other_hosts)
 
+    def api_at(self, url: str) -> str:
+        """LiteLLM takes a local server's bare origin, or the root of Ollama's own API."""
+        if self.key_variable is None and urlsplit(url).path in ("", "/api", "/api/chat"):
+            return urljoin(url, urlsplit(self.base_url).path)
+        return url
+
 
 OPENAI = Provider("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY", ("openai",))
 QWEN = Provider(
@@ -27,9 +33,15 @@ QWEN = Provider(
     ("dashscope",),
     ("dashscope-intl.aliyuncs.com",),
 )
+KIMI = Provider(
+    "Kimi", "https://api.moonshot.ai/v1", "MOONSHOT_API_KEY", ("moonshot",), ("api.moonshot.cn",)
+)
+DEEPSEEK = Provider("DeepSeek", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", ("deepseek",))
+GEMINI_PATH = "/v1beta/openai"
+"""Tells Google's endpoint, also behind a relay."""
 GEMINI = Provider(
     "Gemini",
-    "https://generativelanguage.googleapis.com/v1beta/openai",
+    f"https://generativelanguage.googleapis.com{GEMINI_PATH}",
     "GEMINI_API_KEY",
     ("gemini",),
 )
@@ -40,14 +52,8 @@ GROQ = Provider("Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", ("groq
 
 PROVIDERS = (
     OPENAI,
-    Provider(
-        "Kimi",
-        "https://api.moonshot.ai/v1",
-        "MOONSHOT_API_KEY",
-        ("moonshot",),
-        ("api.moonshot.cn",),
-    ),
-    Provider("DeepSeek", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", ("deepseek",)),
+    KIMI,
+    DEEPSEEK,
     QWEN,
     GEMINI,
     Provider("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", ("openrouter",)),

@@ -7,11 +7,20 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Self
 
-from webui.base.errors import ModelNotConfiguredError, SettingsError
+from webui.base.errors import ModelError, ModelNotConfiguredError, SettingsError
 from webui.base.keys import remember_key, remember_keys
+from webui.dialects.failures import CallFailure, explain
 
 from .providers import GEMINI, OPENAI, PROVIDERS, Provider
-from .values import read_key, read_number, read_text, read_url
+from .values import (
+    DialectName,
+    ReasoningEffort,
+    read_choice,
+    read_key,
+    read_number,
+    read_text,
+    read_url,
+)
 
 DEFAULT_TIMEOUT = 300.0
 """Some reasoning models, and local ones reading a long prompt, are silent for minutes."""
@@ -33,9 +42,16 @@ class Endpoint:
     api_key: str | None = field(repr=False)
     model: str
     scripted: bool = False
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """Extra ones. Like the key, they are never stored."""
 
     def __post_init__(self) -> None:
         remember_key(self.api_key)
+
+    def explain(self, failure: CallFailure, attempts: int = 1) -> ModelError:
+        url = "the demo provider" if self.scripted else self.base_url
+        has_key = bool(self.api_key or self.headers)
+        return explain(failure, url=url, model=self.model, attempts=attempts, has_key=has_key)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +64,9 @@ class ModelSettings:
     override: str | None = None
     """A model that takes the place of every agent's own."""
     temperature: float | None = None
+    reasoning_effort: ReasoningEffort | None = None
+    dialect: DialectName | None = None
+    """None for chat completions, until the provider asks for the Responses API."""
     timeout: float = DEFAULT_TIMEOUT
     """How many seconds the provider may be silent."""
     max_retries: int = DEFAULT_MAX_RETRIES
@@ -88,6 +107,10 @@ class ModelSettings:
             api_key=api_key or (base_url and _own_key(variables, base_url)),
             model=read_text(env.get("LLM_MODEL_ID")),
             temperature=number("LLM_TEMPERATURE", "0.7"),
+            reasoning_effort=read_choice(
+                "LLM_REASONING_EFFORT", env.get("LLM_REASONING_EFFORT"), ReasoningEffort
+            ),
+            dialect=read_choice("LLM_DIALECT", env.get("LLM_DIALECT"), DialectName),
             timeout=number("LLM_TIMEOUT", "60", zero=False) or DEFAULT_TIMEOUT,
             max_retries=DEFAULT_MAX_RETRIES if retries is None else int(retries),
             rpm=number("LLM_RPM", "3") or None,
@@ -146,7 +169,8 @@ def _url_from(variables: Mapping[str, str], *names: str) -> str | None:
 def _own_url(variables: Mapping[str, str], provider: Provider) -> str | None:
     """The address in a provider's own variable. `*_API_BASE` is LiteLLM's name for it."""
     names = [f"{prefix.upper()}_API_BASE" for prefix in provider.prefixes]
-    return _url_from(variables, *(["OPENAI_BASE_URL"] if provider is OPENAI else []), *names)
+    url = _url_from(variables, *(["OPENAI_BASE_URL"] if provider is OPENAI else []), *names)
+    return url and provider.api_at(url)
 
 
 def _own_key(variables: Mapping[str, str], base_url: str) -> str | None:

@@ -21,6 +21,8 @@ from .providers import OPENAI
 from .settings import Endpoint
 
 _CONNECT_TIMEOUT = 10.0
+_LONGEST_ERROR = 2**20
+"""Room for an error that repeats the request."""
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=100)
 
 announced_limits: dict[Endpoint, str] = {}
@@ -47,11 +49,30 @@ class _Http(httpx2.AsyncClient):
 
         request.extensions["trace"] = trace
         try:
-            return await super().send(request, **options)
+            return await self._send_once(request, **options)
         except (httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.WriteError):
             if connected:
                 raise
-        return await super().send(request, **options)
+        return await self._send_once(request, **options)
+
+    async def _send_once(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        """The SDK would read an error's body whole, however long it is."""
+        response = await super().send(request, **options)
+        if response.is_success or response.is_closed:
+            return response
+        start = bytearray()
+        try:
+            async for data in response.aiter_bytes():
+                start += data
+                if len(start) > _LONGEST_ERROR:
+                    break
+        finally:
+            await response.aclose()
+        headers = response.headers.copy()
+        headers.pop("content-encoding", None)
+        return httpx2.Response(
+            response.status_code, headers=headers, content=bytes(start), request=request
+        )
 
 
 async def _client(url: str) -> openai.AsyncOpenAI:
@@ -91,7 +112,9 @@ def _headers(client: openai.AsyncOpenAI, endpoint: Endpoint) -> Json:
         general = ("Accept", "Content-Type", "User-Agent")
         headers = {name: openai.omit for name in client.default_headers if name not in general}
     key = endpoint.api_key
-    return headers | {"Authorization": f"Bearer {key}" if key else openai.omit}
+    headers["Authorization"] = f"Bearer {key}" if key else openai.omit
+    spelling = {name.lower(): name for name in (*client.default_headers, *headers)}
+    return headers | {spelling.get(n.lower(), n): value for n, value in endpoint.headers.items()}
 
 
 def _encode(body: Json) -> bytes:
@@ -123,15 +146,15 @@ def _failures(timeout: float) -> Iterator[None]:
         raise CallFailure(words, cause="broken_stream" if began else "connection") from None
 
 
-async def stream_completion(
-    endpoint: Endpoint, body: Json, timeout: float, retries_taken: int
+async def stream_reply(
+    endpoint: Endpoint, route: str, body: Json, timeout: float, retries_taken: int
 ) -> AsyncGenerator[bytes, None]:
-    """The bytes of a chat completion, as they arrive. Raises `CallFailure`."""
+    """The bytes of a reply, as they arrive. Raises `CallFailure`."""
     client = await _client(endpoint.base_url)
     headers = _headers(client, endpoint) | {"x-stainless-retry-count": str(retries_taken)}
     with _failures(timeout):
         response: Any = await client.post(
-            f"{endpoint.base_url}/chat/completions",
+            endpoint.base_url + route,
             cast_to=httpx2.Response,
             content=_encode(body),
             stream=True,

@@ -3,12 +3,19 @@
 import math
 import re
 import unicodedata
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
 from urllib.parse import urlsplit
 
 from webui.base.errors import SettingsError
+from webui.base.keys import remember_key
 
 from .providers import provider_at
 
+DialectName = Literal["chat", "responses"]
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+_SECRET_HEADER = re.compile(r"auth|key|token|secret|cookie", re.IGNORECASE)
 _WRAPPING = " \t\r\n\"'`“”‘’<>\u200b\ufeff"
 _ROUTE = re.compile(r"/(chat/completions|completions|responses|models)$")
 _LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[.*\]|[^/]*:\d+)(/|$)", re.IGNORECASE)
@@ -65,6 +72,29 @@ def read_key(name: str, value: str | None) -> str | None:
             remedy="Copy the key again, with nothing around it.",
         )
     return key
+
+
+def read_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """A value is never quoted, since it may be a key."""
+    for name, value in headers.items():
+        if not (re.fullmatch(r"[\w.-]+", name, re.ASCII) and re.fullmatch("[ -~]*", value.strip())):
+            raise SettingsError(
+                f"The header {name!r} has a character that HTTP does not allow.",
+                remedy="Use ASCII on one line, with no space or colon in the name.",
+            )
+        if _SECRET_HEADER.search(name):
+            remember_key(value.strip().rpartition(" ")[2])
+    return {name: value.strip() for name, value in headers.items()}
+
+
+def read_choice(name: str, value: str | None, choices: object) -> Any:
+    """One of a `Literal`'s values, in any case."""
+    text, allowed = read_text(value), get_args(choices)
+    if text is not None and text.lower() not in allowed:
+        raise SettingsError(
+            f"{name} is {text!r}.", remedy=f"Set it to one of {', '.join(allowed)}, or remove it."
+        )
+    return text and text.lower()
 
 
 def read_number(name: str, value: str | None, *, example: str, zero: bool = True) -> float | None:

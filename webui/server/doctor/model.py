@@ -1,22 +1,18 @@
 """Tries a model out, in a conversation of two calls."""
 
-import difflib
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 
 from webui.base import errors
-from webui.dialects.failures import CallFailure, explain
 from webui.log import Note, Notice, ParameterAdapted
 from webui.log.content import Content, FunctionResponse, Part
 from webui.runtime.models import LlmRequest, LlmResponse, ModelSettings, OpenAILlm, use_settings
+from webui.runtime.models.listing import list_models, nearest_names
 from webui.runtime.models.settings import Endpoint
-from webui.runtime.models.transport import announced_limits, request_json
+from webui.runtime.models.transport import announced_limits
 from webui.runtime.types import FunctionDeclaration, GenerateContentConfig, Tool
 
 from .finding import Finding, fault, note, ok
-
-_LISTING_SECONDS = 15
-_NAMES_SHOWN = 8
 
 _INSTRUCTION = "This line only lengthens the prompt, so that it can be cached.\n" * 90 + (
     "You are a helpful assistant. Answer in one short sentence."
@@ -41,21 +37,6 @@ _CHECK_THAT_FAILS: dict[type[Exception], str] = {
     errors.ModelNotFoundError: "model",
     errors.RateLimitError: "rate",
 }
-
-
-async def list_models(endpoint: Endpoint) -> list[str]:
-    """The names that the endpoint offers. Raises `ModelError`."""
-    url = f"{endpoint.base_url}/models"
-    try:
-        listing = await request_json(endpoint, "get", url, timeout=_LISTING_SECONDS)
-    except CallFailure as failure:
-        raise explain(
-            failure, url=endpoint.base_url, model=endpoint.model, has_key=bool(endpoint.api_key)
-        ) from None
-    models = listing.get("data") if isinstance(listing, dict) else listing
-    entries = models if isinstance(models, list) else []
-    names = (each.get("id") for each in entries if isinstance(each, dict))
-    return sorted(name.removeprefix("models/") for name in names if isinstance(name, str))
 
 
 async def check_model(endpoint: Endpoint, settings: ModelSettings) -> AsyncIterator[Finding]:
@@ -99,7 +80,7 @@ async def _diagnose(error: errors.TurnscopeError, endpoint: Endpoint) -> AsyncIt
     except errors.ModelError as listing_error:
         yield note("model", "no_listing", text=listing_error.message)
     else:
-        nearest = difflib.get_close_matches(endpoint.model, names, _NAMES_SHOWN, cutoff=0)
+        nearest = nearest_names(endpoint.model, names)
         yield note("model", "listing", count=len(names), names=", ".join(nearest) or "—")
 
 

@@ -31,6 +31,8 @@ _OURS = (
     "LLM_API_KEY",
     "LLM_MODEL_ID",
     "LLM_TEMPERATURE",
+    "LLM_REASONING_EFFORT",
+    "LLM_DIALECT",
     "LLM_TIMEOUT",
     "LLM_MAX_RETRIES",
     "LLM_RPM",

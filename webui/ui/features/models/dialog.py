@@ -137,7 +137,7 @@ class ConnectDialog:
 
     async def _list(self) -> None:
         async with self._working(self._list_button):
-            from webui.server.doctor.model import list_models
+            from webui.runtime.models.listing import list_models
 
             settings = connected_settings(self._app, self._typed())
             names = await list_models(Endpoint(settings.base_url or "", settings.api_key, "-"))
