@@ -13,6 +13,7 @@ from webui.runtime.errors import ProviderUnavailableError
 from webui.runtime.events import Event, Notice
 from webui.runtime.examples import BaseExampleProvider, Example
 from webui.runtime.models import Gemini
+from webui.runtime.planners import BuiltInPlanner
 from webui.runtime.tools import ExampleTool, google_search, preload_memory, web_search
 
 
@@ -71,6 +72,13 @@ async def test_what_stands_in_for_gemini_is_said_once_a_session(provider, monkey
     assert not provider.requests[0].keys() & {"safety_settings", "top_k"}
 
 
+async def test_the_built_in_planner_sets_the_reasoning_effort(provider):
+    planner = BuiltInPlanner(thinking_config=types.ThinkingConfig(thinking_level="low"))
+    provider.queue("Done.")
+    await Chat(LlmAgent(name="a", planner=planner)).say("Hi")
+    assert provider.requests[0]["reasoning_effort"] == "low"
+
+
 async def test_the_gemini_class_limits_its_attempts(provider):
     retries = types.HttpRetryOptions(attempts=1, exp_base=7)
     chat = Chat(LlmAgent(name="a", model=Gemini(model=provider.model, retry_options=retries)))
@@ -85,6 +93,7 @@ async def test_the_gemini_class_limits_its_attempts(provider):
     ("line", "words"),
     [
         ("from webui.runtime.code_executors import X", "code_executors: it does not offer code"),
+        ("from webui.runtime.planners import PlanReActPlanner", "planners other than"),
         ("from webui.runtime.tools import url_context", "Gemini's built-in tools"),
         ("from webui.runtime.tools.bigquery.x import Y", "Google Cloud"),
         ("from webui.runtime.types import Schema", "types.Schema: it does not offer"),

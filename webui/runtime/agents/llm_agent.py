@@ -12,6 +12,7 @@ from webui.log import Event
 from ..context import Context, InvocationContext
 from ..models import BaseLlm, OpenAILlm
 from ..nodes import BaseNode
+from ..planners import BuiltInPlanner
 from ..plugins.chain import Callbacks
 from ..tools import AgentTool, BaseTool, BaseToolset, FunctionTool, exit_loop, transfer_to_agent
 from ..tools.control import SetModelResponseTool, TransferTool
@@ -37,6 +38,7 @@ class LlmAgent(BaseAgent):
     """Literal system text. With it, `instruction` moves to the prompt's end, sparing the cache."""
     tools: list[ToolLike] = Field(default_factory=list)
     generate_content_config: GenerateContentConfig | None = None
+    planner: BuiltInPlanner | None = None
     include_contents: Literal["default", "none"] = "default"
     """With "none", the model sees only the current turn."""
     output_key: str | None = None

@@ -43,6 +43,8 @@ async def build_request(
         call=ModelCall(model=model_name),
         report=ctx.note,
     )
+    if agent.planner:
+        request.config.thinking_config = agent.planner.thinking_config.model_copy()
     if past.instruction is None:  # Once a session is enough.
         for notice in stand_in_notices(request, agent.canonical_model):
             await ctx.note(notice)
