@@ -41,6 +41,12 @@ def test_on_windows_too_arguments_arrive_as_typed():
     assert "No such command '$WORD'" in done.stderr
 
 
+def test_a_path_may_start_with_a_tilde_that_no_shell_has_expanded(tmp_path):
+    home = {"HOME": str(tmp_path / "home"), "USERPROFILE": str(tmp_path / "home")}
+    assert turnscope("create", "~/bot", env=home, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "home/bot/agent.py").exists()
+
+
 def test_a_library_that_the_launch_puts_off_still_works():
     script = (
         "import sys\nfrom webui.cli.launch import quick_imports\n"

@@ -4,6 +4,7 @@ import importlib
 import io
 import logging
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -25,10 +26,22 @@ _COMMANDS = {
 """The command's function, by the name of the command and its module."""
 
 
+def _expand_home_in_paths(command: click.Command) -> None:
+    """Windows' shells leave `~` to the program."""
+    for parameter in command.params:
+        if isinstance(parameter.type, click.Path) and parameter.callback is None:
+            parameter.callback = _expanded
+
+
+def _expanded(_: click.Context, __: click.Parameter, path: object) -> object:
+    return path.expanduser() if isinstance(path, Path) and path.parts[:1] == ("~",) else path
+
+
 class _Group(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
         # On Windows click would fill in `$NAME`, `%NAME%`, `~` and wildcards, even in a message.
         options["windows_expand_args"] = False
+        _expand_home_in_paths(self)
         return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -39,6 +52,7 @@ class _Group(click.Group):
             return None
         module = importlib.import_module(f"{__package__}.{cmd_name}")
         command: click.Command = getattr(module, _COMMANDS[cmd_name])
+        _expand_home_in_paths(command)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
