@@ -52,7 +52,7 @@ async def print_state(when: str, sessions: BaseSessionService) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Takes two notes, and rewinds the second.")
-    parser.add_argument("--model", help="such as deepseek/deepseek-chat; scripted if left out")
+    parser.add_argument("--model", help="such as deepseek/deepseek-flash; scripted if left out")
     parser.add_argument("--database", help="a SQLite file that keeps the notes between runs")
     options = parser.parse_args()
 

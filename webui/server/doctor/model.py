@@ -1,7 +1,8 @@
 """Tries a model out, in a conversation of two calls."""
 
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass, field
+import re
+from collections.abc import AsyncIterator, Collection, Iterator
+from dataclasses import dataclass, field, replace
 
 from webui.base import errors
 from webui.log import Note, Notice, ParameterAdapted
@@ -20,6 +21,8 @@ _INSTRUCTION = "This line only lengthens the prompt, so that it can be cached.\n
 """Over 1,024 tokens, which is the least that most providers cache."""
 
 _QUESTION = Content.from_text("Get the current weather for Berlin.")
+_ORDER = Content.from_text('Call the tool get_weather now, with the city "Berlin". Write no text.')
+_ABOUT_TOOLS = re.compile(r"(?<![\w/.-])tool|function.call|call a function", re.IGNORECASE)
 _WEATHER = FunctionDeclaration(
     name="get_weather",
     description="Get the current weather for a city.",
@@ -39,10 +42,16 @@ _CHECK_THAT_FAILS: dict[type[Exception], str] = {
 }
 
 
-async def check_model(endpoint: Endpoint, settings: ModelSettings) -> AsyncIterator[Finding]:
-    trial = _Trial(endpoint, settings)
+async def check_model(
+    endpoint: Endpoint,
+    settings: ModelSettings,
+    llm: OpenAILlm | None = None,
+    tool_users: Collection[str] = (),
+) -> AsyncIterator[Finding]:
+    """`llm` is what leads to the endpoint. `tool_users` are the apps that need its tool calls."""
+    trial = _Trial(llm or OpenAILlm(), settings)
     try:
-        first = await trial.begin()
+        first = await trial.begin(insist=bool(tool_users))
     except errors.TurnscopeError as error:
         async for finding in _diagnose(error, endpoint):
             yield finding
@@ -52,10 +61,7 @@ async def check_model(endpoint: Endpoint, settings: ModelSettings) -> AsyncItera
     yield ok("model", "model", model=endpoint.model)
     for finding in trial.parameter_findings():
         yield finding
-    if trial.tools_refusal:
-        yield note("tools", "tools_refused", text=trial.tools_refusal)
-    else:
-        yield ok("tools", "tools") if _results_for(first) else note("tools", "tools_unused")
+    yield _tools_finding(first, trial.tools_refusal, tool_users)
     try:
         second = await trial.follow_up(first)
     except errors.RateLimitError as error:
@@ -88,25 +94,32 @@ async def _diagnose(error: errors.TurnscopeError, endpoint: Endpoint) -> AsyncIt
 class _Trial:
     """A short conversation, through the same client as an agent's."""
 
-    endpoint: Endpoint
+    llm: OpenAILlm
     settings: ModelSettings
+    question: Content = field(default_factory=lambda: _QUESTION)
     notes: list[Note] = field(default_factory=list)
     tools_refusal: str | None = None
     streamed: bool = False
 
-    async def begin(self) -> LlmResponse:
+    async def begin(self, *, insist: bool) -> LlmResponse:
+        """With `insist`, a model that answers in text gets a second, plainer request."""
         try:
-            return await self._ask([_QUESTION])
+            reply = await self._ask([self.question])
+            if insist and not _results_for(reply):
+                self.question = _ORDER
+                reply = await self._ask([self.question])
         except errors.ModelError as error:
-            if error.status is None or "tool" not in error.message.lower():
+            is_refusal = error.status or isinstance(error, errors.NoAnswerError)
+            if not (is_refusal and _ABOUT_TOOLS.search(error.message)):
                 raise
             self.tools_refusal = error.message
-            return await self._ask([_QUESTION])
+            reply = await self._ask([self.question])
+        return reply
 
     async def follow_up(self, first: LlmResponse) -> LlmResponse:
         assert first.content
         parts = _results_for(first) or [Part(text="Count from one to five.")]
-        return await self._ask([_QUESTION, first.content, Content(role="user", parts=parts)])
+        return await self._ask([self.question, first.content, Content(role="user", parts=parts)])
 
     def parameter_findings(self) -> Iterator[Finding]:
         refused = {n.parameter: n.message for n in self.notes if isinstance(n, ParameterAdapted)}
@@ -130,10 +143,9 @@ class _Trial:
         request = LlmRequest(
             contents=contents, config=config, cache_key="doctor", report=self._keep
         )
-        url, key, model = self.endpoint.base_url, self.endpoint.api_key, self.endpoint.model
         # No retries and no pacing: a fault should show at once, and three calls fit any plan.
-        with use_settings(ModelSettings(timeout=self.settings.timeout, max_retries=0)):
-            llm = OpenAILlm(model=model, base_url=url, api_key=key)
+        with use_settings(replace(self.settings, rpm=None)):
+            llm = self.llm.model_copy(update={"max_retries": 0})
             responses = [each async for each in llm.generate_content_async(request, stream=True)]
         self.streamed = self.streamed or len(responses) > 2
         return responses[-1]
@@ -150,6 +162,17 @@ def _results_for(reply: LlmResponse) -> list[Part]:
         for call in calls
         if call
     ]
+
+
+def _tools_finding(reply: LlmResponse, refusal: str | None, users: Collection[str]) -> Finding:
+    if not refusal and _results_for(reply):
+        return ok("tools", "tools")
+    if users:
+        values: dict[str, object] = {"apps": ", ".join(users), "text": refusal}
+        return Finding("fault", "tools", "tools_lacking" if refusal else "tools_ignored", values)
+    return (
+        note("tools", "tools_refused", text=refusal) if refusal else note("tools", "tools_unused")
+    )
 
 
 def _cache_finding(reply: LlmResponse) -> Finding:

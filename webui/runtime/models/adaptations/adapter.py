@@ -114,7 +114,7 @@ class Adapter:
         self._allowed.remove(USE_RESPONSES)
         message = f"{self._endpoint.base_url} has no Responses API, so chat completions are used."
         notes = self.adapt_to(refusal)
-        return notes and [Notice(code=USE_RESPONSES.code, message=message), *notes]
+        return notes and [Notice(code="dialect_changed", message=message), *notes]
 
 
 def _lacks_the_route(failure: CallFailure) -> bool:
