@@ -11,7 +11,7 @@ SOURCE = "\n".join(
     path.read_text(encoding="utf-8") for path in (STATIC_DIR.parent / "webui").rglob("*.py")
 )
 ENTRIES = [key.removeprefix("runtime.") for key in catalogue("zh") if key.startswith("runtime.")]
-NOTICES = set(re.findall(r'Notice\(\s*code="(\w+)"', SOURCE))
+NOTICES = set(re.findall(r'(?:Notice\(\s*code=|\bcode: str = )"(\w+)"', SOURCE))
 
 
 def test_every_notice_and_every_failure_of_a_model_or_an_agent_has_a_headline():

@@ -49,7 +49,9 @@ async def check_model(
     tool_users: Collection[str] = (),
 ) -> AsyncIterator[Finding]:
     """`llm` is what leads to the endpoint. `tool_users` are the apps that need its tool calls."""
-    trial = _Trial(llm or OpenAILlm(), settings)
+    if llm is None:
+        llm = OpenAILlm(model=endpoint.model, base_url=endpoint.base_url, api_key=endpoint.api_key)
+    trial = _Trial(llm, settings)
     try:
         first = await trial.begin(insist=bool(tool_users))
     except errors.TurnscopeError as error:
