@@ -1,7 +1,7 @@
 """Sets Turnscope up in `.venv`, then runs, tests or checks it. It needs only Python 3.11+.
 
 python dev.py run [ARGUMENTS]     the `turnscope` command; with none, it opens the examples
-python dev.py test [ARGUMENTS]    pytest
+python dev.py test [ARGUMENTS]    pytest, on every core; -n 0 keeps it in one process
 python dev.py check               ruff, mypy and import-linter
 """
 
@@ -49,7 +49,7 @@ def main(command: str = "", *arguments: str) -> None:
         run("turnscope", *arguments, folder=None)
     elif command == "test":
         install("[dev]")
-        run("pytest", *arguments)
+        run("pytest", "--numprocesses=auto", *arguments)
     elif command == "check":
         install("[dev]")
         run("ruff", "check")

@@ -1,10 +1,20 @@
+import gc
 import os
+import signal
+import sys
 
 import pytest
 
 pytest_plugins = ["tests.support.provider", "tests.support.hosts", "tests.support.pages"]
 
 os.environ["TURNSCOPE_DEMO_PACE"] = "0"
+
+# Without bytecode, every process that a test starts would compile the whole package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+# A shell starts a background job with Ctrl-C ignored, and the tests' processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 MODEL_SETTINGS = ("LLM_", "OPENAI_", "GEMINI_", "GOOGLE_API_KEY", "SERPAPI_")
 
@@ -13,6 +23,23 @@ def pytest_configure():
     """A developer's own settings must never send a test to a real provider."""
     for name in [name for name in os.environ if name.startswith(MODEL_SETTINGS)]:
         del os.environ[name]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests also wait. Each worker may start a browser."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores + 1, 6)
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that no worker is left alone with one at the end."""
+    with_browser = {item.path for item in items if "browser" in item.fixturenames}
+    items.sort(key=lambda item: item.path not in with_browser)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What was imported stays, and each full collection would walk it again.
 
 
 @pytest.fixture(autouse=True)

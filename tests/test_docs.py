@@ -1,12 +1,11 @@
 """Every `python` block of the docs runs, and every link leads somewhere."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+
+from tests.support.server import python
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -23,14 +22,7 @@ def test_example_runs(code, printed, provider, tmp_path):
     provider.respond = lambda body: "A reply."
     script = tmp_path / "example.py"
     script.write_text(code, encoding="utf-8")
-    environment = os.environ | {"PYTHONUTF8": "1"}
-    result = subprocess.run(
-        [sys.executable, script],
-        cwd=tmp_path,
-        env=environment,
-        capture_output=True,
-        encoding="utf-8",
-    )
+    result = python(script, cwd=tmp_path, env={**provider.env, "PYTHONUTF8": "1"})
     assert result.returncode == 0, result.stderr
     if printed:
         assert result.stdout == printed

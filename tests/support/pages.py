@@ -3,7 +3,7 @@
 import inspect
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,8 +13,9 @@ from playwright.async_api import async_playwright, expect
 
 from tests.support.browser import Tab
 from tests.support.provider import Provider
-from tests.support.server import served, write_files
+from tests.support.server import COMMAND, served, write_files
 from tests.support.shop import SHOP_APPS
+from tests.support.windows import Windows
 
 PATIENCE = 60_000
 """Milliseconds. Only a fault takes this long, even on a loaded machine."""
@@ -47,25 +48,23 @@ async def browser():
         await launched.close()
 
 
+@pytest.fixture(scope="session")
+def _windows(browser):
+    return Windows(browser, PATIENCE)
+
+
 @pytest_asyncio.fixture(loop_scope="session")
-async def new_tab(browser):
+async def new_tab(_windows):
+    """Each tab has cookies and storage of its own, and starts with none."""
     tabs = []
+    async with AsyncExitStack() as lent:
 
-    async def open_tab(*, locale="en-US", dark=False, size=(1440, 900)):
-        context = await browser.new_context(
-            locale=locale,
-            color_scheme="dark" if dark else "light",
-            viewport={"width": size[0], "height": size[1]},
-            permissions=["clipboard-read", "clipboard-write"],
-        )
-        context.set_default_timeout(PATIENCE)
-        tabs.append(Tab(await context.new_page()))
-        return tabs[-1]
+        async def open_tab(*, locale="en-US", dark=False, size=(1440, 900)):
+            tabs.append(Tab(await lent.enter_async_context(_windows.lend(locale, dark, size))))
+            return tabs[-1]
 
-    yield open_tab
-    faults = [fault for tab in tabs for fault in tab.faults]
-    for tab in tabs:
-        await tab.page.context.close()
+        yield open_tab
+        faults = [fault for tab in tabs for fault in tab.faults]
     assert not faults
 
 
@@ -77,9 +76,10 @@ async def tab(new_tab):
 class Server:
     """`turnscope web` on a folder, or with none on the bundled apps."""
 
-    def __init__(self, home: Path, folder: Path | None = None, env=None):
+    def __init__(self, home: Path, folder: Path | None = None, env=None, command=None):
         self.folder = folder
-        self._command = ("web", folder) if folder else ()
+        self._arguments = ("web", folder) if folder else ()
+        self._command = command
         self._env = {"TURNSCOPE_HOME": home, **(env or {})}
         self._running = ExitStack()
         self._start()
@@ -98,13 +98,15 @@ class Server:
         self._running.close()
 
     def _start(self, *options):
-        self._served = self._running.enter_context(served(*self._command, *options, env=self._env))
+        starting = served(*self._arguments, *options, env=self._env, command=self._command)
+        self._served = self._running.enter_context(starting)
         self.url = self._served.url
 
 
 @pytest.fixture(scope="session")
 def examples(browser, tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("home"))
+    """Started cold, as a user starts it, so that the page is also tested with its own imports."""
+    server = Server(tmp_path_factory.mktemp("home"), command=COMMAND)
     yield server
     server.stop()
 

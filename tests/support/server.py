@@ -8,9 +8,11 @@ import sys
 import tempfile
 import textwrap
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from tests.support import warm
 
 COMMAND = (sys.executable, "-m", "webui")
 PATIENCE = 90
@@ -37,16 +39,42 @@ def environment(env=None):
     return {**kept, "TURNSCOPE_DEMO_PACE": "0", **{k: str(v) for k, v in (env or {}).items()}}
 
 
-def turnscope(*args, env=None, input="", cwd=None, command=COMMAND):
-    return subprocess.run(
-        [*command, *map(str, args)],
-        env=environment(env),
-        input=input,
-        cwd=cwd,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=PATIENCE,
-    )
+def turnscope(*args, command=None, **options):
+    """Runs the command to its end. `command=COMMAND` starts it cold, with nothing imported."""
+    return _run(command, _arguments(command, args), **options)
+
+
+def python(*args, **options):
+    """`python(script, ...)` or `python("-m", module, ...)`, with the options of `turnscope`."""
+    return _run(None, args, **options)
+
+
+def _run(command, args, env=None, input="", cwd=None):
+    with ExitStack() as files:
+        stdin, stdout, stderr = (
+            files.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8")) for _ in range(3)
+        )
+        stdin.write(input)
+        stdin.seek(0)
+        process = _start(command, args, env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr)
+        try:
+            status = process.wait(PATIENCE)
+        finally:
+            process.kill()
+        stdout.seek(0)
+        stderr.seek(0)
+        return subprocess.CompletedProcess(process.args, status, stdout.read(), stderr.read())
+
+
+def _arguments(command, args):
+    return args if command else ["-m", "webui", *args]
+
+
+def _start(command, args, env, **options):
+    args = [str(each) for each in args]
+    if command:
+        return subprocess.Popen([*command, *args], env=environment(env), **options)
+    return warm.start(args, env=environment(env), **options)
 
 
 def wait_until(condition):
@@ -59,7 +87,7 @@ def wait_until(condition):
 
 @dataclass
 class Served:
-    process: subprocess.Popen
+    process: subprocess.Popen | warm.Fork
     log: Path
     url: str = ""
     """Without a slash at the end."""
@@ -75,19 +103,20 @@ class Served:
 
 
 @contextmanager
-def served(*args, env=None, cwd=None, command=COMMAND):
+def served(*args, env=None, cwd=None, command=None):
     """`served("web", folder)`, `served("api_server", folder)`, or `served()` for the examples."""
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "server.log")
         port = () if "--port" in args else ("--port", "0")
-        with log.open("wb") as output:
-            process = subprocess.Popen(
-                [*command, *map(str, args), *port, "--no-open"],
-                env=environment({"TURNSCOPE_HOME": scratch, **(env or {})}),
+        with log.open("wb") as output, Path(os.devnull).open("rb") as nothing:
+            process = _start(
+                command,
+                _arguments(command, [*args, *port, "--no-open"]),
+                {"TURNSCOPE_HOME": scratch, **(env or {})},
                 cwd=cwd,
-                stdin=subprocess.DEVNULL,
+                stdin=nothing,
                 stdout=output,
-                stderr=subprocess.STDOUT,
+                stderr=output,
             )
         server = Served(process, log)
 
