@@ -49,7 +49,7 @@ def test_a_path_may_start_with_a_tilde_that_no_shell_has_expanded(tmp_path):
 
 def test_a_library_that_the_launch_puts_off_still_works():
     script = (
-        "import sys\nfrom webui.cli.launch import quick_imports\n"
+        "import sys\nfrom webui.patches.quick_imports import quick_imports\n"
         "with quick_imports(): import aiohttp\n"
         "print('aiohttp' in sys.modules, aiohttp.ClientSession.__module__)"
     )

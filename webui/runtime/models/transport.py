@@ -5,6 +5,7 @@ import os
 import ssl
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, Literal
 
 import httpx2
@@ -84,7 +85,12 @@ async def _client(url: str) -> openai.AsyncOpenAI:
             _clients.pop(stale, None)
         try:
             # A proxy cannot reach this machine's loopback.
-            http = _Http(trust_env=not pool[1], limits=_LIMITS, follow_redirects=False)
+            http = _Http(
+                trust_env=not pool[1],
+                verify=_system_certificates() if pool[1] else True,
+                limits=_LIMITS,
+                follow_redirects=False,
+            )
         except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
             raise SettingsError(
                 f"The proxy or certificate settings cannot be used: {error}",
@@ -94,6 +100,12 @@ async def _client(url: str) -> openai.AsyncOpenAI:
         _clients[pool] = client, _close_with_loop(pool, client)
         await anext(_clients[pool][1])
     return _clients[pool][0]
+
+
+@cache
+def _system_certificates() -> ssl.SSLContext:
+    """Reading them takes longer than a local model call, so the loops share them."""
+    return httpx2.create_ssl_context(trust_env=False)
 
 
 async def _close_with_loop(pool: _Pool, client: openai.AsyncOpenAI) -> AsyncGenerator[None, None]:
