@@ -53,7 +53,7 @@ USE_RESPONSES = Adaptation(
     lambda body: merged(RESPONSES_DEFAULTS, body),
     signal=NEEDS_RESPONSES,
     any_status=True,
-    reshaping="The Responses API is used in place of chat completions",
+    reshaping="The Responses API is used (set LLM_DIALECT=responses to start there)",
     code="dialect_changed",
 )
 DROP_STOP = _drop("stop")
