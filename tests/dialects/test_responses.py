@@ -51,9 +51,21 @@ DONE = event("output_item.done", item=message("One"))
 LAST = event("completed", response={"output": [message("One"), message("Two")]})
 
 
-@pytest.mark.parametrize("before", [[], [DELTA], [DONE], [DELTA, DONE]])
+@pytest.mark.parametrize("before", [[], [DELTA], [DONE], [DELTA, DONE], [DELTA | {"delta": "O"}]])
 def test_a_server_may_skip_events(before):
     assert read(sse(*before, LAST).body).content.text == "One\n\nTwo"
+
+
+@pytest.mark.parametrize("done", [[], [0, 1, 2], [2]])
+def test_whole_items_may_all_come_last(done):
+    thought = {"type": "reasoning", "content": [{"text": "Hm."}]}
+    output = [thought, message("One"), {"type": "function_call", "name": "stock"}]
+    deltas = [event("reasoning_text.delta", delta="Hm."), DELTA]
+    items = [event("output_item.done", item=output[index]) for index in done]
+    parts = read(
+        sse(*deltas, *items, event("completed", response={"output": output})).body
+    ).content.parts
+    assert [part.text or part.function_call.name for part in parts] == ["Hm.", "One", "stock"]
 
 
 @pytest.mark.parametrize(("reason", "cut"), [("max_output_tokens", "length"), ("new", "provider")])

@@ -11,7 +11,7 @@ from .draft import ReplyDraft, keep_on
 from .failures import NO_CHOICES, CallFailure, read_failure
 from .json_values import Json
 
-_UNREAD_FIELDS = ("images", "audio")
+_UNREAD_FIELDS = ("images", "audio", "function_call")
 
 
 class ChatDraft(ReplyDraft):

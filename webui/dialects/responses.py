@@ -1,6 +1,7 @@
 """OpenAI's Responses API."""
 
 import json
+from collections import Counter
 from typing import Any
 
 from webui.base.plain import plain, plain_text
@@ -92,10 +93,11 @@ class ResponsesDraft(ReplyDraft):
 
     def __init__(self) -> None:
         super().__init__()
-        self._items_done = 0
-        self._streamed = False
-        """Whether deltas have come since an item was last done."""
-        self._section: tuple[Any, ...] = ()
+        self._done: Counter[Any] = Counter()
+        """How many items of each type have come whole."""
+        self._streamed: dict[bool, list[str]] = {True: [], False: []}
+        """The deltas of reasoning, and of text, that no whole item has repeated yet."""
+        self._section: object = None
         self._echo: Json = {}
 
     def add(self, chunk: Json) -> list[Part]:
@@ -121,11 +123,11 @@ class ResponsesDraft(ReplyDraft):
         return []
 
     def _add_delta(self, chunk: Json, *, thought: bool) -> list[Part]:
-        self._streamed = True
-        section = (self._items_done, chunk.get("summary_index"))
+        self._streamed[thought].append(chunk["delta"])
+        section = (chunk.get("output_index"), chunk.get("summary_index"))
         return self._add_section(section, chunk["delta"], thought=thought)
 
-    def _add_section(self, section: tuple[Any, ...], text: str, *, thought: bool) -> list[Part]:
+    def _add_section(self, section: object, text: str, *, thought: bool) -> list[Part]:
         """Each message, and each part of a summary, begins a paragraph."""
         if not text:
             return []
@@ -135,31 +137,41 @@ class ResponsesDraft(ReplyDraft):
         return self._add_reasoning(text) if thought else self._add_text(text)
 
     def _add_item(self, item: Json) -> list[Part]:
-        number, streamed = self._items_done, self._streamed
-        self._items_done += 1
-        self._streamed = False
-        parts: list[Part] = []
         kind = item.get("type")
+        self._done[kind] += 1
         if kind in _CALLS:
-            self._calls.add(_chat_call(item) | {"index": number})
+            self._calls.add(_chat_call(item) | {"index": self._done.total()})
         elif kind == "reasoning":
             self._keep_reasoning(item)
-            blocks = [] if streamed else item.get("summary") or item.get("content") or []
-            for index, block in enumerate(blocks):
-                parts += self._add_section((number, index), block["text"], thought=True)
+            blocks = item.get("summary") or item.get("content") or []
+            return self._add_unstreamed([block["text"] for block in blocks], thought=True)
         elif kind == "message":
-            if phase := item.get("phase"):
-                self._echo["phase"] = plain_text(phase)
-            for block in item.get("content") or ():
-                if block["type"] == "refusal":
-                    self._add_refusal(block["refusal"])
-                elif block["type"] != "output_text":
-                    self._leave_out(block["type"])
-                elif not streamed:
-                    parts += self._add_section((number,), block["text"], thought=False)
+            return self._add_message(item)
         else:
             self._leave_out(kind)
-        return parts
+        return []
+
+    def _add_message(self, item: Json) -> list[Part]:
+        if phase := item.get("phase"):
+            self._echo["phase"] = plain_text(phase)
+        text = ""
+        for block in item.get("content") or ():
+            if block["type"] == "output_text":
+                text += block["text"]
+            elif block["type"] == "refusal":
+                self._add_refusal(block["refusal"])
+            else:
+                self._leave_out(block["type"])
+        return self._add_unstreamed([text], thought=False)
+
+    def _add_unstreamed(self, texts: list[str], *, thought: bool) -> list[Part]:
+        """Adds what a whole item holds beyond the deltas that came before it."""
+        whole, streamed = "".join(texts), "".join(self._streamed[thought])
+        self._streamed[thought] = [streamed[len(whole) :]] if streamed.startswith(whole) else []
+        if not streamed:
+            return [p for text in texts for p in self._add_section(object(), text, thought=thought)]
+        rest = whole[len(streamed) :] if whole.startswith(streamed) else ""
+        return self._add_section(self._section, rest, thought=thought)
 
     def _keep_reasoning(self, item: Json) -> None:
         """A sealed item goes back without its id, which names nothing that the provider keeps."""
@@ -178,8 +190,11 @@ class ResponsesDraft(ReplyDraft):
             self.usage = _usage(usage)
         if problem := response.get("error"):
             raise read_failure(json.dumps({"error": problem}, ensure_ascii=False))
-        unread = (response.get("output") or [])[self._items_done :]
-        parts = [part for item in unread for part in self._add_item(item)]
+        parts, seen = [], self._done.copy()
+        for item in response.get("output") or ():
+            seen[item.get("type")] -= 1
+            if seen[item.get("type")] < 0:
+                parts += self._add_item(item)
         reason = (response.get("incomplete_details") or {}).get("reason")
         self.finish_reason = plain_text((reason or response.get("status") or status).lower())
         return parts

@@ -22,6 +22,8 @@ class Adaptation:
     """True if some provider gives this refusal as something other than a bad request."""
     is_guess: bool = False
     """A guess is tried after any unexplained refusal, noted if it works, and not remembered."""
+    is_lasting: bool = True
+    """False if the fault lies in one session's history, so that others are spared the change."""
     renamed_to: str | None = None
     reshaping: str | None = None
     """What is done, if it is neither dropping nor renaming."""

@@ -17,7 +17,7 @@ from .adaptation import Adaptation
 from .table import ADAPTATIONS, USE_RESPONSES
 
 _WITHOUT_ECHO = repairs.strip(ECHO)
-_NO_ROUTE = re.compile(r"not implemented|(not |un)support.{0,30}responses", re.IGNORECASE)
+_NO_ROUTE = re.compile(r"not implemented|not support (the )?(/v1/)?responses", re.IGNORECASE)
 
 _learnt: dict[tuple[Endpoint, DialectName | None], dict[Adaptation, str]] = {}
 """What each model has asked for since the process began, with its words."""
@@ -98,7 +98,8 @@ class Adapter:
     def succeed(self) -> list[Note]:
         """Remembers the changes, which have led to a reply. Returns the notes for its guesses."""
         guesses = [each for each in self._made if each.is_guess]
-        lasting = {a: w for a, w in self._made.items() if a not in guesses + self._injected}
+        passing = guesses + self._injected
+        lasting = {a: words for a, words in self._made.items() if a.is_lasting and a not in passing}
         if lasting:
             _learnt[self._key] = _learnt.get(self._key, {}) | lasting
         return [each.note(self._endpoint.model, self._made[each]) for each in guesses]

@@ -176,6 +176,7 @@ ADAPTATIONS = (
         "extra_content",
         repairs.replace_signatures,
         signal=r"(corrupted|invalid) thought.signature|thought.signature is not valid",
+        is_lasting=False,
         reshaping="Earlier tool calls are sent with Gemini's placeholder signature",
     ),
     Adaptation(
@@ -211,6 +212,8 @@ ADAPTATIONS = (
             r"encrypted.content.{0,80}(verif|decrypt)",  # It was sealed for another account.
             r"of type .reasoning|rs_\w+\W+not found|\.phase\b",
         ),
+        any_status=True,
+        is_lasting=False,
         reshaping="Earlier replies are sent without their sealed reasoning",
     ),
     # These come last, since their names are also ordinary words.
