@@ -26,14 +26,15 @@ ROLES = {
     r"timestamp|(request|trace)id|page(size|number|no|num)?|perpage|limit|offset|hasmore|"
     r"(next|prev(ious)?)(page)?(token|cursor)?|cursor|pagination|meta(data)?|headers|shards|maxscore|"
     r"columns|warnings|query|q|keywords?|search(term|parameters|metadata)|filters?|relation|"
-    r"incompleteresults|truncated|jsonrpc|object|operation|耗时",
+    r"incompleteresults|truncated|jsonrpc|object|kind|@odata\S+|documentationurl|"
+    r"operation|耗时",
     "wrapped": r"results?|output|response|body|data|(structured)?content|text|stdout|结果|数据",
 }
 """A field's role, by its name in lower case with no `_` or `-`. Any other field is content."""
 
 _ROLES = [(role, re.compile(names)) for role, names in ROLES.items()]
 _FINE = re.compile(
-    r"ok(ay)?|success(ful)?|succeeded|completed?|done|none|null|no error|0|(请求|查询|操作)?成功"
+    r"ok(ay)?|success(ful)?|succeeded|completed?|done|none|null|no error|0+|(请求|查询|操作)?成功"
 )
 _FAILED = re.compile(
     r"fail(ed|ure)?|fatal|exception|time(d )?out|(\w+ )?(error|denied)|unauthori[sz]ed|forbidden|"
@@ -115,8 +116,10 @@ class Envelope:
         if not self.messages or any(self.contents.values()):
             return False
         is_fine = any(_FINE.fullmatch(_plain_word(each)) for each in self.messages)
-        codes = map(_number, self._said["code"])
-        return not is_fine and any(code < 0 or code >= 400 for code in codes)
+        codes = (
+            code for code in self._said["code"] if code and not _FINE.fullmatch(_plain_word(code))
+        )
+        return not is_fine and not all(0 < _number(code) < 400 for code in codes)
 
 
 def _role(name: str, value: Any) -> str | None:

@@ -36,7 +36,7 @@ _SETTING = (
 )
 _RESULTS = (
     r"(?:results?|match(?:es)?|data|information|records?|rows|items|hits|entries|content|answer"
-    r"|files|documents|messages|emails|events|articles|memories|tasks|response)"
+    r"|files|documents|messages|emails|events|articles|memories|tasks|response|tables|orders)"
 )
 _GOOD_NEWS = (
     r"(?:(?!open )\w+ )?(?:error|problem|warning|vulnerabilitie|conflict|violation|threat|issue)s?"
@@ -60,10 +60,11 @@ OPENINGS: Wordings = {
     },
     "error_label": {
         "Error: no key": r"(?:error|exception|fatal|failed|failure|错误|异常|失败)"
-        r" ?(?:[:：\]!]|- |$)",
+        r" ?(?:[:：\]!>](?! ?\d\d?(?:,|$))|- |$)",
+        "Status: error": r"status: ?(?:error|failed)\b",
         "MCP error -32602: x": r"(?:mcp )?error(?: code)?:? [(\[]?-?\d+[)\]]? ?(?::|- |$)",
         "Database error: locked": rf"(?!last |standard |margin ){_PLAIN}(?:error|exception)"
-        r"(?: \(?\d+\)?)?(?::(?! *(?:[\d.]+%?(?:$|[\n,])|none))|\.?$)",
+        r"(?: \(?\d+\)?)?(?::(?! *(?:[\d.]+%?(?:$|[\n,])|none))|(?<!an exception)\.?$)",
     },
     "error_code": {
         "Exited with code 2": rf"{_SUBJECT}exit(?:ed with)?(?: exit)? (?:code|status):? -?[1-9]",
@@ -74,9 +75,9 @@ OPENINGS: Wordings = {
         r"(?:occurr?ed|encountered|raised)",
         "There was a problem": rf"(?:there was|{_PLAIN}(?:encountered|returned|raised|got)) an? "
         r"(?:\w+ )?(?:error|exception|problem|issue)\b|something went wrong",
-        "Failed to send it": rf"failed to \w|{_CANNOT} (?!find|locate)(?-i:[a-z])",
+        "Failed to send it": rf"failed (?:to |\w+ing\b)|{_CANNOT} (?!find|locate)(?-i:[a-z])",
         "Upload failed: too big": rf"{_PLAIN}failed(?::| with (?:error|status|exit|code))",
-        "查询失败": rf"{_ZH_PLAIN}{_ZH_SUBJECT}(?:失败|出错|报错|超时){_ZH_END}",
+        "查询失败": rf"(?!.*成功){_ZH_PLAIN}{_ZH_SUBJECT}(?:失败|出错|报错|超时){_ZH_END}",
         "查询时发生错误": rf"{_ZH_PLAIN}{_ZH_SUBJECT}"
         r"(?:(?:发生|出现|遇到)\w{0,5}(?:错误|异常|问题)|"
         r"(?:参数|网络|系统|服务器?|内部|请求|接口|未知|格式|连接|调用|查询|执行|计算|解析|API ?)"
@@ -116,10 +117,15 @@ REMARKS: Wordings = {
         r"(?:rate limit|quota|deadline|retries) (?:exceeded|reached)|connection (?:refused|reset)|"
         r"(?:service|server|api|database) (?:is )?(?:\w+ly )?unavailable|not authenticated)"
         rf"(?:{_END}| (?:for|by|to|with)\b)",
+        "The service is down": rf"{_PLAIN}(?:(?:service|server|api|database) is (?:down|offline)|"
+        rf"(?:token|session|key) (?:has )?expired)\b|no active (?:session|connection){_END}",
+        "division by zero": r"(?:float )?division by zero|\w+ index out of range|"
+        r"'\w+' object (?:has no attribute|is not)",
         "Unauthorized": rf"(?!not found)(?:{_HTTP}|timeout(?!: *\d)|rate limited){_END}",
         "sh: x: command not found": r".{0,200}(?:: (?:no such file or directory|command not found|"
         r"permission denied)|please try again later)\W*$",
         "无法获取汇率": r"(?:暂时|目前)?(?:无法(?![律定人])|未能)(?!找到|查到)",
+        "城市名称有误": rf"{_ZH_SUBJECT}(?:有误|不正确|不合法|暂不支持\w{{0,6}}){_ZH_END}",
         "未配置密钥": r"无效的|不支持的|缺少\w{0,6}参数|未(?:配置|设置|授权|登录)",
         "权限不足": rf"{_ZH_SUBJECT}"
         r"(?:权限不足|没有权限|无权限?访问|被拒绝|服务\w{0,3}不可用|过于频繁|"
@@ -140,12 +146,15 @@ REMARKS: Wordings = {
         rf"(?:returned|found|yielded|matched) (?:(?:no|0|zero) (?!{_GOOD_NEWS})\w|nothing))",
         "The folder is empty": rf"{_SUBJECT}is empty{_END}|empty (?:set|result|response|dataframe)",
         "0 results": rf"(?:0|zero) {_RESULTS}(?:{_END}| (?:found|returned|for)\b)",
-        "Nothing found": r"nothing (?:was )?(?:found|matche[sd])",
+        "Search done: no matches": r"(?:search|query)\b[^:.\n]{0,60}[:.] (?:no|0) "
+        r"(?:results|matches|rows returned)",
+        "I have no information": r"(?:i|we) (?:do ?n[o']t have any|have no) (?:information|data)",
+        "Nothing found": r"nothing (?:was )?(?:found|matche[sd])|(?:empty|无)\W*$",
         "没有找到渡轮": rf"{_ZH_SUBJECT}"
         r"(?:(?:未能?|没有?|无法)(?:[找查搜]|查询|搜索|检索|匹配|获取)到|"
-        r"[找查搜]不到|查无)(?!(?:任何)?(?:错误|异常|问题))",
+        r"[找查搜]不到|查无)(?!(?:任何)?(?:错误|异常|问题|病毒|漏洞))",
         "暂无数据": rf"{_ZH_SUBJECT}(?:暂无|没有|无)(?:\w{{0,12}}(?:结果|数据|信息|记录|内容)|"
-        rf"(?:符合|匹配)\w*){_ZH_END}|暂无(?!异常|风险|问题)\w{{0,12}}\W*$",
+        rf"(?:符合|匹配|相关)\w*){_ZH_END}|暂无(?!异常|风险|问题)\w{{0,12}}\W*$",
         "订单不存在": rf"{_ZH_SUBJECT}"
         rf"(?:不存在|为空|(?<!\d)0 ?[条个]\w{{0,2}}(?:结果|记录|数据)){_ZH_END}",
     },
@@ -166,7 +175,7 @@ _LOG_LINE = re.compile(
 _LIST = re.compile(r"\[1\]|1[.、)] ?\D|[-*•] |#+ (?!error\W*\n)", re.I)
 _HEADING = re.compile(r".{0,80}(?:results?|结果)[^\n:：]{0,80}[:：]\s*", re.I)
 _GOES_ON = re.compile(
-    r"\b(?:but|instead|however|here are|showing|succeeded)\b|但|不过|以下是|已自动|已为", re.I
+    r"\b(?:but|instead|however|here are|showing|succeeded)\b|但|不过|以下是|已自动|已为|成功", re.I
 )
 
 
