@@ -76,8 +76,9 @@ OPENINGS: Wordings = {
         "There was a problem": rf"(?:there was|{_PLAIN}(?:encountered|returned|raised|got)) an? "
         r"(?:\w+ )?(?:error|exception|problem|issue)\b|something went wrong",
         "Failed to send it": rf"failed (?:to |\w+ing\b)|{_CANNOT} (?!find|locate)(?-i:[a-z])",
-        "Upload failed: too big": rf"{_PLAIN}failed(?::| with (?:error|status|exit|code))",
-        "查询失败": rf"(?!.*成功){_ZH_PLAIN}{_ZH_SUBJECT}(?:失败|出错|报错|超时){_ZH_END}",
+        "Upload failed: too big": rf"{_PLAIN}failed(?::(?! ?\d\d?(?:,|$))"
+        r"| with (?:error|status|exit|code))",
+        "查询失败": rf"(?![^:：]*成功){_ZH_PLAIN}{_ZH_SUBJECT}(?:失败|出错|报错|超时){_ZH_END}",
         "查询时发生错误": rf"{_ZH_PLAIN}{_ZH_SUBJECT}"
         r"(?:(?:发生|出现|遇到)\w{0,5}(?:错误|异常|问题)|"
         r"(?:参数|网络|系统|服务器?|内部|请求|接口|未知|格式|连接|调用|查询|执行|计算|解析|API ?)"
@@ -100,7 +101,7 @@ REMARKS: Wordings = {
         "I could not reach it": rf"(?:i|we) {_CANNOT} "
         r"(?:access|get|fetch|retrieve|connect|reach|read|open|process|complete)",
         "The request timed out": rf"{_PLAIN}(?:failed|timed out|unsuccessful)"
-        rf"(?:{_END}| \(| (?:with|for|due|because|after|while)\b)",
+        rf"(?!: ?\d)(?:{_END}| \(| (?:with|for|due|because|after|while)\b)",
         "It could not be sent": rf"{_SUBJECT}could not be (?:\w+ed|sent|read|written){_END}",
         "Unknown action 'x'": rf"(?:invalid|unsupported|unknown|missing|malformed) {_PLAIN}"
         rf"(?:{_SETTING}|input|format|type|action|operation|command|tool|request|json|query)\b",

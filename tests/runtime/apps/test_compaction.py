@@ -144,7 +144,9 @@ async def test_the_summariser_reads_an_attached_text(provider):
     provider.queue("Noted.", "A plan.")
     file = Blob(data=b"The budget is 2,400.", mime_type="text/plain", display_name="plan.txt")
     await chat.run(new_message=Content(role="user", parts=[Part(inline_data=file)]))
-    assert "attached: plan.txt\nThe budget is 2,400." in said(provider.requests[1])[0][1]
+    assert (
+        "attached: plan.txt\n<attached>\nThe budget is 2,400." in said(provider.requests[1])[0][1]
+    )
 
 
 async def test_a_summary_that_is_refused_still_counts_as_spend(provider):

@@ -11,8 +11,8 @@ from .parse_action import ToolAction
 from .parse_plan import parse_plan, parse_result
 from .text_run import TextAgent, TextRun
 
-_STOCK_PHRASE = 36
-"""Bytes, which suit both languages: "No relevant information was found." fits."""
+_STOCK_PHRASE, _BARE_PHRASE = 36, 17
+"""In bytes, which suit both languages: room for "No matching data was found", and "No result"."""
 
 
 class PlanAndSolveAgent(TextAgent):
@@ -67,7 +67,7 @@ class _PlanRun(TextRun):
 
 def _outcome_of_step(result: str, *, is_last: bool) -> Outcome:
     """A sentence such as "No train was found, so we drive" is a finding, not a failure."""
-    if is_last and result.startswith(("I ", "Sorry", "我", "抱歉")):
-        return "ok"  # "I could not find the price" is an honest answer, and the verdict's to judge.
     is_labelled = result.lstrip().startswith((TOOL_ERROR, TOOL_EMPTY, "Error", "ERROR", "错误"))
-    return classify(result, {}) if is_labelled or len(result.encode()) <= _STOCK_PHRASE else "ok"
+    # As the last step, "I could not find the price" is an honest answer, for the verdict to judge.
+    longest = _BARE_PHRASE if is_last else _STOCK_PHRASE
+    return classify(result, {}) if is_labelled or len(result.encode()) <= longest else "ok"
