@@ -32,10 +32,15 @@ def pytest_xdist_auto_num_workers():
     return min(cores + 1, 6)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The slow files go first, so that no worker is left alone with one at the end."""
-    with_browser = {item.path for item in items if "browser" in item.fixturenames}
-    items.sort(key=lambda item: item.path not in with_browser)
+    """The browser's files go first, so that no worker is left alone with a slow one at the end."""
+    slow_files = set()
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
+            slow_files.add(item.path)
+    items.sort(key=lambda item: item.path not in slow_files)
 
 
 def pytest_collection_finish():

@@ -141,9 +141,10 @@ async def test_a_two_megabyte_paste_arrives_whole(tab, shop):
     assert await (await tab.page.request.get(shop.url + address)).text() == log
 
 
-async def test_what_is_past_a_limit_is_refused_and_stays(tab, shop):
+async def test_what_is_past_a_limit_is_refused_and_stays(tab, shop, tmp_path):
     await tab.open(shop, app="shop")
-    huge = {"name": "big.log", "mimeType": "text/plain", "buffer": b"x" * (MAX_UPLOAD_BYTES + 1)}
+    huge = tmp_path / "big.log"
+    huge.write_bytes(b"x" * (MAX_UPLOAD_BYTES + 1))
     await tab.get("attach-input").set_input_files(huge)
     await expect(tab.get("composer-problem")).to_have_text(
         "big.log: a file may have at most 20 MB."

@@ -7,12 +7,21 @@ from collections import defaultdict
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
+from playwright.async_api import Error
+
 _FORGET_ON_LEAVING = """addEventListener("pagehide", () => {
     localStorage.clear();
     sessionStorage.clear();
 })"""
-_LASTING = ("add_init_script", "expose_binding", "expose_function", "route", "route_web_socket")
-"""Methods of a page or its context whose effect would reach the next test."""
+_LASTING = (
+    "add_init_script",
+    "expose_binding",
+    "expose_function",
+    "route",
+    "route_web_socket",
+    "set_extra_http_headers",
+)
+"""Methods of a page and its context whose effect would reach the next test."""
 
 
 class Windows:
@@ -26,11 +35,15 @@ class Windows:
         """Gives a blank Playwright page."""
         idle = self._idle[locale]
         window = idle.pop() if idle else await self._open(locale)
-        await window.page.emulate_media(color_scheme="dark" if dark else "light")
+        await window.page.emulate_media(
+            color_scheme="dark" if dark else "light",
+            reduced_motion="reduce",
+            media="null",
+            forced_colors="null",
+        )
         await window.page.set_viewport_size({"width": size[0], "height": size[1]})
         yield window.page
-        if window.can_be_cleaned:
-            await window.clean()
+        if await window.clean():
             idle.append(window)
         else:
             await window.page.context.close()
@@ -38,7 +51,6 @@ class Windows:
     async def _open(self, locale):
         context = await self._browser.new_context(
             locale=locale,
-            reduced_motion="reduce",
             permissions=["clipboard-read", "clipboard-write"],
         )
         context.set_default_timeout(self._patience)
@@ -50,22 +62,28 @@ class _Window:
         self.page = page
         self._origins = set()
         self._listeners = []
-        self._altered = False
+        self._changes = []
+        """What undoes each lasting change; None if nothing does."""
         page.on("framenavigated", lambda frame: self._visit(frame.url))
         self._note_listeners()
         for owner in (page, page.context):
             for name in _LASTING:
-                setattr(owner, name, self._altering(getattr(owner, name)))
-
-    @property
-    def can_be_cleaned(self):
-        """Storage is cleared from within, so only that of the origin that is still open."""
-        here = {urlsplit(self.page.url)[:2]}
-        return (
-            self.page.context.pages == [self.page] and self._origins <= here and not self._altered
-        )
+                setattr(owner, name, self._noting(getattr(owner, name)))
 
     async def clean(self):
+        """Whether it is as new. Storage is cleared from within, so only for the open origin."""
+        is_alone = self.page.context.pages == [self.page]
+        if not is_alone or self._origins - {urlsplit(self.page.url)[:2]} or None in self._changes:
+            return False
+        try:
+            await self._undo()
+        except Error:  # The page was in the middle of a navigation.
+            return False
+        return True
+
+    async def _undo(self):
+        while self._changes:
+            await self._changes.pop().dispose()
         while self._listeners:
             self.page.remove_listener(*self._listeners.pop())
         if self._origins:
@@ -89,9 +107,9 @@ class _Window:
 
         self.page.on = on
 
-    def _altering(self, method):
-        def altering(*args, **options):
-            self._altered = True
-            return method(*args, **options)
+    def _noting(self, method):
+        async def change(*args, **options):
+            self._changes.append(await method(*args, **options))
+            return self._changes[-1]
 
-        return altering
+        return change
