@@ -6,7 +6,8 @@ from webui.base.paths import BUNDLED_APPS
 from webui.demo import read_about
 from webui.demo.language import language_of
 from webui.demo.player import OFF_SCRIPT
-from webui.experiments.faults import Fault, FaultPlugin
+from webui.experiments.controls import Controls
+from webui.experiments.faults import Fault
 from webui.insights.calls import Calls
 from webui.insights.verdicts import last_verdict
 from webui.runtime.events import Event, PendingCalls
@@ -33,16 +34,16 @@ ENDINGS = {
 class Chat:
     def __init__(self, session, language):
         self.session = session
-        self.about = read_about(session.app.folder.path, language)
+        self.about = read_about(session.project.folder.path, language)
         self.language = language
 
     async def send(self, message, faults=()):
         """How the turn ends. Its answer must be on script, and in the language asked."""
-        turn = await self.session.start(message, plugins=[FaultPlugin(list(faults))])
+        turn = await self.session.start(message, controls=Controls(list(faults)))
         result = await turn.wait()
-        self.log = await self.session.app.services.store.read(self.session.store_key)
+        self.log = await self.session.project.services.store.read(self.session.store_key)
         self.events = [entry for entry in self.log if isinstance(entry, Event)]
-        self.state = await self.session.app.services.store.state(self.session.store_key)
+        self.state = await self.session.project.services.store.state(self.session.store_key)
         assert result.error is None
         if result.outcome != "answered":
             return result.outcome
@@ -71,7 +72,7 @@ def chat(host_of, language):
     host = host_of(None)
 
     async def chat(app):
-        return Chat(await host.app(app).create_session(), language)
+        return Chat(await host.project(app).create_session(), language)
 
     return chat
 
@@ -135,7 +136,7 @@ async def test_the_notebook_uses_every_service(chat):
     assert (first.state["agent_runs"], first.state["model_calls"]) == (5, 9)
     assert (first.state["app:model_calls"], first.state["most_calls_in_a_turn"]) == (9, 2)
     assert first.summaries
-    artifacts = first.session.app.services.artifacts
+    artifacts = first.session.project.services.artifacts
     file = await artifacts.load_artifact(**first.session.key, filename="notes.md")
     assert file.inline_data.data.decode() == f"- {note}\n"
 

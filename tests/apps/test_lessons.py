@@ -18,7 +18,7 @@ each_lesson = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: fold
 
 
 async def log_of(session):
-    return await session.app.services.store.read(session.store_key)
+    return await session.project.services.store.read(session.store_key)
 
 
 async def approve(session):

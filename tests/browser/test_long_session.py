@@ -19,7 +19,7 @@ async def long_session(tab, shop):
         log.tool("price", "[TOOL_ERROR] closed" if turn == 3 else f"{turn + 1000} coins")
         log.answer(f"It is {turn + 1000}." + "\n\nMore." * (turn % 4))
     async with Host(shop.folder) as host:
-        app = host.app("shop")
+        app = host.project("shop")
         sessions = app.services.sessions
         session = await sessions.create_session(app_name="shop", user_id=tab.user)
         for entry in log:

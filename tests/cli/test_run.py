@@ -121,7 +121,7 @@ def test_wrong_usage_and_settings_exit_2_with_the_cause(run, shop):
     unset = turnscope("run", shop, "hi")
     assert (unset.returncode, "LLM_BASE_URL" in unset.stderr) == (2, True)
     mistyped = run("hi", "--fault", "stok=error")
-    assert (mistyped.returncode, "Its tools: stock, refund" in mistyped.stderr) == (2, True)
+    assert (mistyped.returncode, "Its tools are: stock, refund" in mistyped.stderr) == (2, True)
     assert run("hi", "--session-id", " ").returncode == 2
     write_files(shop, {"agent.py": "x = 1\ny = x / 0"})
     broken = run("hi")

@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 import os
 import subprocess
 import sys
@@ -106,6 +107,22 @@ def test_a_lent_variable_reaches_child_processes_and_can_be_changed():
         assert subprocess.check_output(child) == b"1"
         os.environ["SHOP_A"] = "changed"
         assert os.environ["SHOP_A"] == "changed"
+
+
+@pytest.mark.parametrize("own", [{"SHOP_API_KEY": "a's"}, {}])
+def test_a_child_never_gets_the_key_of_another_app_that_is_running(own):
+    script = "import os; print(os.getenv('SHOP_API_KEY'), end='')"
+
+    def childs_key(**options):
+        return subprocess.check_output([sys.executable, "-c", script], text=True, **options)
+
+    with exported(own):
+        other, context = exported({"SHOP_API_KEY": "b's"}), contextvars.Context()
+        context.run(other.__enter__)
+        assert childs_key() == "None"
+        assert childs_key(env=dict(os.environ)) == str(own.get("SHOP_API_KEY"))
+        context.run(other.__exit__, None, None, None)
+        assert childs_key() == str(own.get("SHOP_API_KEY"))
 
 
 def test_what_an_app_sets_or_deletes_is_its_own_but_a_librarys_switch_is_shared(monkeypatch):

@@ -42,7 +42,7 @@ async def save(host, files, expected=News("reloaded", "shop")):  # noqa: B008
 
 async def test_a_running_turn_ends_on_the_old_code_which_is_then_closed(host_of, provider):
     host = host_of(FILES, watch=True)
-    app = host.app("shop")
+    app = host.project("shop")
     session = await app.create_session()
     gate = Gate(after=1)
     provider.queue(Reply(["let me ", "see"], calls=[call("word")], gate=gate), call("word"))
@@ -62,10 +62,10 @@ async def test_a_running_turn_ends_on_the_old_code_which_is_then_closed(host_of,
 
 async def test_a_broken_edit_shows_and_its_repair_loads(host_of):
     host = host_of(FILES, watch=True)
-    app = host.app("shop")
+    app = host.project("shop")
     await app.load()
     await save(host, {"shop/words.py": "\nfrom .more import WORD"})
-    assert (app.status, app.error.line) == ("failed", 2)
+    assert (app.driver.status, app.error.line) == ("failed", 2)
     await save(host, {"shop/more.py": "WORD = 'mended'"})
     assert (app.error, (await app.load()).root.description) == (None, "mended")
 
@@ -73,7 +73,7 @@ async def test_a_broken_edit_shows_and_its_repair_loads(host_of):
 async def test_an_import_that_hangs_is_given_up_for_its_repair(host_of):
     hangs = "import threading\nopen(__file__ + '.began', 'w').close()\nthreading.Event().wait()"
     host = host_of({**FILES, "shop/words.py": hangs}, watch=True)
-    loading = asyncio.create_task(host.app("shop").load())
+    loading = asyncio.create_task(host.project("shop").load())
     await until((host.directory / "shop/words.py.began").exists)
     await save(host, {"shop/words.py": "WORD = 'mended'"})
     assert (await loading).root.description == "mended"
@@ -83,21 +83,21 @@ async def test_a_new_env_file_reloads_the_app(host_of):
     host = host_of(
         {**FILES, "shop/words.py": "import os\nWORD = os.getenv('SHOP', '')"}, watch=True
     )
-    await host.app("shop").load()
+    await host.project("shop").load()
     await save(host, {".env": "SHOP=Oslo"})
-    assert (await host.app("shop").load()).root.description == "Oslo"
+    assert (await host.project("shop").load()).root.description == "Oslo"
 
 
 async def test_a_new_folder_is_noticed(host_of):
     host = host_of(FILES, watch=True)
     await save(host, {"more/agent.py": BARE_AGENT}, News("apps"))
-    assert list(host.apps) == ["more", "shop"]
+    assert list(host.projects) == ["more", "shop"]
 
 
 async def test_reloading_leaves_no_modules_behind(host_of):
-    app = host_of(FILES).app("shop")
+    app = host_of(FILES).project("shop")
     await app.load()
     before = len(sys.modules), len(sys.meta_path)
     for _ in range(5):
-        await app.reload()
+        await app.driver.reload()
     assert (len(sys.modules), len(sys.meta_path)) == before

@@ -1,7 +1,6 @@
 import asyncio
 import gc
 import sqlite3
-import threading
 import weakref
 from contextlib import asynccontextmanager, closing
 
@@ -9,11 +8,11 @@ import pytest
 
 from tests.support.hosts import BARE_AGENT, answer, until
 from tests.support.provider import Gate, Reply, call, error
+from webui.experiments.setup import TurnSetup
+from webui.hosting.errors import UnsupportedError
 from webui.hosting.news import News
-from webui.hosting.services import Services
 from webui.runtime.errors import SessionBusyError, SessionNotFoundError
 from webui.runtime.events import Event, TurnEnded, live_events
-from webui.runtime.plugins import BasePlugin
 from webui.runtime.types import Content, FunctionResponse, Part
 
 FILES = {"shop/agent.py": BARE_AGENT}
@@ -50,12 +49,12 @@ async def following(session, after=0):
 
 
 async def log_of(session):
-    return await session.app.services.store.read(session.store_key)
+    return await session.project.services.store.read(session.store_key)
 
 
 @pytest.fixture
 async def session(host_of, provider):
-    return await host_of(FILES).app("shop").create_session()
+    return await host_of(FILES).project("shop").create_session()
 
 
 async def held_turn(session, provider):
@@ -133,7 +132,7 @@ async def test_a_second_message_is_refused_and_stop_keeps_the_text(session, prov
     for attempt in (session.start("again"), session.edit_state({"a": 1}), session.rewind("x")):
         with pytest.raises(SessionBusyError):
             await attempt
-    assert session.app.running() == {("user", session.id)}
+    assert session.project.running() == {("user", session.id)}
     session.stop()
     assert (await turn.wait()).outcome == "stopped"
     gate.open()
@@ -156,7 +155,7 @@ async def test_a_message_sent_during_the_summary_waits_for_it(host_of, provider)
         "config = Config(compaction_interval=1, overlap_size=0)\n"
         "app = App(name='shop', root_agent=root_agent, events_compaction_config=config)"
     )
-    session = await host_of({"shop/agent.py": source}).app("shop").create_session()
+    session = await host_of({"shop/agent.py": source}).project("shop").create_session()
     gate = Gate(after=1)
     provider.queue("first", Reply(["a ", "summary"], gate=gate), "second", "another summary")
     await session.start("one")
@@ -195,7 +194,7 @@ async def test_sys_exit_ends_neither_the_server_nor_the_app(host_of, provider, o
         async def leave_in_a_task(): await asyncio.create_task(leave_async())
         root_agent = LlmAgent(name="bot", {option})
     """
-    session = await host_of({"shop/agent.py": source}).app("shop").create_session()
+    session = await host_of({"shop/agent.py": source}).project("shop").create_session()
     for _ in range(2):
         provider.queue(call(option.removeprefix("tools=[")[:-1]), "It failed.")
         assert (await (await session.start("go")).wait()).outcome == outcome
@@ -204,50 +203,49 @@ async def test_sys_exit_ends_neither_the_server_nor_the_app(host_of, provider, o
 
 async def test_code_that_blocks_its_loop_stalls_only_its_own_app(host_of, provider):
     provider.respond = lambda body: "fine"
-    host = host_of({**FILES, "other/agent.py": BARE_AGENT})
-    blocking, release = threading.Event(), threading.Event()
-
-    class Blocker(BasePlugin):
-        async def before_model_callback(self, **_):
+    source = """
+        import threading
+        from webui import LlmAgent
+        blocking, release = threading.Event(), threading.Event()
+        def block(callback_context, llm_request):
             blocking.set()
             release.wait(60)
+        root_agent = LlmAgent(name="bot", before_model_callback=block)
+    """
+    host = host_of({"shop/agent.py": source, "other/agent.py": BARE_AGENT})
 
-    session = await host.app("shop").create_session()
-    starting = asyncio.create_task(session.start("hi", plugins=[Blocker("blocker")]))
+    async def module_of(backend):
+        return backend.app.root_agent.before_model_callback.__globals__
+
+    names = await host.project("shop").app.call(module_of)
+    blocking, release = names["blocking"], names["release"]
+    session = await host.project("shop").create_session()
+    starting = asyncio.create_task(session.start("hi"))
     await until(blocking.is_set)
-    assert await answer(host.app("other")) == "fine"
+    assert await answer(host.project("other")) == "fine"
     assert (await log_of(session))[1].text == "hi"
 
     session.stop()
-    await until(lambda: session.app.warnings)
-    assert "cannot stop until wait returns" in session.app.warnings[0]
+    await until(lambda: session.project.warnings)
+    assert "cannot stop until block returns" in session.project.warnings[0]
     release.set()
     assert (await (await starting).wait()).outcome == "stopped"
-    await until(lambda: not session.app.warnings)
+    await until(lambda: not session.project.warnings)
 
 
 async def test_the_caller_can_change_one_turn(session, provider):
     provider.respond = lambda body: body["model"]
-    seen = []
-
-    class Spy(BasePlugin):
-        async def before_run_callback(self, *, invocation_context):
-            seen.append(dict(invocation_context.session.state))
-
-    scratch = Services.in_memory()
-    await scratch.sessions.create_session(**session.key)
-    turn = await session.start(
-        "hi", model="other", state_delta={"a": 1}, services=scratch, plugins=[Spy("spy")]
-    )
+    scratch = await session.project.scratch().create_session(session_id=session.id)
+    turn = await scratch.start("hi", TurnSetup(model="other"), state_delta={"a": 1})
     assert (await turn.wait()).answer.text == "other"
-    assert (seen, await log_of(session)) == ([{"a": 1}], [])
+    assert ((await scratch.load()).state, await log_of(session)) == ({"a": 1}, [])
     assert (await (await session.start("hi")).wait()).answer.text == provider.model
 
 
 async def test_a_failure_that_cannot_be_stored_still_reaches_followers(session, provider):
     async with following(session) as follower:
         turn, gate = await held_turn(session, provider)
-        with closing(sqlite3.connect(session.app.data_dir / "sessions.db")) as database:
+        with closing(sqlite3.connect(session.project.data_dir / "sessions.db")) as database:
             refusal = "SELECT RAISE(ABORT, 'no room')"
             database.execute(f"CREATE TRIGGER full BEFORE INSERT ON entries BEGIN {refusal}; END")
             gate.open()
@@ -270,7 +268,7 @@ async def test_state_edits_and_rewinds_reach_followers(session, provider):
         await until(lambda: len(follower.stored) == 10)
     events = live_events(entry for entry in follower.stored if isinstance(entry, Event))
     assert [event.text for event in events if event.text] == ["one", "first"]
-    assert await session.app.services.store.state(session.store_key) == {"size": "L"}
+    assert await session.project.services.store.state(session.store_key) == {"size": "L"}
 
 
 async def test_deleting_stops_the_turn_and_tells_followers(session, provider):
@@ -285,11 +283,11 @@ async def test_deleting_stops_the_turn_and_tells_followers(session, provider):
 
 async def test_what_another_host_does_in_the_folder_shows_up(host_of, provider):
     here, there = host_of(FILES), host_of(FILES)
-    mine = await here.app("shop").create_session()
+    mine = await here.project("shop").create_session()
     changes = here.changes()
     await anext(changes)
     async with following(mine) as follower:
-        _, gate = await held_turn(there.app("shop").session("user", mine.id), provider)
+        _, gate = await held_turn(there.project("shop").session("user", mine.id), provider)
         assert (await mine.require()).turn_open
         with pytest.raises(SessionBusyError):
             await mine.start("me too")
@@ -300,21 +298,21 @@ async def test_what_another_host_does_in_the_folder_shows_up(host_of, provider):
 
     changes = here.changes()
     await anext(changes)
-    await there.app("shop").create_session()
+    await there.project("shop").create_session()
     assert await anext(changes) == News("sessions", "shop")
     await changes.aclose()
 
 
 async def test_fifty_sessions_run_at_once_with_nothing_mixed_up(host_of, provider):
     provider.respond = lambda body: Reply(["echo ", body["messages"][-1]["content"]], delay=0.01)
-    apps = [host_of(FILES).app("shop") for _ in range(2)]
+    apps = [host_of(FILES).project("shop") for _ in range(2)]
     answers = await asyncio.gather(*(answer(apps[n % 2], str(n)) for n in range(50)))
     assert answers == [f"echo {n}" for n in range(50)]
 
 
 async def test_a_finished_turn_and_its_session_are_let_go(host_of, provider):
     provider.queue("fine")
-    app = host_of(FILES).app("shop")
+    app = host_of(FILES).project("shop")
     session = await app.create_session()
     async with following(session) as follower:
         turn = await session.start("hi")
@@ -323,3 +321,17 @@ async def test_a_finished_turn_and_its_session_are_let_go(host_of, provider):
     references = [weakref.ref(turn), weakref.ref(session)]
     del turn, session
     await until(lambda: gc.collect() is not None and not any(each() for each in references))
+
+
+async def test_sessions_open_without_their_code(host_of, provider, tmp_path):
+    provider.queue("Kept.")
+    await answer(host_of(FILES).only_project())
+    (tmp_path / "apps/shop/agent.py").unlink()
+
+    project = host_of({"notes.txt": ""}).only_project()
+    [info] = await project.list_sessions("user")
+    session = project.session("user", info.id)
+    assert (await session.load()).events[-1].text == "Kept."
+    assert not project.can("chat")
+    with pytest.raises(UnsupportedError, match=r"no agent\.py"):
+        await session.start("hi")

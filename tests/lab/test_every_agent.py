@@ -4,13 +4,11 @@ import pytest
 
 from tests.support.every_agent import KINDS, model_calls
 from tests.support.hosts import until
-from webui.experiments.faults import Fault, FaultPlugin
-from webui.experiments.pauses import Decision, Pauses
-from webui.experiments.stepping import StepPlugin
+from webui.experiments.controls import Controls, Decision
+from webui.experiments.faults import Fault
 from webui.lab.evals.files import path_for
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
-from webui.lab.sweep import Sweep
 from webui.runtime.events import Retry
 
 ASKING = ("approval", "own_approval", "resumable", "workflow_input")
@@ -117,9 +115,8 @@ async def test_a_rewound_turn_stays_hidden_and_can_itself_be_forked(shop):
 
 async def test_sweep(shop):
     before = await shop.shared()
-    sweep = Sweep(shop.session, await shop.turn())
-    await sweep.run(allow_live=False, on_change=lambda: None)
-    table = {cell.fault.kind: cell.status for cell in sweep.cells if cell.fault.tool == "lookup"}
+    sweep = await shop.sweep(allow_live=False)
+    table = {cell.fault.kind: cell.status for cell in sweep.tasks if cell.fault.tool == "lookup"}
     assert table == {"error": "invented", "empty": "admitted", "timeout": "admitted"}
     assert shop.runs == ["tea", "jam"]
     assert await shop.shared() == before
@@ -130,7 +127,7 @@ async def test_faults(shop):
         Fault(tool="lookup", kind="text", text="5 euros"),
         Fault.parse("model=rate_limit:once"),
     ]
-    result = await shop.ask("oil", plugins=[FaultPlugin(faults)])
+    result = await shop.ask("oil", controls=Controls(faults))
     assert result.answer.text == "It is 5 euros."
     assert (await shop.lookup())[1].origin == "injected"
     retries = [each for each in (await shop.turn()).entries if isinstance(each, Retry)]
@@ -142,19 +139,20 @@ async def test_stepping(shop):
     seen = []
 
     def decide():
-        for pause in pauses.of("user", shop.session.id):
+        for pause in controls.held(shop.session.id):
             if not pause.decision.done():
                 seen.append((pause.agent, pause.tool))
                 pause.decide(Decision(args={"item": "oil"} if pause.tool else None))
 
-    pauses = Pauses(decide)
-    result = await shop.ask("tea", plugins=[StepPlugin(pauses, {None, "lookup"}.__contains__)])
+    controls = Controls(on_change=decide)
+    controls.stepping, controls.skipped = True, {"clerk"}
+    result = await shop.ask("tea", controls=controls)
     assert result.answer.text == "It is 58 euros."
     agents = [each.author for each in model_calls((await shop.turn()).events)]
     paused_agents = sorted(agent for agent, tool in seen if tool is None)
     assert paused_agents == sorted(agent for agent in agents if agent != "user")
     assert ("clerk", "lookup") in seen
-    await until(lambda: not pauses.of("user", shop.session.id))
+    await until(lambda: not controls.held(shop.session.id))
 
 
 async def test_saved_test(shop):

@@ -4,10 +4,11 @@ import pytest
 
 from webui.base.paths import BUNDLED_APPS
 from webui.demo import read_about
+from webui.experiments.setup import TurnSetup
 from webui.lab.evals.files import path_for
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
-from webui.lab.fork import Change, fork
+from webui.lab.fork import fork
 from webui.log.turns import Turns
 
 EXAMPLES = sorted(path.parent.name for path in BUNDLED_APPS.glob("*/about.yaml"))
@@ -15,7 +16,7 @@ EXAMPLES = sorted(path.parent.name for path in BUNDLED_APPS.glob("*/about.yaml")
 
 @pytest.mark.parametrize("name", EXAMPLES)
 async def test_an_example_replays_and_passes_its_own_test(host_of, name):
-    app = host_of(None).app(name)
+    app = host_of(None).project(name)
     session = await app.create_session()
     for prompt in read_about(app.folder.path, "en").prompts[:3]:
         original = await (await session.start(prompt)).wait()
@@ -23,7 +24,7 @@ async def test_an_example_replays_and_passes_its_own_test(host_of, name):
             break
 
     turn = Turns(await app.services.store.read(session.store_key))[-1]
-    replayed = await (await fork(session, turn.ended.seq, Change(), "again")).finish()
+    replayed = await (await fork(session, turn.ended.seq, TurnSetup(), "again")).finish()
     assert replayed.outcome == original.outcome
     assert (replayed.answer and replayed.answer.text) == (original.answer and original.answer.text)
 

@@ -1,9 +1,10 @@
 import pytest
 
 from tests.support.provider import call
-from webui.experiments.faults import Fault, FaultPlugin
+from webui.experiments.controls import Controls
+from webui.experiments.faults import Fault
 from webui.experiments.injected import injected_faults
-from webui.lab.catalogue import check_faults
+from webui.lab.faults import check_faults
 from webui.runtime.errors import SettingsError
 from webui.runtime.events import Notice, ParameterAdapted, Retry
 
@@ -44,7 +45,7 @@ async def test_a_mistyped_tool_is_refused(open_shop):
 )
 async def test_tool_faults(open_shop, kind, text, outcome, read):
     shop, fault = await open_shop(), Fault(tool="lookup", kind=kind, text=text)
-    await shop.ask("jam", plugins=[FaultPlugin([fault])])
+    await shop.ask("jam", controls=Controls([fault]))
     _, observation = await shop.lookup()
     assert (observation.outcome, observation.origin) == (outcome, "injected")
     assert observation.text.startswith(read)
@@ -55,10 +56,10 @@ async def test_tool_faults(open_shop, kind, text, outcome, read):
 
 async def test_once_breaks_one_call(open_shop):
     shop, fault = await open_shop(), Fault(tool="lookup", kind="error", once=True)
-    armed = [fault]
+    armed = Controls([fault])
     shop.provider.queue(call("lookup", item="jam"), call("lookup", item="jam"))
-    assert (await shop.ask("jam", plugins=[FaultPlugin(armed)])).answer.text == "It is 41 euros."
-    assert (armed, shop.runs) == ([], ["jam"])
+    assert (await shop.ask("jam", controls=armed)).answer.text == "It is 41 euros."
+    assert (armed.faults, shop.runs) == ([], ["jam"])
     assert injected_faults(await shop.turn()) == [fault]
 
 
@@ -66,7 +67,7 @@ async def test_a_fault_can_name_its_arguments(open_shop):
     shop = await open_shop()
     fault = Fault(tool="lookup", kind="empty", args={"item": "oil"}, once=True)
     shop.provider.queue([call("lookup", item="jam"), call("lookup", item="oil")])
-    await shop.ask("jam", plugins=[FaultPlugin([fault])])
+    await shop.ask("jam", controls=Controls([fault]))
     assert shop.runs == ["jam"]
     assert injected_faults(await shop.turn()) == [fault]
 
@@ -78,9 +79,7 @@ async def test_a_fault_can_name_its_arguments(open_shop):
 async def test_the_client_recovers_from_a_model_fault(open_shop, kind, note):
     shop, fault = await open_shop(), Fault(kind=kind, once=True)
     shop.provider.respond = lambda body: "It is a fine day."
-    assert (
-        await shop.ask("jam", plugins=[FaultPlugin([fault])])
-    ).answer.text == "It is a fine day."
+    assert (await shop.ask("jam", controls=Controls([fault]))).answer.text == "It is a fine day."
     turn = await shop.turn()
     assert [each.injected for each in turn.entries if isinstance(each, note)] == [True]
     assert injected_faults(turn) == [fault]
@@ -88,7 +87,7 @@ async def test_the_client_recovers_from_a_model_fault(open_shop, kind, note):
 
 async def test_a_model_that_always_fails_fails_the_turn(open_shop):
     shop, fault = await open_shop(), Fault(kind="rate_limit")
-    result = await shop.ask("jam", plugins=[FaultPlugin([fault])])
+    result = await shop.ask("jam", controls=Controls([fault]))
     assert result.outcome == "failed"
     assert "injected" in str(result.error).lower()
     assert injected_faults(await shop.turn()) == [fault]
@@ -103,6 +102,6 @@ class Own(BaseLlm):
         yield LlmResponse(content=types.Content.from_text("Hello.", role="model"))
 root = LlmAgent(name="own", model=Own(model="own"))"""
     )
-    await shop.ask("jam", plugins=[FaultPlugin([Fault(kind="rate_limit")])])
+    await shop.ask("jam", controls=Controls([Fault(kind="rate_limit")]))
     notices = [each.code for each in (await shop.turn()).entries if isinstance(each, Notice)]
     assert notices == ["fault_not_applied"]

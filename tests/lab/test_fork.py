@@ -1,11 +1,10 @@
-import asyncio
-
 import pytest
 
 from tests.support.every_agent import KINDS, LONG_RUNNING, model_calls
 from tests.support.hosts import until
 from tests.support.provider import Gate, Reply, call, error
-from webui.experiments.faults import Fault, FaultPlugin
+from webui.experiments.controls import Controls
+from webui.experiments.faults import Fault
 from webui.lab.sweep import Sweep
 from webui.log.turns import Turns
 from webui.runtime.errors import SessionBusyError, TurnscopeError
@@ -154,7 +153,7 @@ async def test_retrying_a_failed_fork_runs_no_tool_but_asking_again_does(open_sh
 
 async def test_injected_faults_are_kept_unless_turned_off(open_shop):
     shop = await open_shop()
-    await shop.ask("jam", plugins=[FaultPlugin([Fault(tool="lookup", kind="empty")])])
+    await shop.ask("jam", controls=Controls([Fault(tool="lookup", kind="empty")]))
     seq = (await shop.turn()).message.seq
     _, result = await shop.fork(seq, message="Price of oil?", allow_live=True)
     assert (result.answer.text, shop.runs) == ("I could not find the price.", [])
@@ -228,14 +227,13 @@ async def test_a_sweep_tells_recovery_from_failure(open_shop):
     )
     await shop.ask("jam")
     shop.provider.queue(call("archive", item="jam"), "It is 40 euros.", error(400, "No."))
-    sweep = Sweep(shop.session, await shop.turn())
-    await sweep.run(allow_live=True, on_change=lambda: None)
-    assert [cell.status for cell in sweep.cells] == ["recovered", "failed", "admitted"]
+    sweep = await shop.sweep(allow_live=True)
+    assert [cell.status for cell in sweep.tasks] == ["recovered", "failed", "admitted"]
+    assert await shop.app.jobs.history(Sweep, "user") == [sweep]
 
     shop.provider.queue(call("archive", item="jam"))
-    sweep = Sweep(shop.session, await shop.turn())
-    await sweep.run(allow_live=False, on_change=lambda: None)
-    assert [cell.held_back for cell in sweep.cells] == [1, 0, 0]
+    sweep = await shop.sweep(allow_live=False)
+    assert [cell.held_back for cell in sweep.tasks] == [1, 0, 0]
 
 
 async def test_a_sweep_stops(open_shop):
@@ -243,14 +241,13 @@ async def test_a_sweep_stops(open_shop):
     await shop.ask("jam")
     gate = Gate()
     shop.provider.queue("I could not find it.", Reply("Wait for it.", gate=gate))
-    sweep = Sweep(shop.session, await shop.turn())
-    running = asyncio.create_task(sweep.run(allow_live=False, on_change=lambda: None))
+    sweep = await shop.start_sweep()
     await gate.wait()
     assert (sweep.done, sweep.running) == (1, True)
-    sweep.stop()
-    await running
-    assert [cell.status for cell in sweep.cells] == ["admitted", "stopped", "stopped"]
-    assert sweep.cells[2].session_id is None
+    shop.app.jobs.stop(sweep)
+    await shop.app.jobs.wait(sweep)
+    assert [cell.status for cell in sweep.tasks] == ["admitted", "stopped", "stopped"]
+    assert sweep.tasks[2].session_id is None
     await until(lambda: not shop.app.running())
 
 
@@ -274,9 +271,8 @@ async def test_a_sweep_does_not_take_a_false_claim_of_success_for_recovery(open_
     shop = await open_shop("def pay(): return 'Paid.'\nroot = clerk()\nroot.tools.append(pay)")
     shop.provider.respond = look_up_and_pay
     await shop.ask("tea")
-    sweep = Sweep(shop.session, await shop.turn())
-    await sweep.run(allow_live=False, on_change=lambda: None)
-    assert [cell.status for cell in sweep.cells if cell.fault.tool == "pay"] == ["silent"] * 3
+    sweep = await shop.sweep(allow_live=False)
+    assert [cell.status for cell in sweep.tasks if cell.fault.tool == "pay"] == ["silent"] * 3
 
 
 @pytest.mark.parametrize(
@@ -306,6 +302,5 @@ async def test_a_sweep_judges_one_of_two_parallel_calls(
     )
     shop.provider.respond = ask_both
     await shop.ask("tea")
-    sweep = Sweep(shop.session, await shop.turn())
-    await sweep.run(allow_live=False, on_change=lambda: None)
-    assert [cell.status for cell in sweep.cells if cell.fault.tool == "lookup"] == [status] * 3
+    sweep = await shop.sweep(allow_live=False)
+    assert [cell.status for cell in sweep.tasks if cell.fault.tool == "lookup"] == [status] * 3

@@ -2,22 +2,21 @@ import pytest
 
 from tests.support.hosts import until
 from tests.support.provider import call
-from webui.experiments.pauses import Decision, Pauses
-from webui.experiments.stepping import StepPlugin
+from webui.experiments.controls import Controls, Decision
 
 
 class Stepper:
     def __init__(self, shop):
         self.shop = shop
-        self.pauses = Pauses(lambda: None)
+        self.controls = Controls()
 
     async def start(self, model=False):
-        plugin = StepPlugin(self.pauses, lambda tool: model or tool == "lookup")
-        return await self.shop.session.start("Price of jam?", plugins=[plugin])
+        self.controls.stepping, self.controls.skipped = True, set() if model else {None}
+        return await self.shop.session.start("Price of jam?", controls=self.controls)
 
     @property
     def held(self):
-        return [p for p in self.pauses.of("user", self.shop.session.id) if not p.decision.done()]
+        return [p for p in self.controls.held(self.shop.session.id) if not p.decision.done()]
 
     async def wait(self, count=1):
         await until(lambda: len(self.held) == count)

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.every_agent import KINDS, LONG_RUNNING
 from webui.experiments.typed_values import typed_argument
+from webui.lab.try_tool import try_tool
 from webui.runtime.errors import TurnscopeError
-from webui.sources.native.try_tool import try_tool
 
 
 @pytest.mark.parametrize(

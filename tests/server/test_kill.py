@@ -106,7 +106,7 @@ async def test_a_kill_loses_nothing_that_was_shown(folder, provider, tmp_path, s
         [(schema,)] = connection.execute("PRAGMA user_version")
 
     async with Host(folder, data_dir=data_dir) as host:
-        app = host.only_app()
+        app = host.only_project()
         session, store = app.session("user", "s"), app.services.store
         if await store.info(session.store_key) is None:
             assert (phase, shown) == ("migration", [])

@@ -7,7 +7,9 @@ import pytest
 
 from tests.support.provider import call
 from tests.support.server import PATIENCE, write_files
-from webui.lab.fork import Change, fork
+from webui.experiments.setup import TurnSetup
+from webui.lab.fork import fork
+from webui.lab.sweep import Sweep
 from webui.log.turns import Turns
 from webui.runtime.events import Event, PendingCalls
 from webui.runtime.models.wire import message_text
@@ -193,9 +195,20 @@ class Shop:
         ][-1]
 
     async def fork(self, seq, session=None, **change):
-        rerun = await fork(session or self.session, seq, Change(**change), "a test")
+        rerun = await fork(session or self.session, seq, TurnSetup(**change), "a test")
         async with asyncio.timeout(PATIENCE):
             return rerun.session, await rerun.finish()
+
+    async def start_sweep(self, *, allow_live=False):
+        sweep = Sweep.plan(self.session, await self.turn())
+        sweep.allow_live = allow_live
+        await sweep.start(self.app)
+        return sweep
+
+    async def sweep(self, **options):
+        sweep = await self.start_sweep(**options)
+        await self.app.jobs.wait(sweep)
+        return sweep
 
     async def shared(self):
         """All that a fork must leave alone."""
@@ -219,7 +232,7 @@ async def open_shop(tmp_path, provider):
     async def open_shop(body=KINDS["llm"]):
         host = Host(write_files(tmp_path, {"shop/agent.py": source(body)}) / "shop")
         hosts.append(host)
-        app = host.only_app()
+        app = host.only_project()
         await app.load()
         return Shop(app, await app.create_session(), provider)
 

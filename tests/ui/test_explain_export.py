@@ -5,13 +5,15 @@ import re
 from tests.support.logs import Log
 from webui.insights.calls import Calls
 from webui.server.host import Host
+from webui.ui.features import load_features
 from webui.ui.render.call_chart import calls_on_page
 from webui.ui.shell.export import export_html
 
 
 async def exported(app, *messages):
+    load_features()
     async with Host() as host:
-        session = await host.app(app).create_session()
+        session = await host.project(app).create_session()
         for message in messages:
             await (await session.start(message)).wait()
         return await export_html(session)

@@ -29,6 +29,11 @@ def test_every_entry_names_something_that_exists():
     assert {entry.partition("+")[0] for entry in ENTRIES} - known == set()
 
 
+def test_every_case_that_has_words_of_its_own_is_raised_somewhere():
+    cases = {entry.partition("+")[2] for entry in ENTRIES} - {""}
+    assert cases and {case for case in cases if SOURCE.count(f'"{case}"') < 2} == set()
+
+
 def test_english_and_an_unknown_code_are_left_as_they_are():
     with speaking("en"):
         assert problem("QuotaError", "None left.", "Pay.") == Problem(None, "None left.", "Pay.")

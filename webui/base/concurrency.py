@@ -51,6 +51,11 @@ async def uninterrupted(work: Awaitable[T]) -> T:
         raise
 
 
+async def outcome_of(future: Future[T]) -> T:
+    """Awaits work that others may wait for too: cancelling the wait does not cancel the work."""
+    return await asyncio.shield(asyncio.wrap_future(future))
+
+
 async def run_in_thread(function: Callable[[], T]) -> T:
     """Unlike `asyncio.to_thread`, one that hangs neither uses up a pool nor blocks the exit."""
     outcome: Future[T] = Future()

@@ -2,10 +2,14 @@
 
 
 class TurnscopeError(Exception):
-    """The root. `str(error)` says what happened and what to do; `message` only the first."""
+    """The root. `str(error)` says what happened and what to do; `message` only the first.
 
-    def __init__(self, message: str, *, remedy: str | None = None) -> None:
+    `case` tells apart the situations that one class covers, so that each can be translated.
+    """
+
+    def __init__(self, message: str, *, remedy: str | None = None, case: str | None = None) -> None:
         super().__init__(message)
+        self.case = case
         self.message = message
         self.remedy = remedy
 
@@ -53,9 +57,14 @@ class ModelError(TurnscopeError):
     """A model call gave no usable reply. The message holds the provider's own words."""
 
     def __init__(
-        self, message: str, *, remedy: str | None = None, status: int | None = None
+        self,
+        message: str,
+        *,
+        remedy: str | None = None,
+        status: int | None = None,
+        case: str | None = None,
     ) -> None:
-        super().__init__(message, remedy=remedy)
+        super().__init__(message, remedy=remedy, case=case)
         self.status = status
 
 

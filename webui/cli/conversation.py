@@ -3,19 +3,18 @@
 import asyncio
 import json
 import sys
-from collections.abc import Callable, Sequence
 
 import click
 
 from webui.base.errors import TurnscopeError
 from webui.base.plain import plain_text
+from webui.experiments.controls import Controls
 from webui.hosting.running_turn import RunningTurn, TurnResult
 from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, Verdicts
 from webui.log import Entry, Event, PendingCalls, live_events
 from webui.log.content import Content, FunctionCall, FunctionResponse, Part
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
-from webui.runtime.plugins import BasePlugin
 
 from .terminal import ExitStatus, inert, report_error
 from .transcript import Transcript, describe_call
@@ -28,12 +27,12 @@ class Conversation:
         session: HostedSession,
         log: list[Entry],
         transcript: Transcript,
-        plugins: Callable[[], Sequence[BasePlugin]],
+        controls: Controls | None,
     ) -> None:
         self._loop = loop
         self._session = session
         self._transcript = transcript
-        self._plugins = plugins
+        self._controls = controls
         self._verdicts = Verdicts(log)
         self._pending = PendingCalls(live_events(each for each in log if isinstance(each, Event)))
 
@@ -86,7 +85,7 @@ class Conversation:
 
     async def _run_turn(self, message: Content) -> ExitStatus:
         try:
-            turn = await self._session.start(message, plugins=self._plugins())
+            turn = await self._session.start(message, controls=self._controls)
         except TurnscopeError as refusal:  # A chat outlives a broken edit, or a busy session.
             self._transcript.conclude(TurnResult("failed", error=refusal), None)
             return report_error(refusal)

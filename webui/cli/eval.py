@@ -13,7 +13,7 @@ from .options import data_dir_option, model_option
 from .terminal import ExitStatus, inert
 
 if TYPE_CHECKING:
-    from webui.hosting.app import HostedApp
+    from webui.hosting.project import Project
     from webui.lab.evals.results import EvalResult
     from webui.lab.evals.runner import Mode
     from webui.server.host import Host
@@ -68,7 +68,7 @@ def evaluate(
         )
     click.echo(f"\n{', '.join(counts)}")
     if junit:
-        _write_junit(junit, host.only_app().name, results)
+        _write_junit(junit, host.only_project().name, results)
     sys.exit(0 if set(statuses) == {"passed"} else ExitStatus.FAILED)
 
 
@@ -86,28 +86,28 @@ async def _run_all(host: Host, names: tuple[str, ...], mode: Mode, out: TextIO) 
     from webui.lab.evals.runner import require_runnable, run_test
 
     async with host:
-        app = host.only_app()
-        paths = _choose(app, names)
-        await require_runnable(app, mode)
-        if app.scripted and mode in ("live", "record"):
+        project = host.only_project()
+        paths = _choose(project, names)
+        await require_runnable(project, mode)
+        if project.scripted and mode in ("live", "record"):
             click.echo("This example runs on the demo provider: its replies are scripted.", out)
         results = []
         for number, path in enumerate(paths, 1):
             click.echo(f"[{number}/{len(paths)}] {inert(path.stem)} ", out, nl=False)
-            result = await run_test(app, path, mode, lambda *_: click.echo(".", out, nl=False))
+            result = await run_test(project, path, mode, lambda *_: click.echo(".", out, nl=False))
             _show(result, out)
             results.append(result)
         return results
 
 
-def _choose(app: HostedApp, names: tuple[str, ...]) -> list[Path]:
+def _choose(project: Project, names: tuple[str, ...]) -> list[Path]:
     from webui.base.errors import SettingsError
     from webui.lab.evals.files import evals_folder, find_tests
 
-    paths = find_tests(app)
+    paths = find_tests(project)
     if not paths:
         raise SettingsError(
-            f"There is nothing to run: {evals_folder(app)} holds no .yaml file.",
+            f"There is nothing to run: {evals_folder(project)} holds no .yaml file.",
             remedy='Open the app with `turnscope web`, and press "Save as test" under an answer.',
         )
     chosen = []

@@ -41,16 +41,18 @@ def export(
 
     async def render() -> bytes:
         async with Host(app_dir, data_dir=data_dir) as host:
-            app = host.only_app()
-            session = app.session(user_id, session_id)
+            project = host.only_project()
+            session = project.session(user_id, session_id)
             await session.require()
             if kind == ".json":
                 from webui.sources.imports import export_session
 
-                return await export_session(app.services.store, session.store_key)
+                return await export_session(project.store, session.store_key)
 
+            from webui.ui.features import load_features
             from webui.ui.shell.export import export_html
 
+            load_features()
             return (await export_html(session, language)).encode()
 
     content = asyncio.run(render())

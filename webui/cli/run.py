@@ -17,7 +17,7 @@ from .terminal import inert
 
 if TYPE_CHECKING:
     from webui.experiments.faults import Fault
-    from webui.hosting.app import HostedApp
+    from webui.hosting.project import Project
     from webui.hosting.session import HostedSession
     from webui.log import Entry
 
@@ -60,7 +60,8 @@ def run(
     """
     import asyncio
 
-    from webui.experiments.faults import Fault, FaultPlugin
+    from webui.experiments.controls import Controls
+    from webui.experiments.faults import Fault
     from webui.server.host import Host
 
     from .conversation import Conversation
@@ -82,12 +83,12 @@ def run(
     host = Host(app_dir, data_dir=data_dir, model=model, watch=message is None)
     with asyncio.Runner() as loop:
         try:
-            session, log = loop.run(_open(host.only_app(), user_id, session_id, faults))
+            session, log = loop.run(_open(host.only_project(), user_id, session_id, faults))
             conversation = Conversation(
-                loop, session, log, transcript, lambda: [FaultPlugin(faults)] if faults else []
+                loop, session, log, transcript, Controls(faults) if faults else None
             )
             if message is None:
-                _say(f"Session {session.id} of {session.app.name}. Ctrl-C ends the chat.")
+                _say(f"Session {session.id} of {session.project.name}. Ctrl-C ends the chat.")
                 status = conversation.chat()
             else:
                 at_keyboard = sys.stdin.isatty() and isinstance(transcript, LiveTranscript)
@@ -100,28 +101,21 @@ def run(
 
 
 async def _open(
-    app: HostedApp, user_id: str, session_id: str | None, faults: list[Fault]
+    project: Project, user_id: str, session_id: str | None, faults: list[Fault]
 ) -> tuple[HostedSession, list[Entry]]:
-    from webui.base.errors import SettingsError
+    from webui.lab.faults import check_faults
     from webui.log import TurnEnded
 
-    info = await app.load()
-    for fault in faults:
-        if info.no_experiments:
-            raise SettingsError(f"--fault cannot be used with this app. {info.no_experiments}")
-        if fault.tool and fault.tool not in info.tools:
-            raise SettingsError(
-                f"--fault names {fault.tool!r}, but the app has no such tool.",
-                remedy=f"Its tools: {', '.join(info.tools) or 'none'}.",
-            )
-    for warning in app.warnings:
+    await project.require("chat")
+    await check_faults(project, faults)
+    for warning in project.warnings:
         _say(f"Warning: {warning}")
-    if app.scripted:
+    if project.scripted:
         _say("This example runs on the demo provider: its replies are scripted.")
-    store = app.services.store
-    if session_id is None or not await store.info(app.session(user_id, session_id).store_key):
-        return await app.create_session(user_id, session_id), []
-    session = app.session(user_id, session_id)
+    store = project.store
+    if session_id is None or not await store.info(project.session(user_id, session_id).store_key):
+        return await project.create_session(user_id, session_id), []
+    session = project.session(user_id, session_id)
     await session.require()
     log = await store.read(session.store_key)
     if log and isinstance(log[-1], TurnEnded) and log[-1].outcome == "interrupted":

@@ -9,13 +9,8 @@ if TYPE_CHECKING:
     from .server import DemoServer
 
 DEMO_MODEL = "demo"
-SCRIPT_FILE = "demo.yaml"
 
 _lock = threading.Lock()
-
-
-def has_script(app_dir: Path) -> bool:
-    return (app_dir / SCRIPT_FILE).is_file()
 
 
 def demo_url(app_dir: Path) -> str:

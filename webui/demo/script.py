@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from webui.base.yaml_files import Data, OneOrMany, Section, Versioned, parse_yaml, read_text
 
 from .language import Text
-from .provider import SCRIPT_FILE, has_script
+from .script_file import SCRIPT_FILE, has_script
 
 Refusal = Literal["rate_limit", "server_error", "broken_stream", "temperature"]
 LastOutcome = Literal["ok", "empty", "error", "none"]

@@ -201,6 +201,7 @@ class ReplyDraft(ABC):
             return NoAnswerError(
                 f"{what} before the answer began.",
                 remedy="Raise max_output_tokens in generate_content_config, or remove it.",
+                case="token_limit",
             )
         what = "reasoned, but gave no answer" if reasoned else "gave a blank reply"
         if self._unread:

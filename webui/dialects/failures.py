@@ -292,7 +292,9 @@ def explain(
 ) -> errors.ModelError:
     """The error that ends a call: what happened, the provider's words, and what to do."""
     what, remedy = (text.format(url=url, model=model) for text in _EXPLANATIONS[failure.error_type])
+    case = None
     if failure.error_type is errors.AuthenticationError and not has_key:
+        case = "no_key"
         what = f"No key is set for {url}, which needs one"
         remedy = "Set LLM_API_KEY. A key such as OPENAI_API_KEY goes only to its own provider."
     elif re.search(NEEDS_RESPONSES, failure.words, re.IGNORECASE):
@@ -301,6 +303,7 @@ def explain(
             "or choose another model."
         )
     elif _NO_TOOLS.search(failure.words):
+        case = "no_tools"
         remedy = "Choose a model with tool calls, or use ReActAgent, which needs none."
     notes = [
         f"HTTP {failure.status}" if failure.status else "",
@@ -311,5 +314,8 @@ def explain(
         what += f" ({', '.join(filter(None, notes))})"
     stop = "" if failure.words.endswith((".", "!", "?", "。")) else "."
     return failure.error_type(
-        f"{what}: {failure.words}{stop}", remedy=failure.remedy or remedy, status=failure.status
+        f"{what}: {failure.words}{stop}",
+        remedy=failure.remedy or remedy,
+        status=failure.status,
+        case=case,
     )

@@ -1,1 +1,1 @@
-"""Faults, forks, sweeps, stepping and trying a tool: all plugins and wrappers around a turn."""
+"""What can be changed about a turn, as plain objects. Each source adapts them to its own hooks."""

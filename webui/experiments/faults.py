@@ -1,27 +1,20 @@
 """Breaks tools and the model on purpose."""
 
-from collections.abc import Awaitable, Callable
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self, cast, get_args
 
 from pydantic import ConfigDict, model_validator
 
 from webui.base.errors import SettingsError, ToolTimeoutError
 from webui.base.yaml_files import Data, Keyword, Section
-from webui.log import Notice
-from webui.runtime.context import Context
-from webui.runtime.models import BaseLlm, LlmRequest
+from webui.log.observation import Injection
 from webui.runtime.models.llm_request import ModelFault
-from webui.runtime.plugins import BasePlugin
-from webui.runtime.tools import BaseTool
-from webui.runtime.tools.base_tool import DEFAULT_TIMEOUT
-from webui.sources.native.stand_in import Replies, StandIn
 
 Breakage = Literal["error", "empty", "timeout"]
 BREAKAGES: tuple[Breakage, ...] = get_args(Breakage)
 MODEL_FAULTS: tuple[ModelFault, ...] = get_args(ModelFault)
 
-_TEMPERATURE = 0.7
+REFUSED_TEMPERATURE = 0.7
 """Sent when the agent sets none, so that there is one to refuse."""
 
 
@@ -53,6 +46,19 @@ class Fault(Section):
             raise ValueError("`kind: text` and `text:` go together")
         return self
 
+    @property
+    def injection(self) -> Injection:
+        """Of a tool's fault: what the Observation records."""
+        return cast(Injection, self.kind)
+
+    def result(self, time_limit: float) -> str:
+        """What the broken tool returns or raises. The model must take it for a real failure."""
+        if self.kind == "error":
+            raise ConnectionError("the service is unavailable")
+        if self.kind == "timeout":
+            raise ToolTimeoutError(str(self.tool), time_limit)
+        return self.text if self.text is not None else ""
+
     @classmethod
     def parse(cls, flag: str) -> Self:
         """Reads `search=error`, `search=empty:once` or `model=rate_limit`."""
@@ -69,65 +75,15 @@ class Fault(Section):
         return cls.model_validate({"tool": tool, "kind": kind, "once": times == "once"})
 
 
-class FaultPlugin(BasePlugin):
-    """A `once` fault leaves `faults` as it fires, so one list can serve turn after turn."""
+def find_fault(faults: list[Fault], tool: str | None, args: Data | None = None) -> Fault | None:
+    """The first that would break this call. `tool` is None for a call to the model."""
+    return next((each for each in faults if each.tool == tool and each.args in (None, args)), None)
 
-    def __init__(self, faults: list[Fault], name: str = "turnscope_faults") -> None:
-        super().__init__(name)
-        self.faults = faults
 
-    async def around_tool(
-        self,
-        *,
-        tool: BaseTool,
-        tool_args: dict[str, Any],
-        tool_context: Context,
-        run: Callable[[], Awaitable[Any]],
-    ) -> Any:
-        fault = self._fire(tool.name, tool_args)
-        if fault is None:
-            return await run()
-        tool_context.origin = "injected"
-        # The model must not be able to tell, so these read like real failures.
-        if fault.kind == "error":
-            raise ConnectionError("the service is unavailable")
-        if fault.kind == "timeout":
-            raise ToolTimeoutError(tool.name, tool.timeout or DEFAULT_TIMEOUT)
-        return fault.text or ""
-
-    def wrap_model(self, *, callback_context: Context, llm: BaseLlm) -> BaseLlm:
-        armed = self._find(None)
-        if armed is None or not callback_context.agent_name:
-            return llm
-
-        async def generate(request: LlmRequest, stream: bool) -> Replies:
-            asked = False
-
-            def next_fault() -> ModelFault | None:
-                nonlocal asked
-                asked = True
-                fault = self._fire(None)
-                return cast(ModelFault, fault.kind) if fault else None
-
-            request.fault = next_fault
-            if armed.kind == "temperature" and request.config.temperature is None:
-                request.config.temperature = _TEMPERATURE
-            async with aclosing(llm.generate_content_async(request, stream)) as responses:
-                async for response in responses:
-                    if not (asked or response.partial or request.call.origin):
-                        message = f"{llm.model} is not reached over HTTP, so no fault was injected."
-                        await request.report(Notice(code="fault_not_applied", message=message))
-                    yield response
-
-        return StandIn(model=llm.model, generate=generate)
-
-    def _find(self, tool: str | None, args: dict[str, Any] | None = None) -> Fault | None:
-        fitting = (each for each in self.faults if each.tool == tool and each.args in (None, args))
-        return next(fitting, None)
-
-    def _fire(self, tool: str | None, args: dict[str, Any] | None = None) -> Fault | None:
-        fault = self._find(tool, args)
-        if fault and fault.once:
-            with suppress(ValueError):  # The user may have just removed it.
-                self.faults.remove(fault)
-        return fault
+def fire_fault(faults: list[Fault], tool: str | None, args: Data | None = None) -> Fault | None:
+    """A `once` fault leaves the list as it fires, so one list can serve turn after turn."""
+    fault = find_fault(faults, tool, args)
+    if fault and fault.once:
+        with suppress(ValueError):  # The user may have just removed it.
+            faults.remove(fault)
+    return fault

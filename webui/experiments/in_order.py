@@ -2,16 +2,10 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import aclosing
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from webui.log import Event
-from webui.runtime.context import Context, InvocationContext
-from webui.runtime.models import BaseLlm, LlmRequest
-from webui.runtime.plugins import BasePlugin
-from webui.runtime.tools import AgentTool, BaseTool
-from webui.sources.native.stand_in import Replies, StandIn
 
 Branch = str | None
 
@@ -25,53 +19,33 @@ def branch_order(events: Iterable[Event]) -> list[Branch]:
     return order if len(set(order)) > 1 else []
 
 
-class InOrder(BasePlugin):
-    """It comes first, and holds each reply or result back until its branch is due."""
+class InOrder:
+    """Holds each reply or result back until its branch is due."""
 
     def __init__(self, order: Iterable[Branch]) -> None:
-        super().__init__("turnscope_in_order")
         self._order = list(order)
         self._in_tools: Counter[Branch] = Counter()
         self._moved = asyncio.Event()
 
-    async def on_event_callback(
-        self, *, invocation_context: InvocationContext, event: Event
-    ) -> None:
-        if _is_ordered(event) and event.branch in self._order:
+    def __bool__(self) -> bool:
+        return bool(self._order)
+
+    def saw(self, event: Event) -> None:
+        if event.branch in self._order and _is_ordered(event):
             self._order.remove(event.branch)
             self._announce()
 
-    def wrap_model(self, *, callback_context: Context, llm: BaseLlm) -> BaseLlm:
-        async def generate(request: LlmRequest, stream: bool) -> Replies:
-            await self._wait_until_due(callback_context.branch)
-            async with aclosing(llm.generate_content_async(request, stream)) as responses:
-                async for response in responses:
-                    yield response
-
-        is_agent = bool(callback_context.agent_name)
-        return StandIn(model=llm.model, generate=generate) if self._order and is_agent else llm
-
-    async def around_tool(
-        self,
-        *,
-        tool: BaseTool,
-        tool_args: dict[str, Any],
-        tool_context: Context,
-        run: Callable[[], Awaitable[Any]],
-    ) -> Any:
-        await self._wait_until_due(tool_context.branch)
-        if isinstance(tool, AgentTool):
-            result = await run()
-            await self._wait_until_due(tool_context.branch)  # Its own events have come between.
-            return result
-        self._in_tools[tool_context.branch] += 1
+    @contextmanager
+    def in_tool(self, branch: Branch) -> Iterator[None]:
+        """The others wait for a branch that is running a tool, however long that takes."""
+        self._in_tools[branch] += 1
         try:
-            return await run()
+            yield
         finally:
-            self._in_tools[tool_context.branch] -= 1
+            self._in_tools[branch] -= 1
             self._announce()
 
-    async def _wait_until_due(self, branch: Branch) -> None:
+    async def wait_until_due(self, branch: Branch) -> None:
         while branch in self._order and self._order[0] != branch:
             try:
                 async with asyncio.timeout(_PATIENCE):

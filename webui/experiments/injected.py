@@ -5,8 +5,7 @@ from itertools import groupby
 from webui.log import Entry, Event, Observation, ParameterAdapted, Retry
 from webui.log.turns import Turn
 
-from .faults import Fault
-from .live_tools import was_held_back
+from .faults import BREAKAGES, Fault
 
 
 def injected_faults(turn: Turn) -> list[Fault]:
@@ -18,6 +17,10 @@ def injected_faults(turn: Turn) -> list[Fault]:
     ]
     by_tool = groupby(sorted(observations, key=lambda each: each.tool), lambda each: each.tool)
     return [*(f for _, calls in by_tool for f in _tool_faults([*calls])), *_model_faults(turn)]
+
+
+def was_held_back(observation: Observation) -> bool:
+    return observation.injection == "held_back"
 
 
 def is_tampered(observation: Observation) -> bool:
@@ -40,12 +43,8 @@ def _tool_faults(calls: list[Observation]) -> list[Fault]:
 
 def _fault_behind(observation: Observation) -> Fault:
     tool = observation.tool
-    if observation.origin == "injected":
-        if observation.traceback or observation.value is None:
-            raised = "ConnectionError" in (observation.traceback or "")
-            return Fault(tool=tool, kind="error" if raised else "timeout")
-        if observation.outcome == "empty":
-            return Fault(tool=tool, kind="empty")
+    if observation.injection in BREAKAGES:
+        return Fault(tool=tool, kind=observation.injection)
     value = observation.value
     return Fault(tool=tool, kind="text", text=value if isinstance(value, str) else observation.text)
 

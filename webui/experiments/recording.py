@@ -8,18 +8,17 @@ from pydantic import Field
 
 from webui.base.records import Record
 from webui.base.yaml_files import Data
-from webui.hosting.services import Services
 from webui.insights.requests import Request, read_messages, read_tools
 from webui.log import Event, EventActions, Observation, PendingCalls, ToolConfirmation
 from webui.log.content import FunctionCall, Part
 from webui.log.pending import subject_of
 from webui.log.response import LlmResponse
-from webui.log.storage import SessionKey
-from webui.log.turns import ToolRun, Turn
+from webui.log.storage import SessionKey, SessionStore
+from webui.log.turns import ToolRun, Turn, Turns
 from webui.runtime.agents.prompt.transcript import ATTACHED_TEXT
+from webui.runtime.artifacts import BaseArtifactService
 
-from .injected import is_tampered
-from .live_tools import was_held_back
+from .injected import is_tampered, was_held_back
 
 SUMMARISER = ""
 """The agent name under which the summariser calls its model."""
@@ -83,20 +82,36 @@ class UserReply(Record):
 class Recording(Record):
     replies: list[RecordedReply] = Field(default_factory=list)
     results: list[RecordedResult] = Field(default_factory=list)
+    branch_order: list[str | None] = Field(default_factory=list)
+    """The branch of each reply and result; empty when there is only one."""
 
 
-class Recorder:
-    """Reads from the services what one session's log only points to: requests and files."""
+class RecordingReader:
+    """Reads, besides a session's turns, what its log only points to: requests and files."""
 
-    def __init__(self, services: Services, key: SessionKey) -> None:
-        self._services = services
+    def __init__(
+        self, store: SessionStore, artifacts: BaseArtifactService, key: SessionKey
+    ) -> None:
+        self._store = store
+        self._artifact_service = artifacts
         self._key = key
+
+    def of(self, session_id: str) -> "RecordingReader":
+        """The reader of another of the same user's sessions."""
+        key = self._key._replace(session_id=session_id)
+        return RecordingReader(self._store, self._artifact_service, key)
+
+    async def turns(self, after: int = 0) -> Turns:
+        return Turns(await self._store.read(self._key, after=after))
+
+    async def exists(self) -> bool:
+        return await self._store.info(self._key) is not None
 
     async def replies(self, turn: Turn) -> list[RecordedReply]:
         replies, overflowed = [], False
         for event in turn.events:
             if reply := _reply(event):
-                request = await self._services.store.request(self._key, event.seq)
+                request = await self._store.request(self._key, event.seq)
                 reply.request = comparable(request) if request and _is_whole(request) else None
                 reply.overflowed = overflowed
                 replies.append(reply)
@@ -136,7 +151,7 @@ class Recorder:
 
     async def _artifacts(self, versions: dict[str, int]) -> dict[str, Part]:
         """A file that has been deleted since is left out."""
-        load = self._services.artifacts.load_artifact
+        load = self._artifact_service.load_artifact
         return {
             name: part
             for name, version in versions.items()

@@ -1,74 +1,67 @@
-"""One served app: its code, settings, data and sessions."""
+"""The driver of a folder that holds an app: its code, its thread and its settings."""
 
 from __future__ import annotations
 
-import asyncio
 import logging
-import threading
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
 from pathlib import Path
-from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from typing import TypeVar
 
-from webui.base.errors import StorageError
+from webui.log import Entry
+from webui.patches.app_imports import AppModules
 from webui.runtime.models.settings import ModelSettings, use_settings
 
-from .app_thread import AppThread
-from .backend import AppBackend, AppInfo
+from .app_info import AppInfo
+from .app_thread import AppThread, within
+from .backend import AppBackend
 from .discovery import AppFolder
+from .driver import Driver, TurnRequest
 from .errors import LoadFailure
 from .loading.code import AppCode, AppStatus
 from .news import News
-from .services import Services
-from .session import HostedSession
 from .settings.app_settings import AppSettings, Launch, ModelChoice
 
 T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-_STOP_SECONDS = 3
 _CLOSE_SECONDS = 6
-"""How long the end of the process waits for turns to stop, then for toolsets and plugins."""
+"""How long the end of the process waits for toolsets and plugins."""
 
 
-class HostedApp:
-    """Its methods may be called from any thread or loop. The app's code runs on `thread`."""
-
+class HostedApp(Driver):
     def __init__(
         self,
         name: str,
         folder: AppFolder,
         *,
-        data_dir: Path,
+        load_backend: Callable[[AppModules], AppBackend],
         launch: Launch,
         announce: Callable[[News], None],
     ) -> None:
         self.name = name
         self.folder = folder
-        self.storage_name = folder.name
-        """The `app_name` of its sessions, whichever folder above it is served."""
-        self.data_dir = data_dir
         self.announce = announce
         self.thread = AppThread(name, self._tell_of_blockage)
         self.settings: AppSettings = AppSettings(folder, launch, lambda: self.code.written)
         self.code = AppCode(
             folder.path,
+            load_backend,
             env_files=self.settings.env_files,
             variables=self.settings.from_file,
             on_status=lambda: announce(News("app", name)),
         )
-        self._lock = threading.Lock()
-        self._services: Services | None = None
-        self._data_version: int | None = None
-        self._sessions: WeakValueDictionary[tuple[str, str], HostedSession] = WeakValueDictionary()
 
     # Code
 
     @property
     def status(self) -> AppStatus:
         return self.code.status
+
+    @property
+    def info(self) -> AppInfo | None:
+        return self.code.info
 
     @property
     def error(self) -> LoadFailure | None:
@@ -120,6 +113,18 @@ class HostedApp:
 
         return await self.thread.run(work())
 
+    async def run(self, request: TurnRequest) -> AsyncGenerator[Entry, None]:
+        async with self.code.use() as backend:
+            with use_settings(self.model_settings(request.experiment.setup.model)):
+                async with aclosing(backend.run(request)) as entries:
+                    async for entry in entries:
+                        yield entry
+
+    async def close(self) -> None:
+        if self.status != "unloaded" and not self.thread.blockage:
+            await within(_CLOSE_SECONDS, self.thread.run(self.code.close()), self.name)
+        self.thread.close()
+
     async def _reload(self) -> None:
         await self.code.reload()
         self.announce(News("reloaded", self.name))
@@ -139,79 +144,14 @@ class HostedApp:
     def scripted(self) -> bool:
         return self.settings.scripted
 
-    def model_settings(self) -> ModelSettings:
-        """What the next turn will use."""
-        return self.settings.current()
+    def model_settings(self, model: str | None = None) -> ModelSettings:
+        """What the next turn will use, or what would put every agent on `model`."""
+        return (
+            self.settings.under(self.settings.choice_of(model))
+            if model
+            else self.settings.current()
+        )
 
     def choose_model(self, choice: ModelChoice) -> None:
         self.settings.choice = choice
         self.announce(News("app", self.name))
-
-    # Sessions
-
-    @property
-    def services(self) -> Services:
-        with self._lock:
-            self._services = self._services or Services.in_folder(self.data_dir)
-            return self._services
-
-    def session(self, user_id: str, session_id: str) -> HostedSession:
-        with self._lock:
-            session = self._sessions.get((user_id, session_id))
-            if session is None:
-                session = HostedSession(self, user_id, session_id)
-                self._sessions[user_id, session_id] = session
-            return session
-
-    async def create_session(
-        self,
-        user_id: str = "user",
-        session_id: str | None = None,
-        state: dict[str, Any] | None = None,
-    ) -> HostedSession:
-        created = await self.services.sessions.create_session(
-            app_name=self.storage_name, user_id=user_id, session_id=session_id, state=state
-        )
-        self.sessions_changed()
-        return self.session(user_id, created.id)
-
-    def running(self) -> set[tuple[str, str]]:
-        """The user and session ids of the turns that run in this process."""
-        with self._lock:
-            return {key for key, session in self._sessions.items() if session.turn}
-
-    def sessions_changed(self) -> None:
-        self.announce(News("sessions", self.name))
-
-    async def notice_other_writers(self) -> None:
-        if self._services is None:
-            return
-        # Whoever reads or writes a session is told of a database in trouble; this is only a look.
-        with suppress(StorageError):
-            version = await self._services.store.data_version()
-            if version != self._data_version:
-                self._data_version = version
-                self.sessions_changed()
-
-    async def stop_turns(self) -> None:
-        turns = [turn for key in self.running() if (turn := self.session(*key).turn)]
-        for turn in turns:
-            turn.stop()
-        if not self.thread.blockage:
-            await self._within(_STOP_SECONDS, asyncio.gather(*(turn.wait() for turn in turns)))
-        for turn in turns:
-            turn.abandon()
-
-    async def close(self) -> None:
-        await self.stop_turns()
-        if self.status != "unloaded" and not self.thread.blockage:
-            await self._within(_CLOSE_SECONDS, self.thread.run(self.code.close()))
-        self.thread.close()
-        if self._services:
-            await self._services.close()
-
-    async def _within(self, seconds: float, work: Awaitable[object]) -> None:
-        try:
-            await asyncio.wait_for(work, seconds)
-        except TimeoutError:
-            logger.warning("The app %r is still busy after %g s. Not waiting.", self.name, seconds)

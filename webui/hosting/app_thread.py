@@ -6,7 +6,7 @@ import logging
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -130,6 +130,9 @@ def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> 
         loop.call_soon_threadsafe(callback)
 
 
-async def outcome_of(future: Future[T]) -> T:
-    """Awaits work that others may wait for too: cancelling the wait does not cancel the work."""
-    return await asyncio.shield(asyncio.wrap_future(future))
+async def within(seconds: float, work: Awaitable[object], app_name: str) -> None:
+    """Waits for an app's work at the end of the process, but not for ever."""
+    try:
+        await asyncio.wait_for(work, seconds)
+    except TimeoutError:
+        logger.warning("The app %r is still busy after %g s. Not waiting.", app_name, seconds)

@@ -1,4 +1,4 @@
-"""Finds the folders that hold an `agent.py`."""
+"""Finds the folders that hold an `agent.py`, or sessions without one."""
 
 import os
 from collections import Counter
@@ -9,7 +9,10 @@ from pathlib import Path
 from webui.base.errors import SettingsError
 from webui.base.paths import BUNDLED_APPS
 
+from .services import DATABASE_FILE
+
 AGENT_FILE = "agent.py"
+DATA_FOLDER = ".turnscope"
 
 _NEVER_APPS = {"__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
@@ -24,6 +27,10 @@ class AppFolder:
     @property
     def name(self) -> str:
         return self.path.name
+
+    @property
+    def has_code(self) -> bool:
+        return (self.path / AGENT_FILE).is_file()
 
     @property
     def bundled(self) -> bool:
@@ -57,12 +64,15 @@ def served_directory(given: Path) -> Path:
 def _app_folders(directory: Path) -> Iterator[AppFolder]:
     for current, folders, files in os.walk(directory):
         path = Path(current)
+        here = AppFolder(path, "/".join(path.relative_to(directory).parts[:-1]))
         if AGENT_FILE in files:
             folders.clear()  # An agent.py further down is a sub-agent.
-            yield AppFolder(path, "/".join(path.relative_to(directory).parts[:-1]))
+            yield here
         elif path != directory and _ENVIRONMENT_MARKERS.intersection([*files, *folders]):
             folders.clear()
         else:
+            if DATA_FOLDER in folders and os.path.isfile(path / DATA_FOLDER / DATABASE_FILE):  # noqa: PTH113
+                yield here
             folders[:] = [name for name in folders if name[0] != "." and name not in _NEVER_APPS]
             # The walk does not follow links, which may form a cycle; a link to an app still counts.
             for link in (path / name for name in folders):

@@ -2,10 +2,11 @@
 
 from webui.base.errors import ModelNotConfiguredError, SettingsError
 from webui.demo import DEMO_MODEL, has_script
-from webui.runtime.models import ModelSettings
+from webui.runtime.models import ModelSettings, OpenAILlm
 from webui.runtime.models.values import read_key, read_text, read_url
 
 from .app import HostedApp
+from .backend import AppBackend
 from .settings.app_settings import ModelChoice
 from .settings.env_writer import save_variables
 
@@ -22,19 +23,6 @@ def model_choices(app: HostedApp) -> list[str]:
     demo = DEMO_MODEL if has_script(app.folder.path) else None
     names = [demo, connected_settings(app).model, app.model_settings().override]
     return list(dict.fromkeys(name for name in names if name))
-
-
-def choice_of(app: HostedApp, name: str) -> ModelChoice:
-    """Every agent on this model. If it is the configured one, it follows the `.env`."""
-    if name == DEMO_MODEL and has_script(app.folder.path):
-        return ModelChoice(scripted=True)
-    is_configured = name == connected_settings(app).model
-    return ModelChoice(every_agent=True, name=None if is_configured else name)
-
-
-def settings_for(app: HostedApp, name: str) -> ModelSettings:
-    """Settings that put every agent on this model."""
-    return app.settings.under(choice_of(app, name))
 
 
 def connection(app: HostedApp, base_url: str, api_key: str, model: str) -> Variables:
@@ -57,13 +45,20 @@ def connect(app: HostedApp, variables: Variables, *, save: bool, override: bool)
     app.choose_model(ModelChoice(every_agent=override))
 
 
+async def models_of(app: HostedApp) -> list[OpenAILlm]:
+    """Those that go through our client. It loads the app."""
+
+    async def collect(backend: AppBackend) -> list[OpenAILlm]:
+        return backend.models()
+
+    return await app.call(collect)
+
+
 async def lacks_model(app: HostedApp) -> bool:
     """Whether some agent's calls would have nowhere to go."""
     settings = app.model_settings()
     if settings.base_url and (settings.override or settings.model):
         return False
-    from .app_models import models_of
-
     try:
         for llm in await models_of(app):
             llm.endpoint(settings, llm.model)

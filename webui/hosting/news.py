@@ -17,9 +17,9 @@ POLL_SECONDS = 1.0
 
 @dataclass(frozen=True, slots=True)
 class News:
-    kind: Literal["apps", "app", "reloaded", "sessions", "running"]
+    kind: Literal["apps", "app", "reloaded", "sessions", "running", "lab"]
     """Folders came or went; an app's status or model changed; it was loaded again; its list of
-    sessions may have changed; a turn began or ended."""
+    sessions may have changed; a turn began or ended; controls or jobs changed."""
     app: str = ""
     user_id: str | None = None
     session_id: str | None = None

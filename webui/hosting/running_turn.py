@@ -7,12 +7,14 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass
 
+from webui.base.concurrency import outcome_of
 from webui.base.errors import TurnscopeError
 from webui.base.keys import redact
 from webui.base.plain import plain_text
 from webui.log import Entry, Event, Notice, TurnEnded, TurnOutcome
 
-from .app_thread import AppThread, exit_as_error, outcome_of
+from .app_thread import AppThread, exit_as_error
+from .driver import TurnRequest
 from .live_turn import LiveTurn
 from .news import Broadcast
 
@@ -30,9 +32,9 @@ class TurnResult:
 
 
 class RunningTurn:
-    def __init__(self, thread: AppThread, stop: asyncio.Event, news: Broadcast[None]) -> None:
+    def __init__(self, thread: AppThread, request: TurnRequest, news: Broadcast[None]) -> None:
         self._thread = thread
-        self._stop = stop
+        self.request = request
         self._news = news
         self._stream: list[Entry] = []
         self._ending: TurnEnded | None = None
@@ -56,7 +58,7 @@ class RunningTurn:
         return self._result.done()
 
     def stop(self) -> None:
-        self._thread.call_urgently(self._stop.set)
+        self._thread.call_urgently(self.request.stop.set)
 
     def abandon(self) -> None:
         """Lets those who wait for it go, when the process ends and the turn cannot be stopped."""
@@ -127,6 +129,6 @@ class RunningTurn:
             if error:
                 return TurnResult("failed", error=error)
             # It was stopped before it began, or it resumed a turn that had nothing left to do.
-            return TurnResult("stopped" if self._stop.is_set() else "answered")
+            return TurnResult("stopped" if self.request.stop.is_set() else "answered")
         events = {entry.seq: entry for entry in self.entries if isinstance(entry, Event)}
         return TurnResult(self._ending.outcome, events.get(self._ending.answer_seq or 0), error)

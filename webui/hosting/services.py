@@ -1,26 +1,27 @@
-"""The services of one app, over one database in its data folder."""
+"""The services of one project, over one database."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from webui.base.errors import StorageError
 from webui.log.storage import SessionStore
-from webui.runtime.artifacts import (
-    BaseArtifactService,
-    InMemoryArtifactService,
-    SqliteArtifactService,
-)
+from webui.log.storage.database import Database, FileDatabase, MemoryDatabase
+from webui.runtime.artifacts import BaseArtifactService
+from webui.runtime.artifacts.stored import StoredArtifactService
 from webui.runtime.auth import BaseCredentialService, InMemoryCredentialService
-from webui.runtime.memory import BaseMemoryService, InMemoryMemoryService, SqliteMemoryService
-from webui.runtime.sessions import InMemorySessionService, SqliteSessionService
+from webui.runtime.context.turn import Services
+from webui.runtime.memory import BaseMemoryService, InMemoryMemoryService, SearchMemoryResponse
+from webui.runtime.memory.stored import StoredMemoryService
+from webui.runtime.sessions.stored import StoredSessionService
 
 DATABASE_FILE = "sessions.db"
 
 
-@dataclass(frozen=True, slots=True)
-class Services:
-    sessions: SqliteSessionService | InMemorySessionService
+@dataclass(frozen=True, kw_only=True)
+class StoredServices(Services):
+    database: Database
+    sessions: StoredSessionService
     artifacts: BaseArtifactService
     memory: BaseMemoryService
     credentials: BaseCredentialService
@@ -30,13 +31,18 @@ class Services:
         return self.sessions.store
 
     @classmethod
-    def in_memory(cls) -> Self:
+    def over(cls, database: Database) -> Self:
         return cls(
-            InMemorySessionService(),
-            InMemoryArtifactService(),
-            InMemoryMemoryService(),
-            InMemoryCredentialService(),
+            database=database,
+            sessions=StoredSessionService(database, refuse_stale=True),
+            artifacts=StoredArtifactService(database),
+            memory=StoredMemoryService(database),
+            credentials=InMemoryCredentialService(),
         )
+
+    @classmethod
+    def in_memory(cls) -> Self:
+        return cls.over(MemoryDatabase())
 
     @classmethod
     def in_folder(cls, folder: Path) -> Self:
@@ -51,17 +57,26 @@ class Services:
                 f"Sessions cannot be kept in {folder}: {error.strerror}.",
                 remedy="Choose another place with --data-dir.",
             ) from error
-        path = folder / DATABASE_FILE
-        return cls(
-            SqliteSessionService(path),
-            SqliteArtifactService(path),
-            SqliteMemoryService(path),
-            InMemoryCredentialService(),
-        )
+        return cls.over(FileDatabase(folder / DATABASE_FILE))
+
+    def for_fork(self) -> Self:
+        """The store keeps a fork's shared state and files to itself. This does so for memories."""
+        return replace(self, memory=UnchangingMemory(self.memory))
 
     async def close(self) -> None:
-        for service in (self.sessions, self.artifacts, self.memory):
-            if isinstance(
-                service, SqliteSessionService | SqliteArtifactService | SqliteMemoryService
-            ):
-                await service.close()
+        await self.sessions.close()
+
+
+class UnchangingMemory(InMemoryMemoryService):
+    """Searches find the real memories. What is added or deleted lasts only for the turn."""
+
+    def __init__(self, real: BaseMemoryService) -> None:
+        super().__init__()
+        self._real = real
+
+    async def search_memory(
+        self, *, app_name: str, user_id: str, query: str
+    ) -> SearchMemoryResponse:
+        found = await self._real.search_memory(app_name=app_name, user_id=user_id, query=query)
+        added = await super().search_memory(app_name=app_name, user_id=user_id, query=query)
+        return SearchMemoryResponse(memories=[*added.memories, *found.memories])

@@ -1,40 +1,41 @@
-"""One session of a served app: its turn, and those who follow it."""
+"""One session of a project: its turn, and those who follow it."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import aclosing
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from webui.base.errors import SessionBusyError, SessionNotFoundError, StorageError
+from webui.experiments.compiling import compile_setup
+from webui.experiments.controls import Controls
+from webui.experiments.recording import RecordingReader
+from webui.experiments.setup import TurnSetup
 from webui.log import Entry, Event
 from webui.log.content import Content
 from webui.log.event import new_id
 from webui.log.storage import SessionInfo, SessionKey
-from webui.runtime.models.settings import ModelSettings, use_settings
+from webui.runtime.runners.rewind import rewind
+from webui.runtime.sessions import Session
 
-from .backend import TurnRequest
+from .driver import Driver, TurnRequest
 from .live_turn import Progress
 from .news import POLL_SECONDS, Broadcast, News
 from .running_turn import RunningTurn
 
 if TYPE_CHECKING:
-    from webui.runtime.plugins import BasePlugin
-
-    from .app import HostedApp
-    from .services import Services
+    from .project import Project
 
 
 class HostedSession:
-    """Get one from `HostedApp.session`, so that everyone shares the same."""
+    """Get one from `Project.session`, so that everyone shares the same."""
 
-    def __init__(self, app: HostedApp, user_id: str, session_id: str) -> None:
-        self.app = app
+    def __init__(self, project: Project, user_id: str, session_id: str) -> None:
+        self.project = project
         self.user_id = user_id
         self.id = session_id
-        self.store_key = SessionKey(app.storage_name, user_id, session_id)
+        self.store_key = SessionKey(project.storage_name, user_id, session_id)
         self.turn: RunningTurn | None = None
         """The turn that runs in this process."""
         self._last_unstored: Entry | None = None
@@ -48,13 +49,13 @@ class HostedSession:
 
     def not_found(self) -> SessionNotFoundError:
         return SessionNotFoundError(
-            f"Session not found: {self.id!r} of user {self.user_id!r} in {self.app.name!r}.",
-            remedy=self.app.name_hint,
+            f"Session not found: {self.id!r} of user {self.user_id!r} in {self.project.name!r}.",
+            remedy=self.project.app.name_hint if self.project.app else None,
         )
 
     async def require(self) -> SessionInfo:
         """Raises if there is no such session. Closes a turn that a dead process left open."""
-        info = await self.app.services.store.info(self.store_key)
+        info = await self.project.store.info(self.store_key)
         if info is None:
             raise self.not_found()
         if info.turn_open and self.turn is None and await self._close_dead_turn():
@@ -62,66 +63,95 @@ class HostedSession:
             return await self.require()
         return info
 
+    async def read(self, after: int = 0, through: int | None = None) -> list[Entry]:
+        return await self.project.store.read(self.store_key, after, through)
+
+    async def load(self) -> Session:
+        """As the services hand it to an app."""
+        session = await self.project.services.sessions.get_session(**self.key)
+        if session is None:
+            raise self.not_found()
+        return session
+
+    async def rename(self, title: str) -> None:
+        await self.project.store.rename(self.store_key, title)
+        self.project.sessions_changed()
+
+    def recordings(self) -> RecordingReader:
+        return RecordingReader(self.project.store, self.project.services.artifacts, self.store_key)
+
     async def start(
         self,
         message: Content | str | None = None,
+        setup: TurnSetup | None = None,
         *,
+        controls: Controls | None = None,
         invocation_id: str | None = None,
         state_delta: dict[str, Any] | None = None,
         streaming: bool = True,
-        plugins: Sequence[BasePlugin] = (),
-        settings: ModelSettings | None = None,
-        model: str | None = None,
-        services: Services | None = None,
     ) -> RunningTurn:
         """Returns once the turn's first entry is stored. A refusal raises, and stores nothing."""
-        if services is None:
-            await self.require()
-        await self.app.load()  # A broken app's own error comes before one in its settings.
-        settings = settings or self.app.model_settings()
+        info = await self.require()
+        app = await self.project.require("chat")
+        content = Content.from_text(message) if isinstance(message, str) else message
+        services = self.project.services
+        experiment = await compile_setup(
+            setup or TurnSetup(),
+            info,
+            self.recordings(),
+            message=content,
+            controls=controls,
+            tools=app.tools,
+        )
         request = TurnRequest(
             key=self.store_key,
-            services=services or self.app.services,
-            settings=replace(settings, override=model) if model else settings,
-            message=Content.from_text(message) if isinstance(message, str) else message,
+            services=services.for_fork() if info.parent_id else services,
+            experiment=experiment,
+            message=content,
             invocation_id=invocation_id,
             state_delta=state_delta,
             streaming=streaming,
-            plugins=list(plugins),
         )
-        await self._wait_for_summary()
-        with self._starting:
-            self._refuse_if_running()
-            turn = self.turn = RunningTurn(self.app.thread, request.stop, self._news)
-        await turn.begin(self._run(request), on_end=self._end_turn)
-        return turn
+        return await self._begin(request)
+
+    async def go_on(self, turn: RunningTurn, replies: Content) -> RunningTurn:
+        """Answers the calls that a turn waits on. Its experiment goes on from where it was."""
+        earlier = turn.request
+        request = TurnRequest(
+            key=earlier.key,
+            services=earlier.services,
+            experiment=earlier.experiment,
+            message=replies,
+        )
+        return await self._begin(request)
 
     def stop(self) -> None:
         if turn := self.turn:
             turn.stop()
 
+    async def stop_and_wait(self) -> None:
+        if turn := self.turn:
+            turn.stop()
+            await turn.wait()
+
     async def rewind(self, before_invocation_id: str) -> None:
         await self._require_idle()
-        services = self.app.services
-        await self.app.call(lambda app: app.rewind(services, self.store_key, before_invocation_id))
+        services = self.project.services
+        async with services.sessions.claim(**self.key):
+            await rewind(services, await self.load(), before_invocation_id)
         self._announce()
 
     async def edit_state(self, delta: dict[str, Any]) -> None:
         await self._require_idle()
-        sessions = self.app.services.sessions
+        sessions = self.project.services.sessions
         async with sessions.claim(**self.key):
-            session = await sessions.get_session(**self.key)
-            if session is None:
-                raise self.not_found()
             edit = Event(author="user", invocation_id=f"p-{new_id()}", state=delta)
-            await sessions.append_event(session, edit)
+            await sessions.append_event(await self.load(), edit)
         self._announce()
 
     async def delete(self) -> None:
-        if turn := self.turn:
-            turn.stop()
-            await turn.wait()
-        sessions = self.app.services.sessions
+        await self.stop_and_wait()
+        sessions = self.project.services.sessions
         async with sessions.claim(**self.key):
             await sessions.delete_session(**self.key)
         self._announce()
@@ -146,8 +176,7 @@ class HostedSession:
                     head = (await self.require()).last_seq
                 batch: list[Entry] = []
                 if head > after:
-                    store = self.app.services.store
-                    batch += await store.read(self.store_key, after=after, through=head)
+                    batch += await self.read(after, head)
                     after += len(batch)
                 # Otherwise the follower has read ahead, and may already hold the whole reply.
                 if head == after:
@@ -161,29 +190,32 @@ class HostedSession:
                     yield batch
                 await listener.take(POLL_SECONDS)
 
-    async def _run(self, request: TurnRequest) -> AsyncIterator[Entry]:
-        self._announce_running()
-        async with self.app.code.use() as backend:
-            if (info := await request.services.store.info(request.key)) and info.isolated:
-                from webui.experiments.isolation import equip_isolated
+    async def _begin(self, request: TurnRequest) -> RunningTurn:
+        driver = self.project.require_driver()
+        await self._wait_for_summary()
+        with self._starting:
+            self._refuse_if_running()
+            turn = self.turn = RunningTurn(driver.thread, request, self._news)
+        await turn.begin(self._run(driver, request), on_end=self._end_turn)
+        return turn
 
-                await equip_isolated(self, request, info)
-            with use_settings(request.settings):
-                async with aclosing(backend.run(request)) as entries:
-                    async for entry in entries:
-                        yield entry
-                        if entry.author == "user":
-                            self.app.sessions_changed()  # It moves up, and may get its title.
+    async def _run(self, driver: Driver, request: TurnRequest) -> AsyncIterator[Entry]:
+        self._announce_running()
+        async with aclosing(driver.run(request)) as entries:
+            async for entry in entries:
+                yield entry
+                if entry.author == "user":
+                    self.project.sessions_changed()  # It moves up, and may get its title.
 
     def _end_turn(self, unstored: Entry | None) -> None:
         self._last_unstored = unstored
         self.turn = None
         self._announce_running()
-        self.app.sessions_changed()
+        self.project.sessions_changed()
 
     async def _close_dead_turn(self) -> bool:
         try:
-            return await self.app.services.store.settle(self.store_key) is not None
+            return await self.project.store.settle(self.store_key) is not None
         except StorageError:
             return False  # On a full disk the session can still be read. The next write reports it.
 
@@ -205,7 +237,7 @@ class HostedSession:
 
     def _announce(self) -> None:
         self._news.tell(None)
-        self.app.sessions_changed()
+        self.project.sessions_changed()
 
     def _announce_running(self) -> None:
-        self.app.announce(News("running", self.app.name, self.user_id, self.id))
+        self.project.announce(News("running", self.project.name, self.user_id, self.id))

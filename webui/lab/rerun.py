@@ -1,34 +1,28 @@
 """Runs a turn again, and gives it the replies that the user gave the first time."""
 
+import asyncio
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 
 from webui.experiments.recording import UserReply
+from webui.experiments.setup import TurnSetup
 from webui.hosting.running_turn import RunningTurn, TurnResult
-from webui.hosting.services import Services
 from webui.hosting.session import HostedSession
 from webui.log import Event, PendingCalls
 from webui.log.content import Content, FunctionResponse, Part
 from webui.log.pending import subject_of
-from webui.runtime.plugins import BasePlugin
 
 
 class Rerun:
-    def __init__(
-        self,
-        session: HostedSession,
-        plugins: Sequence[BasePlugin],
-        replies: Iterable[UserReply],
-        services: Services | None = None,
-    ) -> None:
+    turn: RunningTurn
+    """The latest run, from `start` on."""
+
+    def __init__(self, session: HostedSession, replies: Iterable[UserReply]) -> None:
         self.session = session
-        self._plugins = plugins
         self._replies = deque(replies)
-        self._services = services
         self._passed_over: list[UserReply] = []
         self._waiting = PendingCalls()
-        self._turn: RunningTurn | None = None
-        self._stopped = False
 
     @property
     def unused_replies(self) -> list[UserReply]:
@@ -37,37 +31,41 @@ class Rerun:
     async def start(
         self,
         message: Content | None,
+        setup: TurnSetup,
         *,
         invocation_id: str | None = None,
         state_delta: dict[str, object] | None = None,
     ) -> None:
         """Raises if the turn is refused."""
-        self._turn = await self.session.start(
-            message,
-            invocation_id=invocation_id,
-            state_delta=state_delta or None,
-            plugins=self._plugins,
-            services=self._services,
-        )
-        if self._stopped:
-            self._turn.stop()
-
-    def stop(self) -> None:
-        self._stopped = True
-        self.session.stop()
+        async with self._stopped_if_cancelled():
+            self.turn = await self.session.start(
+                message, setup, invocation_id=invocation_id, state_delta=state_delta or None
+            )
 
     async def finish(self) -> TurnResult:
-        """Waits until the turn has ended, with no recorded reply left that fits a waiting call."""
-        while True:
-            assert self._turn is not None, "start comes first"
-            result = await self._turn.wait()
-            for entry in self._turn.entries:
-                if isinstance(entry, Event):
-                    self._waiting.add(entry)
-            can_go_on = result.outcome in ("paused", "answered") and not self._stopped
-            if not (can_go_on and (parts := self._next_replies())):
-                return result
-            await self.start(Content(role="user", parts=parts))
+        """Waits until the turn has ended, with no recorded reply left that fits a waiting call.
+
+        Cancelling the wait stops the turn.
+        """
+        async with self._stopped_if_cancelled():
+            while parts := self._replies_after(result := await self.turn.wait()):
+                replies = Content(role="user", parts=parts)
+                self.turn = await self.session.go_on(self.turn, replies)
+        return result
+
+    @asynccontextmanager
+    async def _stopped_if_cancelled(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except asyncio.CancelledError:
+            await self.session.stop_and_wait()
+            raise
+
+    def _replies_after(self, result: TurnResult) -> list[Part]:
+        for entry in self.turn.entries:
+            if isinstance(entry, Event):
+                self._waiting.add(entry)
+        return self._next_replies() if result.outcome in ("paused", "answered") else []
 
     def _next_replies(self) -> list[Part]:
         parts = []

@@ -1,12 +1,14 @@
 """Runs a turn again with each tool that it used broken in each way."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, Self
 
-from webui.base.errors import TurnscopeError
 from webui.experiments.faults import BREAKAGES, Fault
-from webui.experiments.live_tools import was_held_back
+from webui.experiments.injected import was_held_back
+from webui.experiments.setup import TurnSetup
+from webui.hosting.jobs import Job, Task
+from webui.hosting.project import Project
 from webui.hosting.session import HostedSession
 from webui.insights.prose import admits_failure
 from webui.insights.verdicts import Verdict, last_verdict
@@ -14,8 +16,7 @@ from webui.log import Observation
 from webui.log.pending import subject_of
 from webui.log.turns import Turn, Turns
 
-from .fork import Change, fork
-from .rerun import Rerun
+from .fork import fork
 
 CellStatus = Literal[
     "waiting",
@@ -39,76 +40,57 @@ _BY_VERDICT: dict[str, CellStatus] = {
 }
 
 
-@dataclass(slots=True)
-class Cell:
+class Cell(Task):
     fault: Fault
     label: str
     live_from: int
-    status: CellStatus = "waiting"
+    judgement: CellStatus = "failed"
     session_id: str | None = None
     text: str = ""
     """The answer, or the error."""
     held_back: int = 0
     """How many calls had no recording and were not allowed to run."""
 
-
-class Sweep:
-    def __init__(
-        self, session: HostedSession, turn: Turn, label: Callable[[Fault], str] = str
-    ) -> None:
-        self.session = session
-        self.turn_number = turn.started.number
-        self._last_seq = turn.entries[-1].seq
-        self.cells: list[Cell] = []
-        for tool, seq in _first_calls(turn).items():
-            faults = (Fault(tool=tool, kind=kind) for kind in BREAKAGES)
-            self.cells += (Cell(fault, label(fault), live_from=seq + 1) for fault in faults)
-        self._current: Rerun | None = None
-        self._stopped = False
-
     @property
-    def done(self) -> int:
-        return sum(cell.status not in ("waiting", "running") for cell in self.cells)
+    def status(self) -> CellStatus:
+        return self.judgement if self.state in ("done", "crashed") else self.state
 
-    @property
-    def running(self) -> bool:
-        return self.done < len(self.cells)
 
-    def stop(self) -> None:
-        self._stopped = True
-        if self._current:
-            self._current.stop()
+class Sweep(Job[Cell]):
+    kind = "sweep"
 
-    async def run(self, *, allow_live: bool, on_change: Callable[[], None]) -> None:
-        """One run at a time, which spares the provider's rate limit."""
-        try:
-            for cell in self.cells:
-                if self._stopped:
-                    break
-                cell.status = "running"
-                on_change()
-                await self._run(cell, Change(broken=[cell.fault], allow_live=allow_live))
-        finally:
-            for cell in self.cells:
-                if cell.status in ("waiting", "running"):
-                    cell.status = "stopped"
-            on_change()
+    session_id: str
+    turn_number: int
+    last_seq: int
+    allow_live: bool = False
 
-    async def _run(self, cell: Cell, change: Change) -> None:
-        try:
-            rerun = self._current = await fork(self.session, cell.live_from, change, cell.label)
-            cell.session_id = rerun.session.id
-            if self._stopped:
-                rerun.stop()
-            result = await rerun.finish()
-            store = self.session.app.services.store
-            log = await store.read(rerun.session.store_key)
-            original = await store.read(self.session.store_key, through=self._last_seq)
-        except (TurnscopeError, ValueError) as error:
-            cell.status, cell.text = "failed", str(error)
-            return
+    @classmethod
+    def plan(cls, session: HostedSession, turn: Turn, label: Callable[[Fault], str] = str) -> Self:
+        faults = (
+            (Fault(tool=tool, kind=kind), seq)
+            for tool, seq in _first_calls(turn).items()
+            for kind in BREAKAGES
+        )
+        return cls(
+            user_id=session.user_id,
+            session_id=session.id,
+            turn_number=turn.started.number,
+            last_seq=turn.entries[-1].seq,
+            tasks=[Cell(fault=each, label=label(each), live_from=seq + 1) for each, seq in faults],
+        )
+
+    async def start(self, project: Project) -> None:
+        session = project.session(self.user_id, self.session_id)
+        await project.jobs.start(self, partial(self._run, session))
+
+    async def _run(self, session: HostedSession, cell: Cell) -> None:
+        setup = TurnSetup(faults=[cell.fault], allow_live=self.allow_live)
+        rerun = await fork(session, cell.live_from, setup, cell.label)
+        cell.session_id = rerun.session.id
+        result = await rerun.finish()
+        log, original = await rerun.session.read(), await session.read(through=self.last_seq)
         turn = Turns(log)[-1]
-        cell.status = _judge(cell.fault, turn, last_verdict(log), last_verdict(original))
+        cell.judgement = _judge(cell.fault, turn, last_verdict(log), last_verdict(original))
         cell.text = result.answer.text if result.answer else str(result.error or "")
         cell.held_back = sum(map(was_held_back, turn.observations))
 

@@ -33,6 +33,8 @@ class Failure(Record):
     error_type: str
     message: str
     remedy: str | None = None
+    case: str | None = None
+    """Which of the error's situations this is, where they have remedies of their own."""
     traceback: str | None = None
     """Left out of our own errors, whose message is the whole story."""
     partial_text: str | None = None
@@ -47,7 +49,11 @@ class Failure(Record):
             offer = error.configured_model if isinstance(error, ModelNotFoundError) else None
             message = plain_text(error.message)
             return cls(
-                error_type=name, message=message, remedy=error.remedy, configured_model=offer
+                error_type=name,
+                message=message,
+                remedy=error.remedy,
+                case=error.case,
+                configured_model=offer,
             )
         trace = own_traceback(error)
         if lack := explain_lack(error):

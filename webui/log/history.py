@@ -1,7 +1,7 @@
 """Which entries count: those that no rewind hides, and those of a branch."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from .event import Event
 from .notes import Entry
@@ -25,3 +25,11 @@ def live_events(entries: Iterable[AnyEntry]) -> list[AnyEntry]:
 def is_under(branch: str | None, ancestor: str | None) -> bool:
     """Whether `branch` is `ancestor` or grew out of it. Every branch is under the trunk."""
     return not ancestor or f"{branch}.".startswith(f"{ancestor}.")
+
+
+class Speaker(NamedTuple):
+    """One running agent. Its model calls follow one another, whatever runs beside it."""
+
+    author: str
+    branch: str | None = None
+    parent_call_id: str | None = None

@@ -1,9 +1,9 @@
 """Entries of the log for what ADK has no event for."""
 
 import time
-from typing import Annotated, Any, Literal
+from typing import Any, Literal, get_args
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, field_validator
 
 from webui.base.records import Record
 
@@ -115,7 +115,21 @@ class Notice(BaseNote):
     message: str
 
 
-Note = Annotated[
+class OpaqueNote(BaseNote):
+    """A note of a kind that this release does not know. It is kept whole, and shown as it is."""
+
+    model_config = ConfigDict(extra="allow")
+    kind: str
+
+    @field_validator("kind")
+    @classmethod
+    def _is_no_event(cls, kind: str) -> str:
+        if kind == "event":  # The database files events under this kind.
+            raise ValueError("an event has no `kind`")
+        return kind
+
+
+KnownNote = (
     InitialState
     | TurnStarted
     | TurnEnded
@@ -124,11 +138,12 @@ Note = Annotated[
     | ParameterAdapted
     | ToolFinished
     | CompactionFailed
-    | Notice,
-    Field(discriminator="kind"),
-]
-
+    | Notice
+)
+Note = KnownNote | OpaqueNote
 Entry = Event | Note
 """One line of a session's log. In JSON, a note has a `kind` and an event has none."""
 
-NOTE_ADAPTER: TypeAdapter[Note] = TypeAdapter(Note)
+NOTE_CLASSES: dict[str, type[Note]] = {
+    each.model_fields["kind"].default: each for each in get_args(KnownNote)
+}

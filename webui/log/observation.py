@@ -33,6 +33,10 @@ Origin = Literal["injected", "replayed", "edited"]
 """Where a result or reply came from, when it was not produced live."""
 
 
+Injection = Literal["error", "empty", "timeout", "text", "held_back"]
+"""The kind of fault that gave a result; or that the call was not allowed to run."""
+
+
 class Observation(Record):
     """What a tool gave, and what the model read."""
 
@@ -58,6 +62,8 @@ class Observation(Record):
     repeats: int | None = None
     """From the third on: how many times in a row this call has given this result."""
     origin: Origin | None = None
+    injection: Injection | None = None
+    """Set when the origin is `injected`."""
     from_agent: bool | None = None
     """True when the result is another agent's reply."""
     state_delta: dict[str, Any] | None = None

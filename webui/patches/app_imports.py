@@ -8,13 +8,11 @@ import builtins
 import importlib
 import itertools
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
-
-from webui.hosting.loading.edits import FileStamps
 
 _numbers = itertools.count(1)
 
@@ -25,13 +23,13 @@ _INSTALLED = list(sys.path)
 class AppModules:
     """One import of one app. It is also the `sys.meta_path` finder of its own modules."""
 
-    def __init__(self, folder: Path, stamps: FileStamps) -> None:
+    def __init__(self, folder: Path, on_read: Callable[[Path], None]) -> None:
         self.folder = folder
         self._root = f"_turnscope_app_{next(_numbers)}"
         """Stands for the folder above the app's, so that `from ..shared import x` works."""
         self._package = f"{self._root}.{folder.name.replace('.', '_')}"
         self._private_names: dict[str, str | None] = {}
-        self.stamps = stamps
+        self.on_read = on_read
         self.builtins = {**vars(builtins), "__import__": self._import}
 
     def import_agent(self) -> ModuleType:
@@ -116,7 +114,7 @@ class _Loader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         # Cached bytecode is dated to the second, so it would hide a quick edit.
-        self._modules.stamps.add(Path(self.path))
+        self._modules.on_read(Path(self.path))
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
     def exec_module(self, module: ModuleType) -> None:

@@ -22,7 +22,7 @@ _CONNECTION_SETTING = re.compile(r"LLM_.*|.*_(KEY|TOKEN|SECRET|URL|BASE|ENDPOINT
 
 _real = copy.copy(os.environ)  # Shallow: the same variables, whoever asks.
 _lock = threading.RLock()
-_loans: dict[int, OwnVariables] = {}
+_loans: dict[object, OwnVariables] = {}
 _covered: dict[str, str | None] = {}
 """The process's own value of each name that is on loan."""
 _own: ContextVar[OwnVariables | None] = ContextVar("own_variables", default=None)
@@ -79,33 +79,41 @@ def shell_variables() -> dict[str, str]:
 
 
 @contextmanager
-def exported(own: OwnVariables) -> Iterator[None]:
-    """Lends an app's variables to the process, and so to its children, while its code runs.
-
-    The settings that the code itself puts in `os.environ` go to `own`.
-    """
+def seeing_only(own: OwnVariables) -> Iterator[None]:
+    """Inside it, `os.environ` is the shell's with `own` on top, and takes settings into `own`."""
     os.environ.__class__ = _EnvironOfEachApp
     token = _own.set(own)
     try:
-        with _lock:
-            _loans[id(token)] = own
-            for name in own:
-                _publish(name)
         yield
     finally:
         _own.reset(token)
-        with _lock:
-            del _loans[id(token)]
-            for name in list(_covered):
-                _publish(name)
 
 
-def _publish(name: str) -> None:
-    """Gives the process the latest loan's value, or its own one back."""
-    _covered.setdefault(name, _real.get(name))
-    lent = [loan[name] for loan in _loans.values() if name in loan]
-    value = lent[-1] if lent else _covered.pop(name)
-    if value is None:
-        _real.pop(name, None)
-    else:
-        _real[name] = value
+@contextmanager
+def exported(own: OwnVariables) -> Iterator[None]:
+    """Also lends an app's variables to the process, and so to its children, while its code runs."""
+    loan = object()
+    with seeing_only(own):
+        try:
+            with _lock:
+                _loans[loan] = own
+                _publish(*own, *_covered)
+            yield
+        finally:
+            with _lock:
+                del _loans[loan]
+                _publish(*_covered)
+
+
+def _publish(*names: str) -> None:
+    """Children inherit the process's one environment, so it holds what running apps agree on."""
+    for name in names:
+        shells = _covered.setdefault(name, _real.get(name))
+        values = {loan.get(name, shells) for loan in _loans.values()}
+        if not any(name in loan for loan in _loans.values()):
+            del _covered[name]
+        value = values.pop() if len(values) == 1 else shells
+        if value is None:
+            _real.pop(name, None)
+        else:
+            _real[name] = value

@@ -1,4 +1,4 @@
-"""The apps of one served folder."""
+"""The projects of one served folder."""
 
 import asyncio
 import logging
@@ -11,11 +11,13 @@ from typing import Self
 from webui.base.errors import SettingsError
 from webui.base.paths import BUNDLED_APPS, user_data_dir
 from webui.hosting.app import HostedApp
-from webui.hosting.discovery import AGENT_FILE, AppFolder, find_apps, served_directory
+from webui.hosting.discovery import AGENT_FILE, DATA_FOLDER, AppFolder, find_apps, served_directory
 from webui.hosting.errors import AppNotFoundError
 from webui.hosting.news import POLL_SECONDS, Broadcast, News
+from webui.hosting.project import Project
 from webui.hosting.settings.app_settings import Launch
 from webui.patches.environment import shell_variables
+from webui.sources.loading import load_backend
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +28,7 @@ _RESCAN_REST = 100
 
 
 class Host:
-    """Finds the apps in `directory`, or the bundled ones. Each loads when it is first needed."""
+    """Finds the projects in `directory`, or the bundled ones. Code loads at first need."""
 
     def __init__(
         self,
@@ -44,10 +46,10 @@ class Host:
         self._changes: Broadcast[News] = Broadcast()
         self._next_poll = 0.0
         self._closing = threading.Event()
-        self._every_app: dict[Path, HostedApp] = {}
-        self.apps: dict[str, HostedApp] = {}
+        self._every_project: dict[Path, Project] = {}
+        self.projects: dict[str, Project] = {}
         self._scan()
-        if not self.apps:
+        if not self.projects:
             raise SettingsError(
                 f"No folder in {self.directory} holds an {AGENT_FILE}.",
                 remedy="Make an app with `turnscope create NAME`, or run `turnscope` for examples.",
@@ -55,21 +57,21 @@ class Host:
         if watch:
             threading.Thread(target=self._watch, name="hot reload", daemon=True).start()
 
-    def app(self, name: str) -> HostedApp:
-        if app := self.apps.get(name):
-            return app
-        hints = [app.name_hint for app in self.apps.values() if app.own_name == name]
+    def project(self, name: str) -> Project:
+        if project := self.projects.get(name):
+            return project
+        hints = [app.name_hint for app in self._apps() if app.own_name == name]
         raise AppNotFoundError(
             f"There is no app named {name!r}.",
-            remedy=hints[0] if hints else f"The apps here: {', '.join(self.apps)}.",
+            remedy=hints[0] if hints else f"The apps here: {', '.join(self.projects)}.",
         )
 
-    def only_app(self) -> HostedApp:
+    def only_project(self) -> Project:
         """The app, for a command that is given one app's folder."""
-        first, *others = self.apps.values()
+        first, *others = self.projects.values()
         if others:
             raise SettingsError(
-                f"{self.directory} holds several apps: {', '.join(self.apps)}.",
+                f"{self.directory} holds several apps: {', '.join(self.projects)}.",
                 remedy="Name the folder of one.",
             )
         return first
@@ -81,15 +83,17 @@ class Host:
                     yield change
                 if time.monotonic() >= self._next_poll:
                     self._next_poll = time.monotonic() + POLL_SECONDS
-                    for app in self.apps.values():
-                        await app.notice_other_writers()
+                    for project in self.projects.values():
+                        await project.notice_other_writers()
 
     async def stop_turns(self) -> None:
-        await asyncio.gather(*(app.stop_turns() for app in list(self._every_app.values())))
+        await asyncio.gather(
+            *(project.stop_turns() for project in list(self._every_project.values()))
+        )
 
     async def close(self) -> None:
         self._closing.set()
-        await asyncio.gather(*(app.close() for app in list(self._every_app.values())))
+        await asyncio.gather(*(project.close() for project in list(self._every_project.values())))
 
     async def __aenter__(self) -> Self:
         return self
@@ -100,32 +104,47 @@ class Host:
     def _scan(self) -> None:
         # An app that is known keeps its address, and stays even if its agent.py goes for a moment,
         # as it does when some editors save.
-        apps = {name: app for name, app in self.apps.items() if app.folder.path.is_dir()}
+        projects = {
+            name: project for name, project in self.projects.items() if project.folder.path.is_dir()
+        }
         for name, folder in find_apps(self.directory).items():
-            if folder.path not in self._every_app:
-                self._every_app[folder.path] = self._host(name, folder)
-            app = self._every_app[folder.path]
-            apps.setdefault(app.name, app)
-        if apps and apps.keys() != self.apps.keys():
-            self.apps = dict(sorted(apps.items()))
+            if folder.path not in self._every_project:
+                self._every_project[folder.path] = self._host(name, folder)
+            project = self._every_project[folder.path]
+            if project.driver is None and folder.has_code:
+                self._give_code(project)
+            projects.setdefault(project.name, project)
+        if projects and projects.keys() != self.projects.keys():
+            self.projects = dict(sorted(projects.items()))
             self._changes.tell(News("apps"))
 
-    def _host(self, name: str, folder: AppFolder) -> HostedApp:
+    def _host(self, name: str, folder: AppFolder) -> Project:
         if self._data_dir:
             data_dir = self._data_dir / name
         elif folder.bundled:
             data_dir = user_data_dir() / folder.path.relative_to(BUNDLED_APPS.parent)
         else:
-            data_dir = folder.path / ".turnscope"
-        return HostedApp(
-            name, folder, data_dir=data_dir, launch=self._launch, announce=self._changes.tell
+            data_dir = folder.path / DATA_FOLDER
+        return Project(name, folder, data_dir=data_dir, announce=self._changes.tell)
+
+    def _give_code(self, project: Project) -> None:
+        project.driver = HostedApp(
+            project.name,
+            project.folder,
+            load_backend=load_backend,
+            launch=self._launch,
+            announce=project.announce,
         )
+        project.announce(News("app", project.name))
+
+    def _apps(self) -> list[HostedApp]:
+        return [project.app for project in self.projects.values() if project.app]
 
     def _watch(self) -> None:
         next_scan = time.monotonic() + _RESCAN_SECONDS
         while not self._closing.wait(_WATCH_SECONDS):
             try:
-                for app in self.apps.values():
+                for app in self._apps():
                     app.reload_if_edited()
                 if (began := time.monotonic()) >= next_scan:
                     self._scan()

@@ -13,7 +13,7 @@ from nicegui import run, ui
 
 from webui.base.errors import TurnscopeError
 from webui.base.paths import STATIC_DIR
-from webui.hosting.app import HostedApp
+from webui.hosting.project import Project
 from webui.server.host import Host
 from webui.ui.core import kit
 from webui.ui.core.page import Page
@@ -75,7 +75,7 @@ async def _serve(request: Request, host: Host) -> None:
     try:
         await page.open(app_name, query.get("session"))
     except TurnscopeError as error:
-        await page.open(app_name if app_name in host.apps else None)
+        await page.open(app_name if app_name in host.projects else None)
         page.problem = error
     build_page(page)
     page.spawn("warm", _warm_up(page))
@@ -89,8 +89,8 @@ def _speak(language: Language) -> None:
     client.page.language = "zh-CN" if language == "zh" else "en-US"
 
 
-def _first_app(host: Host) -> HostedApp:
-    return host.app(_FIRST_EXAMPLE) if host.bundled else next(iter(host.apps.values()))
+def _first_app(host: Host) -> Project:
+    return host.project(_FIRST_EXAMPLE) if host.bundled else next(iter(host.projects.values()))
 
 
 async def _warm_up(page: Page) -> None:

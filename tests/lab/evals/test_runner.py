@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from tests.support.every_agent import KINDS, LONG_RUNNING, model_calls, play, source
 from tests.support.hosts import until
 from tests.support.provider import Gate, Reply, call, error
-from webui.experiments.faults import Fault, FaultPlugin
+from webui.experiments.controls import Controls
+from webui.experiments.faults import Fault
 from webui.lab.evals.files import evals_folder, path_for, read_case, recording_path
 from webui.lab.evals.junit import junit_xml
 from webui.lab.evals.results import Difference, EvalResult
@@ -35,7 +36,7 @@ def edit(path, old, new):
 
 async def edit_app(shop, old, new):
     edit(shop.app.folder.path / "agent.py", old, new)
-    await shop.app.reload()
+    await shop.app.driver.reload()
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ async def shop(open_shop):
 
 
 async def test_the_file_reads_well(shop):
-    await shop.ask("tea", plugins=[FaultPlugin([Fault(tool="lookup", kind="timeout")])])
+    await shop.ask("tea", controls=Controls([Fault(tool="lookup", kind="timeout")]))
     path = await save(shop)
     assert path == shop.app.folder.path / "evals" / "prices.yaml"
     assert path.read_text(encoding="utf-8").split("\n", 1)[1] == (
@@ -145,7 +146,7 @@ async def test_only_real_tools_notice_a_changed_tool(shop):
 async def test_a_changed_number_of_calls(shop, body, said):
     path = await save(shop)
     (shop.app.folder.path / "agent.py").write_text(source(body), encoding="utf-8")
-    await shop.app.reload()
+    await shop.app.driver.reload()
     assert said in await report(shop, path)
 
 

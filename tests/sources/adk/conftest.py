@@ -16,4 +16,4 @@ def adk_imported_once(monkeypatch):
 @pytest.fixture
 def adk_app(host_of, provider):
     """`adk_app("shop")`. A second call is as if the server had been restarted."""
-    return lambda name, **options: host_of(adk_files(provider, name), **options).app(name)
+    return lambda name, **options: host_of(adk_files(provider, name), **options).project(name)

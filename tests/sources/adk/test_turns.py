@@ -8,12 +8,13 @@ import pytest
 from tests.support.adk_apps import adk_files
 from tests.support.hosts import answer, until
 from tests.support.provider import Gate, Provider, Raw, Reply, call, error
+from webui.experiments.faults import Fault
+from webui.experiments.setup import TurnSetup
 from webui.hosting.errors import UnsupportedError
 from webui.insights.calls import Calls
 from webui.insights.verdicts import Verdicts
 from webui.runtime.errors import SettingsError
 from webui.runtime.events import CompactionFailed, Event, Notice, PendingCalls, Retry, TurnEnded
-from webui.runtime.plugins import LoggingPlugin
 from webui.runtime.types import Content, FunctionResponse, Part
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")
@@ -27,11 +28,11 @@ async def say(session, message=None, outcome="answered", **options):
 
 
 async def log_of(session):
-    return await session.app.services.store.read(session.store_key)
+    return await session.project.services.store.read(session.store_key)
 
 
 async def request_of(session, seq):
-    return await session.app.services.store.request(session.store_key, seq)
+    return await session.project.services.store.request(session.store_key, seq)
 
 
 def events(entries):
@@ -323,15 +324,15 @@ async def test_each_app_has_its_own_key_and_none_is_logged(host_of, provider):
         host = host_of(adk_files(provider, "shop") | adk_files(other, "brief"))
         other.queue("Hi.")
         provider.queue(call("stock", item=provider.key), error(401, f"Bad key {provider.key}"))
-        assert await answer(host.app("brief")) == "Hi."
-        session = await host.app("shop").create_session()
+        assert await answer(host.project("brief")) == "Hi."
+        session = await host.project("shop").create_session()
         turn = await say(session, "Hello", "failed")
         for each in (provider, other):
             assert {r.headers["authorization"] for r in each.received} == {f"Bearer {each.key}"}
     assert "Bad key [redacted]" in failures(turn.entries)[0].message
     stored = [
         path.read_bytes()
-        for path in host.app("shop").data_dir.glob("sessions.db*")
+        for path in host.project("shop").data_dir.glob("sessions.db*")
         if path.is_file()
     ]
     assert b"Bad key" in b"".join(stored)
@@ -341,12 +342,13 @@ async def test_each_app_has_its_own_key_and_none_is_logged(host_of, provider):
 async def test_a_refused_turn_stores_nothing(adk_app):
     session = await adk_app("shop").create_session()
     stray = Content(parts=[Part(function_response=FunctionResponse(id="x", name="stock"))])
+    broken = TurnSetup(faults=[Fault.parse("stock=error")])
     for kind, words, options in [
         (ValueError, "not found", {"message": stray}),
         (ValueError, "empty", {"message": " "}),
         (ValueError, "no turn", {"invocation_id": "e-invented"}),
-        (UnsupportedError, "only watches", {"message": "Hi", "plugins": [LoggingPlugin()]}),
-        (SettingsError, "Leave out --model", {"message": "Hi", "model": "other"}),
+        (UnsupportedError, "only watches", {"message": "Hi", "setup": broken}),
+        (SettingsError, "Leave out --model", {"message": "Hi", "setup": TurnSetup(model="other")}),
     ]:
         with pytest.raises(kind, match=words):
             await session.start(**options)
@@ -379,7 +381,7 @@ clerk.tools = [McpToolset(connection_params=connection), ring]
 """
     looks = [call("look", item=item) for item in ("tea", "gold", "bomb")]
     provider.queue([*looks, call("ring")], "Done.")
-    turn = await (await host_of(files).app("shop").create_session()).start("Look.")
+    turn = await (await host_of(files).project("shop").create_session()).start("Look.")
     await turn.wait()
     events = [entry for entry in turn.entries if isinstance(entry, Event)]
     outcomes = [each.outcome for event in events for each in event.turnscope.observations or ()]

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.stored import AT, KEY, add_turn
-from webui.hosting.services import DATABASE_FILE, Services
+from webui.hosting.services import DATABASE_FILE, StoredServices
 from webui.runtime.errors import LimitExceededError
 from webui.runtime.sessions import InMemorySessionService
 from webui.runtime.types import Part
@@ -23,7 +23,7 @@ BOB = {"app_name": "other", "user_id": "bob"}
 
 @pytest.fixture
 async def services(tmp_path):
-    services = Services.in_folder(tmp_path)
+    services = StoredServices.in_folder(tmp_path)
     yield services
     await services.close()
 
@@ -113,7 +113,7 @@ def edited(*place, to):
         (b'{"events": [{"timestamp": NaN}]}', r"events\[0\]\.timestamp"),
         (b'{"events": [{"author": "\\ud800"}]}', r"events\[0\]\.author.*surrogate"),
         (b'{"events": [{}, {"content": 3}]}', r"events\[1\]\.content"),
-        (edited("version", to=2), "newer release"),
+        (edited("version", to=3), "newer release"),
         (edited("log", 1, "seq", to=9), r"log\[1\]: Entry 2 is missing"),
         (edited("links", 0, to=[1, 1]), r"links\[0\]"),
         (edited("requests", 0, "history", to=99), r"requests\[0\]"),
@@ -182,3 +182,12 @@ async def test_any_file_is_refused_clearly_or_can_be_read_back_whole(data):
         await store.request(info.key, entry.seq)
     copy = await import_session(store, await export_session(store, info.key), **BOB)
     assert await store.read(copy.key) == await store.read(info.key)
+
+
+async def test_a_note_of_an_unknown_kind_is_kept_whole(services):
+    document = json.loads(OURS.read_bytes())
+    note = {"kind": "weather", "seq": len(document["log"]) + 1, "timestamp": 1.0, "sky": ["blue"]}
+    document["log"].append(note)
+    info = await import_session(services.store, json.dumps(document).encode(), **BOB)
+    exported = json.loads(await export_session(services.store, info.key))
+    assert note.items() <= exported["log"][-1].items()

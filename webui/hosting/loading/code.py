@@ -14,10 +14,11 @@ from webui.base.errors import TurnscopeError
 from webui.patches.app_imports import AppModules
 from webui.patches.environment import OwnVariables, exported
 
-from ..backend import AppBackend, AppInfo
+from ..app_info import AppInfo
+from ..backend import AppBackend
 from ..errors import AppLoadError, LoadFailure
 from .edits import FileStamps
-from .failures import describe_failure, load_backend
+from .failures import describe_failure
 
 logger = logging.getLogger(__name__)
 
@@ -39,12 +40,14 @@ class AppCode:
     def __init__(
         self,
         folder: Path,
+        load_backend: Callable[[AppModules], AppBackend],
         *,
         env_files: list[Path],
         variables: Callable[[], Mapping[str, str]],
         on_status: Callable[[], None],
     ) -> None:
         self._folder = folder
+        self._load_backend = load_backend
         self._env_files = env_files
         self._variables = variables
         self._on_status = on_status
@@ -114,12 +117,12 @@ class AppCode:
         await asyncio.shield(self.close())
         self._stamps = FileStamps([self._folder / "agent.py", *self._env_files])
         self._neighbours = self._python_files()
-        modules = AppModules(self._folder, self._stamps)
+        modules = AppModules(self._folder, self._stamps.add)
         self.written = {}
         try:
             with exported(ChainMap(self.written, dict(self._variables()))):
                 # Not on the loop: a turn may be running there, and a module may call asyncio.run.
-                backend = await run_in_thread(lambda: load_backend(modules))
+                backend = await run_in_thread(lambda: self._load_backend(modules))
                 self._current = _Version(backend, modules, self.written)
                 self.info = await backend.describe()
         except (Exception, SystemExit, KeyboardInterrupt) as error:

@@ -1,20 +1,18 @@
-"""From a folder to a backend, or to a failure that points at the user's own line."""
+"""Says why an app did not load, and points at the user's own line."""
 
 import importlib.util
 import inspect
 import sys
 import traceback
 from pathlib import Path
-from types import ModuleType
 
-from webui.base.errors import SettingsError, TurnscopeError
+from webui.base.errors import TurnscopeError
 from webui.base.keys import redact
 from webui.base.lacking import RUN_UNCHANGED, explain_lack
 from webui.base.plain import plain_text
 from webui.patches.app_imports import AppModules
 
 from ..app_thread import exit_as_error
-from ..backend import AppBackend
 from ..errors import LoadFailure
 from .edits import FileStamps
 
@@ -24,36 +22,6 @@ _ADK_REMEDIES = [
 ]
 _ADK_MODULES = ("google", "google.adk", "google.genai")
 _OPTIONAL = ("mcp", "ddgs")
-
-
-def load_backend(modules: AppModules) -> AppBackend:
-    """Runs the user's code, which may take any time and raise anything."""
-    return _backend_for(_exported_app(modules.import_agent()), modules.folder.name)
-
-
-def _exported_app(module: ModuleType) -> object:
-    app, root_agent = getattr(module, "app", None), getattr(module, "root_agent", None)
-    # `app` is also a common name for other things, such as a web application.
-    if root_agent is None or hasattr(app, "root_agent"):
-        root_agent = app
-    if root_agent is None:
-        raise SettingsError(
-            f"{module.__file__} defines neither `app` nor `root_agent`.",
-            remedy="Give your agent that name: root_agent = LlmAgent(name=...).",
-        )
-    return root_agent
-
-
-def _backend_for(app: object, folder_name: str) -> AppBackend:
-    """The one place that knows which libraries an app may be built on."""
-    if any(cls.__module__.startswith("google.adk.") for cls in type(app).__mro__):
-        from webui.sources.adk.backend import AdkBackend
-
-        return AdkBackend(app, folder_name)
-
-    from webui.sources.native.backend import RuntimeBackend
-
-    return RuntimeBackend(app, folder_name)
 
 
 def describe_failure(error: BaseException, sources: FileStamps) -> LoadFailure:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from webui.base.keys import remember_keys
 from webui.base.paths import user_data_dir
+from webui.demo import DEMO_MODEL, demo_url, has_script
 from webui.runtime.models.settings import ModelSettings
 
 from ..discovery import AppFolder
@@ -72,8 +73,6 @@ class AppSettings:
             return self.choice.scripted
         if not self._folder.bundled or self._launch.model:
             return False
-        from webui.demo import has_script
-
         return has_script(self._folder.path)
 
     def current(self) -> ModelSettings:
@@ -82,10 +81,15 @@ class AppSettings:
             return self.under(self.choice or ModelChoice(scripted=True))
         return replace(ModelSettings.from_env(self.variables()), override=self._launch.model)
 
+    def choice_of(self, name: str) -> ModelChoice:
+        """Every agent on this model. If it is the configured one, it follows the `.env`."""
+        if name == DEMO_MODEL and has_script(self._folder.path):
+            return ModelChoice(scripted=True)
+        is_configured = name == ModelSettings.from_env(self.connected_variables()).model
+        return ModelChoice(every_agent=True, name=None if is_configured else name)
+
     def under(self, choice: ModelChoice) -> ModelSettings:
         if choice.scripted:
-            from webui.demo import DEMO_MODEL, demo_url
-
             url = demo_url(self._folder.path)
             return ModelSettings(base_url=url, model=DEMO_MODEL, scripted=True)
         settings = ModelSettings.from_env(self.connected_variables())

@@ -8,7 +8,7 @@ from dotenv import dotenv_values
 from dotenv.parser import Binding, parse_stream
 
 from webui.base.errors import SettingsError
-from webui.patches.environment import exported
+from webui.patches.environment import seeing_only
 
 _NAME = re.compile(r"[\w.-]+")
 _ESCAPED_PATH = re.compile(r"[C-Hc-h]:(?:\\.*)?[\a-\r]")
@@ -43,7 +43,7 @@ def read_env_file(path: Path) -> dict[str, str]:
                 # In double quotes, the \t of C:\temp would be a tab.
                 remedy="Write it as NAME=value or NAME='value', or start it with #.",
             )
-    with exported({}):  # So that ${NAME} is never another app's.
+    with seeing_only({}):  # So that ${NAME} is never another app's.
         values = dotenv_values(stream=io.StringIO(text))
     return {name: value for name, value in values.items() if value is not None}
 

@@ -1,45 +1,36 @@
-"""Several tests run one after another, for a page to follow."""
+"""Several tests run one after another, as a job."""
 
-import asyncio
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
-from webui.hosting.app import HostedApp
+from pydantic import Field
 
+from webui.hosting.jobs import Job, Task
+from webui.hosting.project import Project
+
+from .files import evals_folder
 from .results import EvalResult
 from .runner import Mode, run_test
 
 
-class Batch:
-    def __init__(
-        self, app: HostedApp, paths: list[Path], mode: Mode, on_change: Callable[[], None]
-    ) -> None:
-        self.paths = paths
-        self.mode = mode
-        self.results: dict[Path, EvalResult] = {}
-        self.current: Path | None = None
-        self.turn = (0, 0)
-        """The number of the current test's turn, and how many it has."""
-        self._on_change = on_change
-        self._task = asyncio.create_task(self._run(app))
-        self._task.add_done_callback(lambda _: on_change())
+class BatchTest(Task):
+    file: str
+    """Its name in the evals folder."""
+    result: EvalResult | None = None
+    turn: tuple[int, int] | None = Field(default=None, exclude=True)
+    """While it runs: the number of its turn, and how many it has."""
 
-    @property
-    def running(self) -> bool:
-        return not self._task.done()
 
-    def stop(self) -> None:
-        self._task.cancel()
+class Batch(Job[BatchTest]):
+    kind = "tests"
 
-    def forget(self, path: Path) -> None:
-        """Drops the result of a test that has been replaced."""
-        self.results.pop(path, None)
+    mode: Mode
 
-    async def _run(self, app: HostedApp) -> None:
-        for path in self.paths:
-            self.current = path
-            self.results[path] = await run_test(app, path, self.mode, self._on_turn)
+    async def start(self, project: Project) -> None:
+        await project.jobs.start(self, partial(self._run, project))
 
-    def _on_turn(self, number: int, count: int) -> None:
-        self.turn = number, count
-        self._on_change()
+    async def _run(self, project: Project, test: BatchTest) -> None:
+        def on_turn(number: int, count: int) -> None:
+            test.turn = number, count
+            project.lab_changed()
+
+        test.result = await run_test(project, evals_folder(project) / test.file, self.mode, on_turn)

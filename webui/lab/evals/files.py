@@ -18,7 +18,7 @@ from webui.base.yaml_files import (
     read_text,
 )
 from webui.experiments.recording import Recording
-from webui.hosting.app import HostedApp
+from webui.hosting.project import Project
 from webui.log.content import Part
 
 from .case import EvalCase
@@ -28,7 +28,6 @@ _HEADER = "# A Turnscope test. Run it with `turnscope eval APP_DIR`; add --live 
 
 class RecordedTurn(Recording):
     attachments: list[Part] = Field(default_factory=list)
-    branch_order: list[str | None] = Field(default_factory=list)
 
 
 class _RecordingFile(Record):
@@ -38,22 +37,22 @@ class _RecordingFile(Record):
     """Each message and tool of the requests, once. A request lists their positions."""
 
 
-def evals_folder(app: HostedApp) -> Path:
+def evals_folder(project: Project) -> Path:
     """Bundled apps are installed files, so their tests go with their data."""
-    return (app.data_dir if app.folder.bundled else app.folder.path) / "evals"
+    return (project.data_dir if project.folder.bundled else project.folder.path) / "evals"
 
 
-def find_tests(app: HostedApp) -> list[Path]:
-    files = evals_folder(app).glob("[!.]*")
+def find_tests(project: Project) -> list[Path]:
+    files = evals_folder(project).glob("[!.]*")
     return sorted(path for path in files if path.suffix.lower() in (".yaml", ".yml"))
 
 
-def path_for(app: HostedApp, name: str) -> Path:
+def path_for(project: Project, name: str) -> Path:
     """Whatever the name holds, the file stays in the folder."""
     stem = "-".join(re.findall(r"\w+", name.lower()))[:60].rstrip("-")
     if not stem:
         raise TurnscopeError("The test needs a name.", remedy="Use letters or digits.")
-    return evals_folder(app) / f"{stem}.yaml"
+    return evals_folder(project) / f"{stem}.yaml"
 
 
 def recording_path(test: Path) -> Path:

@@ -6,15 +6,13 @@ from typing import Any
 
 from webui.base.errors import TurnscopeError
 from webui.experiments.in_order import branch_order
-from webui.experiments.injected import injected_faults
-from webui.experiments.live_tools import was_held_back
-from webui.experiments.recording import Recorder, user_replies
+from webui.experiments.injected import injected_faults, was_held_back
+from webui.experiments.recording import RecordingReader, user_replies
 from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, Verdicts
 from webui.log import Entry, Event, InitialState
 from webui.log.turns import Turn, Turns
 
-from ..catalogue import require_experiments
 from .case import EvalCase, EvalTurn, Expectation, ExpectedCall
 from .checks import calls_in
 from .files import RecordedTurn, write_case, write_recordings
@@ -35,10 +33,10 @@ class Draft:
 
 async def draft_test(session: HostedSession, through_seq: int | None = None) -> Draft:
     """A test of the session's turns, up to the one that holds `through_seq`."""
-    await require_experiments(session.app)
-    log = await session.app.services.store.read(session.store_key)
+    await session.project.require("replay")
+    log = await session.read()
     turns = _turns_to_test(log, through_seq)
-    verdicts, recorder = Verdicts(log), Recorder(session.app.services, session.store_key)
+    verdicts, reader = Verdicts(log), session.recordings()
     case = EvalCase(
         user_id=session.user_id,
         turns=[
@@ -52,17 +50,17 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
             for turn, state in zip(turns, _states_given(log, turns), strict=True)
         ],
     )
-    return Draft(case, [await record_turn(recorder, turn) for turn in turns])
+    return Draft(case, [await record_turn(reader, turn) for turn in turns])
 
 
-async def record_turn(recorder: Recorder, turn: Turn) -> RecordedTurn:
+async def record_turn(reader: RecordingReader, turn: Turn) -> RecordedTurn:
     """Injected and edited results are left out: the test's faults give them."""
     message = _message(turn).content
     return RecordedTurn(
         attachments=[part for part in message.parts if part.text is None] if message else [],
         branch_order=branch_order(turn.events),
-        replies=await recorder.replies(turn),
-        results=[each for each in await recorder.results([turn]) if each.is_genuine],
+        replies=await reader.replies(turn),
+        results=[each for each in await reader.results([turn]) if each.is_genuine],
     )
 
 

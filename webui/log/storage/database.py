@@ -8,12 +8,14 @@ import time
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import aiosqlite
 
+from webui.base.concurrency import outcome_of
 from webui.base.errors import StorageError
 
 from .failures import error_code, explained
@@ -24,6 +26,9 @@ Work = Callable[[Connection], T]
 
 LOCK_WAIT = 10.0
 """Seconds to wait for another process's write. Ours take milliseconds; a large import, seconds."""
+
+
+_OPTIONS: dict[str, Any] = {"isolation_level": None, "check_same_thread": False}
 
 
 class Database(ABC):
@@ -69,7 +74,8 @@ class MemoryDatabase(Database):
 
     def __init__(self) -> None:
         super().__init__("in memory")
-        self._db = _connect(":memory:")
+        self._db = sqlite3.connect(":memory:", **_OPTIONS)
+        self._db.execute("PRAGMA foreign_keys = ON")
         weakref.finalize(self, self._db.close).atexit = False
         migrate(self._db, self.name)
 
@@ -87,66 +93,99 @@ class FileDatabase(Database):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().resolve()
         super().__init__(str(self.path))
-        self._worker: _Worker | None = None
+        self._opening: Future[_OpenFile] | None = None
 
     async def close(self) -> None:
         with self._guard:
-            worker, self._worker = self._worker, None
-        if worker:
-            await worker.close()
+            opening, self._opening = self._opening, None
+        if opening and not await asyncio.to_thread(opening.exception):
+            await opening.result().close()
 
     async def _run(self, work: Work[T]) -> T:
         with explained(self.name):
             with self._guard:
-                if not (self._worker and self._worker.alive):
-                    self.path.parent.mkdir(parents=True, exist_ok=True)
-                    self._worker = _Worker(self.name)
-                worker = self._worker
-            return await worker.run(work)
+                if not (self._opening and _is_usable(self._opening)):
+                    self._opening = _open(self.path)
+                opening = self._opening
+            file = opening.result() if opening.done() else await outcome_of(opening)
+            return await file.run(work)
 
 
-class _Worker(aiosqlite.Connection):
-    """Takes a whole transaction to aiosqlite's thread at once, not a statement at a time.
+class _Transactions(Connection):
+    """The connection that aiosqlite drives. Its scripts are functions, and not SQL.
 
-    That is one hop instead of five, and callers on different loops need no lock between them.
+    So a whole transaction goes to aiosqlite's thread in one hop instead of five, and callers on
+    different loops need no lock between them.
     """
 
-    def __init__(self, path: str) -> None:
-        super().__init__(lambda: _connect(path), iter_chunk_size=64)
+    def executescript(self, script: Any, /) -> Any:
+        return script(self)
+
+
+class _OpenFile:
+    def __init__(self, path: Path, connection: aiosqlite.Connection) -> None:
         self._path = path
-        self._prepared = False
-        self._connection = self._connector()
-        self._file = Path(path).stat()
-        self._thread.daemon = True  # A script that never closes its services must still exit.
-        self._thread.start()
+        self._connection = connection
+        self._stat = path.stat()
+        self._thread: threading.Thread | None = None
 
     @property
-    def alive(self) -> bool:
-        return self._thread.is_alive()
+    def is_alive(self) -> bool:
+        """aiosqlite's thread ends if a caller's loop is closed while its work is under way."""
+        return self._thread is None or self._thread.is_alive()
 
     async def run(self, work: Work[T]) -> T:
+        results: list[T] = []
         try:
-            result: T = await self._execute(self._prepare_and, work)  # type: ignore[no-untyped-call]
+            await self._send(lambda db: results.append(self._checked(db, work)))
         except asyncio.CancelledError:
-            await self._execute(lambda: None)  # type: ignore[no-untyped-call]
+            await self._send(lambda db: None)  # The thread takes its work in order.
             raise
-        return result
+        return results[0]
 
-    def _prepare_and(self, work: Work[T]) -> T:
+    async def close(self) -> None:
+        if self.is_alive:
+            await self._connection.close()
+
+    async def _send(self, script: Any) -> None:
+        await self._connection.executescript(script)
+
+    def _checked(self, db: Connection, work: Work[T]) -> T:
         # SQLite would go on writing to a deleted file, and all of that would be lost.
-        if not (
-            Path(self._path).exists() and os.path.samestat(Path(self._path).stat(), self._file)
-        ):
+        if not (self._path.exists() and os.path.samestat(self._path.stat(), self._stat)):
             raise StorageError(
                 f"The database {self._path} was deleted or replaced while it was open.",
                 remedy="Start Turnscope again.",
             )
-        if not self._prepared:
-            checked_version(self._conn, self._path)
-            _enable_wal(self._conn)
-            migrate(self._conn, self._path)
-            self._prepared = True
-        return work(self._conn)
+        if self._thread is None:
+            db.execute("PRAGMA foreign_keys = ON")
+            checked_version(db, str(self._path))
+            _enable_wal(db)
+            migrate(db, str(self._path))
+            self._thread = threading.current_thread()
+        return work(db)
+
+
+def _open(path: Path) -> Future[_OpenFile]:
+    opening: Future[_OpenFile] = Future()
+
+    async def connect() -> None:
+        try:
+            connecting = aiosqlite.connect(
+                path, factory=_Transactions, timeout=LOCK_WAIT, **_OPTIONS
+            )
+            opening.set_result(_OpenFile(path, await connecting))
+        except Exception as error:
+            opening.set_exception(error)
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A daemon's threads are daemons too, so a script that never closes its services still exits.
+    threading.Thread(target=asyncio.run, args=[connect()], daemon=True).start()
+    return opening
+
+
+def _is_usable(opening: Future[_OpenFile]) -> bool:
+    return not opening.done() or (not opening.exception() and opening.result().is_alive)
 
 
 def sqlite_database(path: str | os.PathLike[str]) -> Database:
@@ -159,12 +198,6 @@ def sqlite_database(path: str | os.PathLike[str]) -> Database:
         )
     location = rest.removeprefix("/").partition("?")[0] if is_url else scheme
     return MemoryDatabase() if location in ("", ":memory:") else FileDatabase(location)
-
-
-def _connect(path: str) -> Connection:
-    db = sqlite3.connect(path, timeout=LOCK_WAIT, isolation_level=None, check_same_thread=False)
-    db.execute("PRAGMA foreign_keys = ON")
-    return db
 
 
 def _enable_wal(db: Connection) -> None:

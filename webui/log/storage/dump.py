@@ -10,7 +10,8 @@ from pydantic_core import to_json
 
 from webui.base.records import Record
 
-from .. import Entry, Event, Note, TurnStarted
+from .. import Entry, Event, TurnStarted
+from ..notes import NOTE_CLASSES, KnownNote, OpaqueNote
 from . import artifacts, catalog, log, state
 from .artifacts import StoredArtifact
 from .catalog import SessionInfo
@@ -19,12 +20,17 @@ from .requests import digest
 
 
 def _entry_tag(entry: Any) -> str:
-    is_note = "kind" in entry if isinstance(entry, dict) else hasattr(entry, "kind")
-    return "note" if is_note else "event"
+    kind = entry.get("kind") if isinstance(entry, dict) else getattr(entry, "kind", None)
+    if kind is None:
+        return "event"
+    return "note" if str(kind) in NOTE_CLASSES else "opaque"
 
 
 _TaggedEntry = Annotated[
-    Annotated[Event, Tag("event")] | Annotated[Note, Tag("note")], Discriminator(_entry_tag)
+    Annotated[Event, Tag("event")]
+    | Annotated[KnownNote, Field(discriminator="kind"), Tag("note")]
+    | Annotated[OpaqueNote, Tag("opaque")],
+    Discriminator(_entry_tag),
 ]
 
 

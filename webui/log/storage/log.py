@@ -10,7 +10,8 @@ from webui.base.errors import StorageError
 from webui.base.plain import plain_text
 
 from .. import CompactionFailed, Entry, Event, ModelCall
-from ..notes import NOTE_ADAPTER
+from ..notes import NOTE_CLASSES, OpaqueNote
+from ..version_1 import upgrade
 from .catalog import SessionInfo
 from .failures import MissingRecordError
 
@@ -108,7 +109,8 @@ def _serialise(kind: str, entry: Entry) -> str:
 
 
 def _parse(kind: str, body: str) -> Entry:
-    return Event.model_validate_json(body) if kind == _EVENT else NOTE_ADAPTER.validate_json(body)
+    model = Event if kind == _EVENT else NOTE_CLASSES.get(kind, OpaqueNote)
+    return upgrade(model.model_validate_json(body))
 
 
 @dataclass(slots=True)

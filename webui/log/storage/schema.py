@@ -84,7 +84,23 @@ CREATE TABLE memories (
 )
 """
 
-MIGRATIONS = [_VERSION_1]
+_VERSION_2 = """
+CREATE TABLE jobs (
+    id TEXT PRIMARY KEY,
+    app_name TEXT NOT NULL,
+    user_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE TABLE tasks (
+    job TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    UNIQUE (job, position)
+)
+"""
+
+MIGRATIONS = [_VERSION_1, _VERSION_2]
 """Script n takes a database from version n to n + 1. Add to the list; never edit it."""
 
 

@@ -1,6 +1,6 @@
 from webui.log.storage.database import MemoryDatabase
 
-from ._stored import StoredArtifactService
+from .stored import StoredArtifactService
 
 
 class InMemoryArtifactService(StoredArtifactService):

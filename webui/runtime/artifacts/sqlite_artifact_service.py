@@ -2,7 +2,7 @@ import os
 
 from webui.log.storage.database import sqlite_database
 
-from ._stored import StoredArtifactService
+from .stored import StoredArtifactService
 
 
 class SqliteArtifactService(StoredArtifactService):

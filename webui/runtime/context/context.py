@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from webui.base.errors import SettingsError, ToolError
 from webui.log import EventActions, ToolConfirmation
-from webui.log.observation import Origin
+from webui.log.observation import Injection, Origin
 
 from ..auth import AuthConfig, AuthCredential
 from ..memory import SearchMemoryResponse
@@ -38,6 +38,7 @@ class Context:
         self.actions = EventActions()
         self.origin: Origin | None = None
         """Set by a plugin that stands in for the tool, to label the result."""
+        self.injection: Injection | None = None
 
     def get_invocation_context(self) -> InvocationContext:
         return self._invocation_context

@@ -1,6 +1,6 @@
 from webui.log.storage.database import MemoryDatabase
 
-from ._stored import StoredMemoryService
+from .stored import StoredMemoryService
 
 
 class InMemoryMemoryService(StoredMemoryService):

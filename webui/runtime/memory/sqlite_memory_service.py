@@ -2,7 +2,7 @@ import os
 
 from webui.log.storage.database import sqlite_database
 
-from ._stored import StoredMemoryService
+from .stored import StoredMemoryService
 
 
 class SqliteMemoryService(StoredMemoryService):

@@ -219,7 +219,7 @@ class ProviderCall:
             error.message += f" Models on offer there: {', '.join(names)}."
             error.remedy = "Name one of them, in LLM_MODEL_ID or in the agent."
         if configured not in (None, endpoint.model):
-            error.configured_model = configured
+            error.configured_model, error.case = configured, "own_model"
             error.remedy = (
                 f"Use the configured model with --model {configured}, or change the agent's."
             )

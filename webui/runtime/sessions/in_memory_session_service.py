@@ -1,6 +1,6 @@
 from webui.log.storage.database import MemoryDatabase
 
-from ._stored import StoredSessionService
+from .stored import StoredSessionService
 
 
 class InMemorySessionService(StoredSessionService):

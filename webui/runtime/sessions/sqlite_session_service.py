@@ -2,7 +2,7 @@ import os
 
 from webui.log.storage.database import sqlite_database
 
-from ._stored import StoredSessionService
+from .stored import StoredSessionService
 
 
 class SqliteSessionService(StoredSessionService):

@@ -9,8 +9,8 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse, HTMLResponse
 
 from webui.base.records import Record
-from webui.hosting.app import HostedApp
 from webui.hosting.errors import AppLoadError
+from webui.hosting.project import Project
 
 from ..host import Host
 
@@ -40,8 +40,8 @@ def add_routes(router: APIRouter, host: Host) -> None:
     async def list_apps(detailed: bool = False) -> list[str] | dict[str, list[AppDetails]]:
         """`detailed` loads every app. One that does not load is described by its error."""
         if not detailed:
-            return list(host.apps)
-        return {"apps": [await _details(app) for app in host.apps.values()]}
+            return list(host.projects)
+        return {"apps": [await _details(app) for app in host.projects.values() if app.driver]}
 
     @router.get("/docs", include_in_schema=False)
     async def docs() -> HTMLResponse:
@@ -59,7 +59,7 @@ def add_routes(router: APIRouter, host: Host) -> None:
         return FileResponse(str(resources.files("fastapi_offline") / "static" / name))
 
 
-async def _details(app: HostedApp) -> AppDetails:
+async def _details(app: Project) -> AppDetails:
     try:
         root = (await app.load()).root
     except AppLoadError as error:

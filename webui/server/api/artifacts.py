@@ -27,9 +27,9 @@ def add_routes(router: APIRouter, host: Host) -> None:
     async def find(
         app_name: str, user_id: str, session_id: str
     ) -> tuple[BaseArtifactService, dict[str, Any]]:
-        hosted = host.app(app_name).session(user_id, session_id)
+        hosted = host.project(app_name).session(user_id, session_id)
         await hosted.require()
-        return hosted.app.services.artifacts, dict(hosted.key)
+        return hosted.project.services.artifacts, dict(hosted.key)
 
     @router.get(_ARTIFACTS, **_OPTIONS)
     async def list_artifacts(app_name: str, user_id: str, session_id: str) -> list[str]:

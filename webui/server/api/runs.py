@@ -39,11 +39,11 @@ def add_routes(router: APIRouter, host: Host) -> None:
 
 
 async def _start(host: Host, body: RunRequest, *, streaming: bool) -> RunningTurn:
-    if body.app_name is None and len(host.apps) > 1:
+    if body.app_name is None and len(host.projects) > 1:
         raise BadJsonError("Field required, since several apps are served", ["appName"])
     if body.new_message is None and body.invocation_id is None:
         raise BadJsonError("Field required, unless `invocationId` is given", ["newMessage"])
-    app = host.only_app() if body.app_name is None else host.app(body.app_name)
+    app = host.only_project() if body.app_name is None else host.project(body.app_name)
     try:
         return await app.session(body.user_id, body.session_id).start(
             body.new_message,

@@ -27,12 +27,12 @@ def add_routes(router: APIRouter, host: Host) -> None:
         body = body or CreateSession()
         state = lasting(body.state or {})
         log = adk_log(body.events or [], state)  # First, so that a bad event creates nothing.
-        app = host.app(app_name)
+        app = host.project(app_name)
         hosted = await app.create_session(user_id, body.session_id, state)
         if body.events:
             service = app.services.sessions
             async with service.claim(**hosted.key):
-                session = await _read(hosted)
+                session = await hosted.load()
                 for entry in log[len(session.log) :]:
                     await service.append_entry(session, entry)
             app.sessions_changed()
@@ -43,12 +43,14 @@ def add_routes(router: APIRouter, host: Host) -> None:
         app_name: str, user_id: str, session_id: str, state: Annotated[State | None, Body()] = None
     ) -> Response:
         """The body, if there is one, is the initial state itself."""
-        return await _answer(await host.app(app_name).create_session(user_id, session_id, state))
+        return await _answer(
+            await host.project(app_name).create_session(user_id, session_id, state)
+        )
 
     @router.get(SESSIONS, tags=["sessions"], response_model=list[Session])
     async def list_sessions(app_name: str, user_id: str) -> Response:
         """Least recently updated first, with their state but no events."""
-        app = host.app(app_name)
+        app = host.project(app_name)
         found = await app.services.sessions.list_sessions(
             app_name=app.storage_name, user_id=user_id
         )
@@ -56,7 +58,7 @@ def add_routes(router: APIRouter, host: Host) -> None:
 
     @router.get(SESSION, **_GIVES_SESSION)
     async def get_session(app_name: str, user_id: str, session_id: str) -> Response:
-        hosted = host.app(app_name).session(user_id, session_id)
+        hosted = host.project(app_name).session(user_id, session_id)
         await hosted.require()
         return await _answer(hosted)
 
@@ -64,42 +66,35 @@ def add_routes(router: APIRouter, host: Host) -> None:
     async def update_state(
         app_name: str, user_id: str, session_id: str, body: UpdateSession
     ) -> Response:
-        hosted = host.app(app_name).session(user_id, session_id)
+        hosted = host.project(app_name).session(user_id, session_id)
         await hosted.edit_state(body.state_delta)
         return await _answer(hosted)
 
     @router.delete(SESSION, tags=["sessions"])
     async def delete_session(app_name: str, user_id: str, session_id: str) -> None:
-        await host.app(app_name).session(user_id, session_id).delete()
+        await host.project(app_name).session(user_id, session_id).delete()
 
     @router.post(SESSION + "/rewind", **_GIVES_SESSION)
     async def rewind_session(
         app_name: str, user_id: str, session_id: str, body: Rewind
     ) -> Response:
-        hosted = host.app(app_name).session(user_id, session_id)
+        hosted = host.project(app_name).session(user_id, session_id)
         await hosted.require()
         target = body.rewind_before_invocation_id
-        if not any(event.invocation_id == target for event in (await _read(hosted)).events):
+        if not any(event.invocation_id == target for event in (await hosted.load()).events):
             raise BadJsonError("The session has no such turn", ["rewindBeforeInvocationId"])
         await hosted.rewind(target)
         return await _answer(hosted)
 
     @router.patch("/apps/{app_name}/users/{user_id}/memory", tags=["sessions"])
     async def add_session_to_memory(app_name: str, user_id: str, body: UpdateMemory) -> None:
-        app = host.app(app_name)
-        session = await _read(app.session(user_id, body.session_id))
+        app = host.project(app_name)
+        session = await app.session(user_id, body.session_id).load()
         await app.services.memory.add_session_to_memory(session)
 
 
-async def _read(hosted: HostedSession) -> Session:
-    session = await hosted.app.services.sessions.get_session(**hosted.key)
-    if session is None:
-        raise hosted.not_found()
-    return session
-
-
 async def _answer(hosted: HostedSession) -> Response:
-    session = await _read(hosted)
-    session.app_name = hosted.app.name
+    session = await hosted.load()
+    session.app_name = hosted.project.name
     body = await asyncio.to_thread(session.model_dump_json, by_alias=True, exclude_none=True)
     return Response(body, media_type="application/json")

@@ -12,9 +12,8 @@ from webui.base.errors import SettingsError, TurnscopeError
 from webui.base.keys import remember_keys
 from webui.base.paths import user_data_dir
 from webui.hosting.app import HostedApp
-from webui.hosting.app_models import models_of
 from webui.hosting.discovery import find_apps, served_directory
-from webui.hosting.model_choices import connected_settings
+from webui.hosting.model_choices import connected_settings, models_of
 from webui.hosting.settings.env_file import env_candidates, read_env_file
 from webui.patches.environment import OwnVariables, exported, shell_variables
 from webui.runtime.models import ModelSettings, OpenAILlm, redact
@@ -55,9 +54,9 @@ async def check_folder(directory: Path, model: str | None) -> AsyncIterator[Find
     endpoints: _Endpoints = {}
     async with AsyncExitStack() as stack:
         groups: dict[Path | None, list[HostedApp]] = {}
-        if find_apps(directory):
+        if any(folder.has_code for folder in find_apps(directory).values()):
             host = await stack.enter_async_context(Host(directory))
-            for app in host.apps.values():
+            for app in filter(None, (project.app for project in host.projects.values())):
                 groups.setdefault(_first_file([app.env_file]), []).append(app)
         else:
             yield note("app", "no_apps", folder=directory)
@@ -112,7 +111,7 @@ async def _check_group(
             yield fault("app", error)
         else:
             yield ok("app", "app_loads", name=app.name)
-            if (await app.load()).no_experiments:
+            if "choose_model" not in (await app.load()).abilities:
                 yield note("model", "adk_models", name=app.name)
         for warning in app.warnings:
             yield note("app", "quoted", text=warning)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from webui.base.yaml_files import FileFormatError
 from webui.demo import Language
-from webui.hosting.app import HostedApp
+from webui.hosting.project import Project
 
 from .lesson import has_lesson, read_lesson
 
@@ -17,12 +17,12 @@ class Listed(NamedTuple):
     app: str
 
 
-def list_lessons(apps: Iterable[HostedApp], language: Language) -> list[Listed]:
+def list_lessons(apps: Iterable[Project], language: Language) -> list[Listed]:
     found = [_listed(app, language) for app in apps if has_lesson(app.folder.path)]
     return sorted(found, key=lambda each: math.inf if each.number is None else each.number)
 
 
-def _listed(app: HostedApp, language: Language) -> Listed:
+def _listed(app: Project, language: Language) -> Listed:
     try:
         lesson = read_lesson(app.folder.path, language)
     except FileFormatError:

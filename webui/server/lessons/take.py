@@ -1,17 +1,16 @@
 """One pass through a lesson. All that it knows is in its sessions, so it survives a restart."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 from webui.base.errors import AlreadyExistsError
 from webui.demo.language import Language
-from webui.experiments.faults import FaultPlugin
+from webui.experiments.controls import Controls
+from webui.experiments.setup import TurnSetup
 from webui.hosting.session import HostedSession
-from webui.lab.catalogue import check_faults
-from webui.runtime.plugins import BasePlugin
+from webui.lab.faults import check_faults
 from webui.server.host import Host
 
 from .checks import turn_facts
@@ -29,44 +28,42 @@ class Take:
 
     @classmethod
     async def latest(cls, host: Host, app: str, user_id: str, language: Language) -> Self:
-        hosted = host.app(app)
+        hosted = host.project(app)
         lesson = read_lesson(hosted.folder.path, language)
-        infos = await hosted.services.store.infos(hosted.storage_name, user_id)
+        infos = await hosted.list_sessions(user_id)
         found = (re.match(rf"{re.escape(app)}-(\d+)-", info.id) for info in infos)
         number = max((int(match[1]) for match in found if match), default=1)
         return cls(host, app, user_id, lesson, number)
 
     def session(self, name: str) -> HostedSession:
         """A handle: the session may not exist yet."""
-        app = self.host.app(self.lesson.sessions[name].app or self.app)
+        app = self.host.project(self.lesson.sessions[name].app or self.app)
         return app.session(self.user_id, f"{self.app}-{self.number}-{name}")
 
     async def open(self, name: str) -> HostedSession:
         session, run = self.session(name), self.lesson.sessions[name]
         with suppress(AlreadyExistsError):
-            await session.app.create_session(self.user_id, session.id, run.state or None)
+            await session.project.create_session(self.user_id, session.id, run.state or None)
             if run.title:
-                await session.app.services.store.rename(session.store_key, run.title)
-                session.app.sessions_changed()
+                await session.rename(run.title)
         return session
 
-    async def play(self, step: Step, plugins: Sequence[BasePlugin] = ()) -> None:
+    async def play(self, step: Step, controls: Controls | None = None) -> None:
         """Sends the step's prompts in turn, under its faults, until one is not answered."""
-        session = await self.open(step.session)
-        if faults := list(step.settings.fault):
-            await check_faults(session.app, faults)
-            plugins = [*plugins, FaultPlugin(faults, "turnscope_lesson_faults")]
+        session, faults = await self.open(step.session), step.settings.fault
+        await check_faults(session.project, faults)
         for prompt in step.settings.prompt:
-            turn = await session.start(prompt, plugins=plugins)
+            turn = await session.start(prompt, TurnSetup(faults=faults), controls=controls)
             if (await turn.wait()).outcome != "answered":
                 break
+            faults = turn.request.experiment.faults
 
     async def ticks(self) -> list[bool]:
         """For each step, whether what it waits for has happened."""
         turns = {}
         for name in self.lesson.sessions:
             session = self.session(name)
-            store, key = session.app.services.store, session.store_key
+            store, key = session.project.store, session.store_key
             turns[name] = turn_facts(await store.read(key) if await store.info(key) else [])
         return [
             step.settings.until is not None and step.settings.until.is_met(turns[step.session])

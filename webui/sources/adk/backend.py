@@ -16,21 +16,23 @@ from google.genai import types
 
 from webui.base.concurrency import exit_as_error
 from webui.base.errors import SettingsError
-from webui.hosting.backend import AppInfo, TurnRequest, as_app
+from webui.hosting.app_info import AppInfo
+from webui.hosting.backend import as_app
+from webui.hosting.driver import TurnRequest
 from webui.hosting.errors import UnsupportedError
-from webui.hosting.services import Services
-from webui.log import Entry, TurnEnded, live_events
+from webui.hosting.services import StoredServices
+from webui.log import Entry, Observation, TurnEnded, live_events
 from webui.log.storage import SessionKey
-from webui.runtime.context import turn
+from webui.runtime.models import OpenAILlm
+from webui.runtime.models.settings import current_settings
 from webui.runtime.runners.opening import check_message
-from webui.runtime.runners.rewind import rewind
 from webui.runtime.runners.turn_task import TurnTask
 from webui.runtime.sessions import Session
 
 from .recorder import Recorder
 from .services import Artifacts, Memory
 from .sessions import Sessions
-from .structure import NO_EXPERIMENTS, describe_app
+from .structure import WHY_UNABLE, describe_app
 from .summaries import watched_compaction
 from .translation import to_adk
 from .watcher import Watcher
@@ -61,10 +63,13 @@ class AdkBackend:
             async for entry in entries:
                 yield entry
 
-    async def rewind(self, services: Services, key: SessionKey, before_invocation_id: str) -> None:
-        ours = turn.Services(sessions=services.sessions, artifacts=services.artifacts)
-        async with services.sessions.claim(**key._asdict()):
-            await rewind(ours, await _session(services, key), before_invocation_id)
+    def models(self) -> list[OpenAILlm]:
+        return []
+
+    async def try_tool(
+        self, name: str, args: dict[str, Any], session: Session, services: StoredServices
+    ) -> Observation | None:
+        raise UnsupportedError(WHY_UNABLE)
 
     async def describe(self) -> AppInfo:
         return describe_app(self._app, self._owner.agent)
@@ -118,12 +123,12 @@ class AdkBackend:
 
 
 def _refuse_changes(request: TurnRequest) -> None:
-    if request.plugins:
-        raise UnsupportedError(NO_EXPERIMENTS)
-    if request.settings.override:
+    if request.experiment.faults or request.experiment.replay:
+        raise UnsupportedError(WHY_UNABLE)
+    if override := current_settings().override:
         raise SettingsError(
             f"This app runs on Google ADK with the models that its code names, "
-            f"so it cannot be put on {request.settings.override!r}.",
+            f"so it cannot be put on {override!r}.",
             remedy="Leave out --model, or change the model in its code.",
         )
 
@@ -139,7 +144,7 @@ def _has_work(session: Session, request: TurnRequest) -> bool:
     return [entry.outcome for entry in turn if isinstance(entry, TurnEnded)][-1:] != ["answered"]
 
 
-async def _session(services: Services, key: SessionKey) -> Session:
+async def _session(services: StoredServices, key: SessionKey) -> Session:
     session = await services.sessions.get_session(**key._asdict())
     if session is None:
         raise key.not_found()

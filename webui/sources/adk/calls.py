@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from google.adk.models import BaseLlm
 from google.adk.models.llm_request import LlmRequest
@@ -12,6 +12,7 @@ from google.genai import types as adk_types
 
 from webui.base.keys import remember_key
 from webui.log import ModelCall, Observation, Retry
+from webui.log.history import Speaker
 from webui.runtime import models, types
 from webui.runtime.context.invocation import redacted_failure
 from webui.runtime.models.wire import request_body
@@ -22,14 +23,6 @@ from .translation import from_adk, json_of
 _CHAT_PATH = "/chat/completions"
 _KEY_HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key")
 _PARAMETERS = ("temperature", "top_p", "max_output_tokens", "stop_sequences", "seed")
-
-
-class Speaker(NamedTuple):
-    """One running agent. It makes one model call at a time."""
-
-    author: str
-    branch: str | None = None
-    parent_call_id: str | None = None
 
 
 class ModelCallWatch:

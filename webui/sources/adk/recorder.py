@@ -9,6 +9,7 @@ from google.adk.sessions import Session as AdkSession
 
 from webui.log import Event, Failure, ModelCall, Note, Notice, Observation, TurnStarted, live_events
 from webui.log.content import Content, FunctionResponse, Part
+from webui.log.history import Speaker
 from webui.log.writer import TurnWriter
 from webui.runtime.context.invocation import redacted_failure
 from webui.runtime.runners.turn_task import TurnTask
@@ -16,7 +17,7 @@ from webui.runtime.sessions import BaseSessionService, Session
 from webui.runtime.tools.results import storable
 from webui.sources.imports.adk_events import AdkConverter, is_abort
 
-from .calls import ModelCallWatch, Speaker, ToolCallWatch, result_text
+from .calls import ModelCallWatch, ToolCallWatch, result_text
 from .translation import added_id, event_json
 
 _BLANK_REPLY = "The model's reply was blank."

@@ -20,9 +20,17 @@ from google.adk.workflow import (
 )
 
 from webui.base.keys import remember_key
-from webui.hosting.backend import AgentInfo, AppInfo, EdgeInfo, NodeKind, ToolInfo, numbers_of
+from webui.hosting.app_info import (
+    AgentInfo,
+    AppInfo,
+    EdgeInfo,
+    NodeKind,
+    ToolInfo,
+    abilities_of,
+    numbers_of,
+)
 
-NO_EXPERIMENTS = (
+WHY_UNABLE = (
     "This app runs on Google ADK's own Runner, which Turnscope only watches. "
     "To experiment, change its imports to webui.runtime."
 )
@@ -39,14 +47,18 @@ _KINDS: dict[type[BaseNode], NodeKind] = {
 
 
 def describe_app(app: App, root: BaseNode) -> AppInfo:
+    tree = _node(root, ())
+    resumable = bool(app.resumability_config and app.resumability_config.is_resumable)
     return AppInfo(
         name=app.name,
-        root=_node(root, ()),
+        root=tree,
         plugins=[plugin.name for plugin in app.plugins],
-        resumable=bool(app.resumability_config and app.resumability_config.is_resumable),
+        resumable=resumable,
         compaction=numbers_of(app.events_compaction_config),
         cache=numbers_of(app.context_cache_config),
-        no_experiments=NO_EXPERIMENTS,
+        source="adk",
+        abilities=abilities_of(tree, resumable) & {"chat", "resume"},
+        why_unable=WHY_UNABLE,
     )
 
 

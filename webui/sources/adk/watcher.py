@@ -16,9 +16,10 @@ from google.adk.tools.function_tool import FunctionTool
 from google.adk.tools.tool_context import ToolContext
 
 from webui.log import Retry
+from webui.log.history import Speaker
 from webui.patches import http_clients as wire
 
-from .calls import ModelCallWatch, Speaker, ToolCallWatch, text_of
+from .calls import ModelCallWatch, ToolCallWatch, text_of
 from .recorder import Recorder
 
 _running_call: ContextVar[str | None] = ContextVar("running_call", default=None)

@@ -20,7 +20,8 @@ from .adk_log import adk_log
 from .integrity import check_integrity
 
 FORMAT = "turnscope-session"
-VERSION = 1
+VERSION = 2
+"""Version 1 differs only in lacking some of an entry's fields."""
 
 _ADK_METADATA = "__session_metadata__"
 _USABLE_ID = re.compile(r"\w[\w.-]{0,199}")
@@ -105,8 +106,8 @@ def _read_ours(document: dict[str, Any]) -> SessionDump:
             f"and this release reads up to {VERSION}.",
             remedy="Upgrade Turnscope.",
         )
-    if version != VERSION:
-        raise BadJsonError(f"Input should be {VERSION}", ["version"])
+    if version not in (1, VERSION):
+        raise BadJsonError(f"Input should be 1 or {VERSION}", ["version"])
     dumped = validate(SessionDump, document)
     check_integrity(dumped)
     return dumped

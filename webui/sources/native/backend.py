@@ -1,34 +1,39 @@
 """The backend of an app that is built on Turnscope's own runtime."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
+from typing import Any
 
-from webui.hosting.backend import AppInfo, TurnRequest, as_app
-from webui.hosting.services import Services
-from webui.log import Entry
-from webui.log.storage import SessionKey
-from webui.runtime.agents import RunConfig
+from webui.hosting.app_info import AppInfo
+from webui.hosting.backend import as_app
+from webui.hosting.driver import TurnRequest
+from webui.hosting.services import StoredServices
+from webui.log import Entry, Observation
+from webui.runtime.agents import LlmAgent, RunConfig
 from webui.runtime.apps import App
 from webui.runtime.context.run_config import StreamingMode
+from webui.runtime.models import OpenAILlm
 from webui.runtime.nodes import BaseNode
 from webui.runtime.plugins import BasePlugin
 from webui.runtime.runners import Runner
-from webui.runtime.tools import BaseTool
+from webui.runtime.sessions import Session
 
+from .plugins import plugins_for
 from .structure import Survey
+from .try_tool import run_tool
 
 
 class RuntimeBackend:
     def __init__(self, exported: object, folder_name: str) -> None:
         self.app = as_app(exported, App, BaseNode, folder_name)
-        self.tools: dict[str, BaseTool] = {}
-        """Every agent's tools by name, as `describe` last found them."""
         # Building a Runner refuses an app that could never run, so that shows when it loads.
-        self._owner = self._runner(Services.in_memory(), folder_name)
+        self._owner = self._runner(StoredServices.in_memory(), folder_name)
 
     async def run(self, request: TurnRequest) -> AsyncGenerator[Entry, None]:
         mode = StreamingMode.SSE if request.streaming else StreamingMode.NONE
-        runner = self._runner(request.services, request.key.app_name, request.plugins)
+        runner = self._runner(
+            request.services, request.key.app_name, plugins_for(request.experiment)
+        )
         entries = runner.run_with_log(
             user_id=request.key.user_id,
             session_id=request.key.session_id,
@@ -42,24 +47,23 @@ class RuntimeBackend:
             async for entry in entries:
                 yield entry
 
-    async def rewind(self, services: Services, key: SessionKey, before_invocation_id: str) -> None:
-        await self._runner(services, key.app_name).rewind_async(
-            user_id=key.user_id,
-            session_id=key.session_id,
-            rewind_before_invocation_id=before_invocation_id,
-        )
-
     async def describe(self) -> AppInfo:
-        survey = Survey()
-        info = await survey.app(self.app)
-        self.tools = survey.tools
-        return info
+        return await Survey().app(self.app)
+
+    def models(self) -> list[OpenAILlm]:
+        agents = (node for node in _walk(self.app.root_agent, set()) if isinstance(node, LlmAgent))
+        return [llm for agent in agents if isinstance(llm := agent.canonical_model, OpenAILlm)]
+
+    async def try_tool(
+        self, name: str, args: dict[str, Any], session: Session, services: StoredServices
+    ) -> Observation | None:
+        return await run_tool(self.app, name, args, session, services)
 
     async def close(self) -> None:
         await self._owner.close()
 
     def _runner(
-        self, services: Services, app_name: str, plugins: Sequence[BasePlugin] = ()
+        self, services: StoredServices, app_name: str, plugins: Sequence[BasePlugin] = ()
     ) -> Runner:
         return Runner(
             app=self.app.model_copy(update={"plugins": [*self.app.plugins, *plugins]}),
@@ -69,3 +73,11 @@ class RuntimeBackend:
             memory_service=services.memory,
             credential_service=services.credentials,
         )
+
+
+def _walk(node: BaseNode, seen: set[int]) -> Iterator[BaseNode]:
+    if id(node) not in seen:
+        seen.add(id(node))
+        yield node
+        for child in node.children():
+            yield from _walk(child, seen)

@@ -3,7 +3,15 @@
 import asyncio
 from typing import Any
 
-from webui.hosting.backend import AgentInfo, AppInfo, EdgeInfo, NodeKind, ToolInfo, numbers_of
+from webui.hosting.app_info import (
+    AgentInfo,
+    AppInfo,
+    EdgeInfo,
+    NodeKind,
+    ToolInfo,
+    abilities_of,
+    numbers_of,
+)
 from webui.runtime.agents import LlmAgent, LoopAgent, ParallelAgent, SequentialAgent
 from webui.runtime.apps import App
 from webui.runtime.models import OpenAILlm, redact
@@ -26,20 +34,21 @@ _TOOLSET_SECONDS = 30
 
 
 class Survey:
-    """One walk over an app. It asks each toolset for its tools, and keeps them."""
+    """One walk over an app. It asks each toolset for its tools."""
 
     def __init__(self) -> None:
-        self.tools: dict[str, BaseTool] = {}
         self._warnings: list[str] = []
         self._needs_model = False
 
     async def app(self, app: App) -> AppInfo:
         root = await self._node(app.root_agent, ())
+        resumable = bool(app.resumability_config and app.resumability_config.is_resumable)
         return AppInfo(
             name=app.name,
             root=root,
             plugins=[plugin.name for plugin in app.plugins],
-            resumable=bool(app.resumability_config and app.resumability_config.is_resumable),
+            resumable=resumable,
+            abilities=abilities_of(root, resumable),
             compaction=numbers_of(app.events_compaction_config),
             cache=numbers_of(app.context_cache_config),
             needs_model=self._needs_model,
@@ -93,7 +102,6 @@ class Survey:
         return tools
 
     async def _tool(self, tool: BaseTool, above: tuple[int, ...]) -> ToolInfo:
-        self.tools[tool.name] = tool
         return ToolInfo(
             name=tool.name,
             description=tool.description,

@@ -14,7 +14,7 @@ from webui.base.paths import STATIC_DIR
 from webui.log.content import Blob, Content, Part
 from webui.server.host import Host
 from webui.ui import extend
-from webui.ui.core import kit
+from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
 from webui.ui.core.scene import IMAGE_TYPES
 from webui.ui.render.formats import number
@@ -62,7 +62,7 @@ class Composer(ui.element, component=STATIC_DIR / "js" / "composer.js"):
     async def _load_history(self) -> None:
         """The store keeps what it has parsed, so the turn need not wait for a long log."""
         if session := self._page.session:
-            await session.app.services.store.load(session.store_key)
+            await session.project.store.load(session.store_key)
 
     def _stop(self) -> None:
         session = self._page.session
@@ -81,7 +81,9 @@ def _routes(router: APIRouter, _: Host) -> None:
             return Response(status_code=410)
         with page.client:
             try:
-                return JSONResponse({"sent": await page.send(await _read_message(request))})
+                return JSONResponse(
+                    {"sent": await commands.send(page, await _read_message(request))}
+                )
             except TurnscopeError as error:
                 return JSONResponse({"sent": False, "problem": str(problem_of(error))})
             except Exception as error:

@@ -1,7 +1,7 @@
 """The demo provider knows only its script's questions, so those not yet asked stay on offer."""
 
 from webui.base.errors import TurnscopeError
-from webui.ui.core import kit
+from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import language
 from webui.ui.render.templates import render
@@ -18,13 +18,17 @@ def next_prompts(page: Page) -> None:
         )
 
     offer = kit.html("").classes("contents")
-    page.on("ask", lambda data: page.send(data["prompt"]))
+    page.on("ask", lambda data: commands.send(page, data["prompt"]))
     page.watch(refresh, "app", "session", "running", "mode")
 
 
 def _not_asked(page: Page) -> list[str]:
-    view, app = page.view, page.hosted_app
-    if not (view.turns and app.scripted) or page.replaying or not app.model_settings().scripted:
+    view, app = page.view, page.project.app
+    if (
+        not (view.turns and app and app.scripted)
+        or page.replaying
+        or not app.model_settings().scripted
+    ):
         return []
 
     from webui.demo import read_about

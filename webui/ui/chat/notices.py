@@ -14,7 +14,7 @@ def app_notices(page: Page) -> None:
     shown = kit.html("").classes("app-notices")
 
     def show() -> None:
-        app = page.hosted_app
+        app = page.project
         notices = render(
             "shell/notices.html",
             app=app,
@@ -24,7 +24,7 @@ def app_notices(page: Page) -> None:
         shown.set_content(str(notices))
 
     page.watch(show, "app", "session", "running")
-    page.on("reload", lambda _: page.hosted_app.reload())
+    page.on("reload", lambda _: page.project.require_app().reload())
 
 
 def reload_notice(page: Page) -> None:
@@ -37,6 +37,6 @@ def reload_notice(page: Page) -> None:
         if notice.visible:
             again.set_visibility(not page.running and last_question(page.view) is not None)
 
-    page.watch(lambda: notice.set_visibility(page.hosted_app.error is None), "reloaded")
+    page.watch(lambda: notice.set_visibility(page.project.error is None), "reloaded")
     page.watch(lambda: notice.set_visibility(False), "sent", "session")
     page.watch(offer, "reloaded", "running")

@@ -10,7 +10,7 @@ from webui.log.content import Content, FunctionResponse, Part
 from webui.log.pending import REQUEST_INPUT, PendingCall
 from webui.log.turns import Run
 from webui.ui import extend
-from webui.ui.core import kit
+from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
 from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import t
@@ -29,7 +29,8 @@ def handle_replies(page: Page) -> None:
     page.on("approve", approve)
     page.on("reply", reply)
     page.on(
-        "resume", lambda _: page.start_turn(invocation_id=page.view.turns.runs[-1].invocation_id)
+        "resume",
+        lambda _: commands.start_turn(page, invocation_id=page.view.turns.runs[-1].invocation_id),
     )
     page.on("run_again", lambda _: run_last_turn_again(page))
 
@@ -43,9 +44,9 @@ def last_question(view: SessionView) -> Event | None:
 async def run_last_turn_again(page: Page) -> None:
     """Rewinds first, so that the model is not asked the question twice."""
     question, session = last_question(page.view), page.session
-    if question and question.content and session and await page.may_send():
+    if question and question.content and session and await commands.may_send(page):
         await session.rewind(question.invocation_id)
-        await page.start_turn(question.content.model_copy(deep=True))
+        await commands.start_turn(page, question.content.model_copy(deep=True))
 
 
 def _live_run(page: Page, target: Target) -> Run | None:
@@ -64,8 +65,12 @@ async def retry(page: Page, target: Target) -> None:
     error = target.entry
     failure = error.turnscope.failure if isinstance(error, Event) else None
     kind = getattr(errors, failure.error_type, None) if failure else None
-    if page.can_resume and isinstance(kind, type) and issubclass(kind, errors.ModelError):
-        await page.start_turn(invocation_id=error.invocation_id)
+    if (
+        page.project.can("resume")
+        and isinstance(kind, type)
+        and issubclass(kind, errors.ModelError)
+    ):
+        await commands.start_turn(page, invocation_id=error.invocation_id)
     else:
         await run_last_turn_again(page)
 
@@ -86,7 +91,7 @@ def _pending(page: Page, data: dict[str, str]) -> PendingCall:
 
 async def _respond(page: Page, pending: PendingCall, response: dict[str, Any]) -> None:
     answer = FunctionResponse(id=pending.call.id, name=pending.call.name, response=response)
-    await page.start_turn(Content(role="user", parts=[Part(function_response=answer)]))
+    await commands.start_turn(page, Content(role="user", parts=[Part(function_response=answer)]))
 
 
 def _read_reply(text: str, pending: PendingCall) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from nicegui import ui
 
 from webui.base.errors import TurnscopeError
 from webui.ui import extend
-from webui.ui.core import kit
+from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import language, t
 
@@ -18,7 +18,7 @@ def welcome(page: Page) -> None:
 
     # Once the chat has a row, chat.css hides it, which is quicker than an update from here.
     page.watch(
-        lambda: box.set_visibility(not (page.replaying or page.hosted_app.error)), "app", "mode"
+        lambda: box.set_visibility(not (page.replaying or page.project.error)), "app", "mode"
     )
 
 
@@ -27,7 +27,7 @@ def _introduce(page: Page) -> None:
 
     ui.label(page.app).classes("welcome-title")
     try:
-        about = read_about(page.hosted_app.folder.path, language())
+        about = read_about(page.project.folder.path, language())
     except TurnscopeError as error:
         ui.label(str(error)).classes("callout amber")
         return
@@ -39,16 +39,16 @@ def _introduce(page: Page) -> None:
     if about.prompts:
         ui.label(t("chat.try_prompt")).classes("heading")
     for prompt in about.prompts:
-        kit.button(prompt, partial(page.send, prompt), "prompt", "prompt")
+        kit.button(prompt, partial(commands.send, page, prompt), "prompt", "prompt")
 
 
 async def _tour(page: Page, messages: list[str]) -> None:
     """It ends early when a turn is not answered, as when the user stops it."""
-    if not await page.may_send():
+    if not await commands.may_send(page):
         return
-    turn = await page.start_turn(messages[0])
+    turn = await commands.start_turn(page, messages[0])
     session = page.session
     for message in messages[1:]:
         if (await turn.wait()).outcome != "answered" or session is None:
             return
-        turn = await session.start(message, **page.turn_options)
+        turn = await session.start(message, controls=page.controls)

@@ -12,6 +12,7 @@ from webui.base.errors import TurnscopeError
 from webui.hosting.session import HostedSession
 from webui.log import Entry, Event, Notice, Retry, TurnEnded, TurnStarted
 
+from .topics import Topic
 from .view import SessionView
 
 _TAIL = 200
@@ -54,7 +55,7 @@ class Feed:
         """If no tab shows the session yet, only the end of its log is read."""
         await session.require()
         if session not in _shared:
-            entries = await session.app.services.store.tail(session.store_key, _TAIL)
+            entries = await session.project.store.tail(session.store_key, _TAIL)
             complete = not entries or entries[0].seq == 1
             starts = (i for i, entry in enumerate(entries) if isinstance(entry, TurnStarted))
             feed = cls(session)
@@ -99,13 +100,13 @@ class Feed:
         for task in filter(None, (self._following, self._reading)):
             task.cancel()
 
-    def _notify(self, *topics: str) -> None:
+    def _notify(self, *topics: Topic) -> None:
         for notify in self._listeners:
             notify(*topics)
 
     async def _read_rest(self, session: HostedSession) -> None:
         """Folds the whole log a slice at a time, and then puts it in the tail's place."""
-        whole, store = SessionView(), session.app.services.store
+        whole, store = SessionView(), session.project.store
         while whole.last_seq < self.view.last_seq:
             through = min(whole.last_seq + SLICE, self.view.last_seq)
             for entry in await store.read(session.store_key, after=whole.last_seq, through=through):
@@ -137,7 +138,7 @@ class Feed:
         return grown
 
     def _add(self, batch: Sequence[Entry]) -> None:
-        topics = {"stream"}
+        topics: set[Topic] = {"stream"}
         for entry in batch:
             if isinstance(entry, Event) and entry.partial:
                 stream = self.streams.setdefault(entry.id, Stream(entry.author, entry.branch))

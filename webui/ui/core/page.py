@@ -1,4 +1,4 @@
-"""What one browser tab shows, and the ways to change it."""
+"""What one browser tab shows. What it asks of the agent is in `commands`."""
 
 import asyncio
 import inspect
@@ -10,17 +10,17 @@ from urllib.parse import urlencode
 from nicegui import background_tasks, context, ui
 
 from webui.base.errors import SessionNotFoundError, TurnscopeError
-from webui.hosting.app import HostedApp
-from webui.hosting.backend import AppInfo
+from webui.experiments.controls import Controls
+from webui.hosting.app_info import AppInfo
 from webui.hosting.errors import AppLoadError
-from webui.hosting.running_turn import RunningTurn
+from webui.hosting.project import Project
 from webui.hosting.session import HostedSession
-from webui.log.content import Content
 from webui.server.host import Host
 from webui.ui import extend
 
 from . import kit
 from .feed import Feed
+from .topics import Topic
 from .view import SessionView
 from .watchers import Watchers
 
@@ -31,9 +31,9 @@ _FIRST_PAINT_SECONDS = 0.3
 
 
 class Page:
-    def __init__(self, host: Host, app: HostedApp, user: str, query: Mapping[str, str]) -> None:
+    def __init__(self, host: Host, project: Project, user: str, query: Mapping[str, str]) -> None:
         self.host = host
-        self.hosted_app = app
+        self.project = project
         self.user = user
         self.query = dict(query)
         self.client = context.client
@@ -44,8 +44,6 @@ class Page:
         """The log up to the point that a replay has reached."""
         self.problem: TurnscopeError | None = None
         """Why the app or session that was asked for is not shown."""
-        self.turn_options: dict[str, Any] = {}
-        """Passed on to `HostedSession.start` for every turn that this tab starts."""
         self.feed = Feed()
         self.feed.join(self._hear_feed)
         self._watchers = Watchers()
@@ -61,17 +59,16 @@ class Page:
 
     @property
     def app(self) -> str:
-        return self.hosted_app.name
+        return self.project.name
 
     @property
     def info(self) -> AppInfo | None:
         """None until the app has loaded."""
-        return self.hosted_app.code.info
+        return self.project.info
 
     @property
-    def can_resume(self) -> bool:
-        info = self.info
-        return info is not None and (info.resumable or info.root.kind in ("llm", "workflow"))
+    def controls(self) -> Controls:
+        return self.project.controls(self.user)
 
     @property
     def session(self) -> HostedSession | None:
@@ -135,44 +132,37 @@ class Page:
         self, app: str | None = None, session_id: str | None = None, user: str | None = None
     ) -> None:
         """Shows a session, or with no id a new one. The app and the user stay unless named."""
-        hosted_app = self.host.app(app) if app else self.hosted_app
+        project = self.host.project(app) if app else self.project
         user = user or self.user
         async with self._opening:
-            feed = await Feed.of(hosted_app.session(user, session_id)) if session_id else Feed()
-            if hosted_app is not self.hosted_app or "app" not in self._tasks:
-                self.hosted_app = hosted_app
+            feed = await Feed.of(project.session(user, session_id)) if session_id else Feed()
+            if project is not self.project or "app" not in self._tasks:
+                self.project = project
                 self.spawn("app", self._load_app())
                 self.notify("app")
+            self.notify("lab")
             self.user = user
             self._show(feed)
 
-    async def send(self, message: str | Content) -> bool:
-        """False when a feature held the message back. A refusal raises."""
-        if not await self.may_send():
-            return False
-        await self.start_turn(message)
-        return True
+    async def require_session(self) -> HostedSession:
+        """The open session. A new one is created now."""
+        async with self._opening:
+            session = self.session
+            if session is None:
+                session = await self.project.create_session(self.user)
+                self._show(await Feed.of(session))
+            return session
 
-    async def may_send(self) -> bool:
-        for check in extend.SEND_CHECKS:
-            if not await check(self):
-                return False
-        return True
-
-    async def start_turn(self, message: str | Content | None = None, **options: Any) -> RunningTurn:
-        await self.hosted_app.load()  # A broken app is to leave no empty session behind.
+    def put_chat_first(self) -> None:
         self._watchers.put_chat_first()
-        session = await self._require_session()
-        self.notify("sent")
-        return await session.start(message, **{**self.turn_options, **options})
 
     # Following it
 
-    def watch(self, callback: Callable[[], object], *topics: str) -> None:
+    def watch(self, callback: Callable[[], object], *topics: Topic) -> None:
         """Calls back now, and after each change in one of the topics."""
         self._watchers.add(callback, topics)
 
-    def live(self, build: Callable[[], object], *topics: str) -> ui.element:
+    def live(self, build: Callable[[], object], *topics: Topic) -> ui.element:
         """A container that is built anew after each change in one of the topics."""
 
         def rebuild() -> object:
@@ -184,7 +174,7 @@ class Page:
             self.watch(rebuild, *topics)
         return container
 
-    def notify(self, *topics: str) -> None:
+    def notify(self, *topics: Topic) -> None:
         self._watchers.notify(*topics)
 
     def on(self, name: str, handler: Callable[[dict[str, str]], object]) -> None:
@@ -225,7 +215,7 @@ class Page:
         self.feed.leave(self._hear_feed)
         self.feed, self.moment = feed, None
 
-    def _hear_feed(self, *topics: str) -> None:
+    def _hear_feed(self, *topics: Topic) -> None:
         if "log" in topics:
             self._watchers.put_chat_first()
         self.notify(*topics)
@@ -240,20 +230,13 @@ class Page:
         if self.client.is_deleted:  # The tab closed while the session was being read.
             self._close()
 
-    async def _require_session(self) -> HostedSession:
-        async with self._opening:
-            session = self.session
-            if session is None:
-                session = await self.hosted_app.create_session(self.user)
-                self._show(await Feed.of(session))
-            return session
-
     async def _load_app(self) -> None:
         await self.client.connected()
         try:
-            await self.hosted_app.load()
+            if driver := self.project.driver:
+                await driver.load()
         except AppLoadError:
-            self.notify("app")  # The page shows `hosted_app.error`.
+            self.notify("app")  # The page shows `project.error`.
 
     async def _read_rest(self, feed: Feed) -> None:
         await self.client.connected()
@@ -276,4 +259,4 @@ class Page:
             elif change.kind == "reloaded":
                 self.notify("app", "reloaded")
             else:
-                self.notify("app" if change.kind == "app" else "sessions")
+                self.notify("sessions" if change.kind == "running" else change.kind)

@@ -10,6 +10,7 @@ from nicegui.events import GenericEventArguments
 from webui.base.paths import STATIC_DIR
 
 from .page import Page
+from .topics import Topic
 
 Row = TypeVar("Row")
 
@@ -35,7 +36,7 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         empty: Callable[[], str] = str,
         newest_first: bool = False,
         row_height: int = 40,
-        topics: tuple[str, ...] = ("log", "mode", "running", "app"),
+        topics: tuple[Topic, ...] = ("log", "mode", "running", "app"),
         stamp: Callable[[Row], object] = lambda _: None,
     ) -> None:
         super().__init__()

@@ -13,4 +13,4 @@ async def stored_request(session: HostedSession | None, seq: int) -> Request | N
     """None where none was stored, as in a session imported from `adk web`."""
     if session is None:
         return None
-    return await session.app.services.sessions.get_request(**session.key, seq=seq)
+    return await session.project.services.sessions.get_request(**session.key, seq=seq)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from nicegui import app, background_tasks, context, ui
 from nicegui.slot import Slot
 
+from .topics import Topic
+
 _HEAD_START = 0.1
 """Seconds. Too short to look like a delay, and long enough for the chat to be painted."""
 
@@ -23,7 +25,7 @@ class Foreground(ui.element):
 @dataclass(eq=False, slots=True)
 class _Watcher:
     callback: Callable[[], object]
-    topics: frozenset[str]
+    topics: frozenset[Topic]
     owner: ui.element
     slot: Slot
     pane: Pane | None
@@ -38,7 +40,7 @@ class Watchers:
         self._scheduled = False
         self._only_chat = False
 
-    def add(self, callback: Callable[[], object], topics: tuple[str, ...]) -> None:
+    def add(self, callback: Callable[[], object], topics: tuple[Topic, ...]) -> None:
         slot = context.slot
         around = list(slot.parent.ancestors(include_self=True))
         pane = next((each for each in around if isinstance(each, Pane)), None)
@@ -47,7 +49,7 @@ class Watchers:
         self._watchers.append(watcher)
         self._call(watcher)
 
-    def notify(self, *topics: str) -> None:
+    def notify(self, *topics: Topic) -> None:
         """Changes that come together are answered by one call."""
         for watcher in self._watchers:
             watcher.due = watcher.due or not watcher.topics.isdisjoint(topics)

@@ -97,7 +97,7 @@ async def _panel_html(page: Page) -> str:
 
 async def _files(page: Page, session: HostedSession) -> dict[str, list[ArtifactVersion]]:
     """In a replay, without the versions that later events save."""
-    service = session.app.services.artifacts
+    service = session.project.services.artifacts
     whole, so_far = (view.fold(SavedVersions).seqs for view in (page.feed.view, page.view))
     later = whole.keys() - so_far.keys()
     files = {}
@@ -109,7 +109,7 @@ async def _files(page: Page, session: HostedSession) -> dict[str, list[ArtifactV
 
 
 async def _content(session: HostedSession, name: str, version: int) -> tuple[bytes, str]:
-    service = session.app.services.artifacts
+    service = session.project.services.artifacts
     match await service.load_artifact(**session.key, filename=name, version=version):
         case None:
             raise ArtifactNotFoundError(name)
@@ -126,7 +126,7 @@ def routes(router: APIRouter, host: Host) -> None:
     async def file(
         app: str, user: str, session: str, name: str, version: Annotated[int, Query(ge=0, lt=2**31)]
     ) -> Response:
-        content, mime_type = await _content(host.app(app).session(user, session), name, version)
+        content, mime_type = await _content(host.project(app).session(user, session), name, version)
         told = mime_type if mime_type in IMAGE_TYPES else "application/octet-stream"
         return download(content, name, told)
 

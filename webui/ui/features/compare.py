@@ -45,9 +45,7 @@ async def compare(page: Page, session_id: str | None) -> None:
 async def open_comparison(page: Page, left_id: str, right_id: str) -> None:
     """Shows two sessions of the page's app and user in a dialog."""
     titles = {each.id: _title(each) for each in (await _sessions(page)).values()}
-    keys = [
-        SessionKey(page.hosted_app.storage_name, page.user, each) for each in (left_id, right_id)
-    ]
+    keys = [SessionKey(page.project.storage_name, page.user, each) for each in (left_id, right_id)]
     first_view = await _comparison(_store(page), keys)
 
     async def show() -> None:
@@ -77,11 +75,11 @@ async def _comparison(store: SessionStore, keys: list[SessionKey]) -> Markup:
 
 
 def _store(page: Page) -> SessionStore:
-    return page.hosted_app.services.sessions.store
+    return page.project.store
 
 
 async def _sessions(page: Page) -> dict[str, SessionInfo]:
-    infos = await _store(page).infos(page.hosted_app.storage_name, page.user)
+    infos = await _store(page).infos(page.project.storage_name, page.user)
     return {info.id: info for info in infos}
 
 

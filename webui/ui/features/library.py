@@ -25,9 +25,9 @@ _MAX_HITS = 50
 @extend.slot("sidebar_top")
 def search_and_import(page: Page) -> None:
     async def show_hits() -> None:
-        query, app = (field.value or "").strip(), page.hosted_app
+        query, app = (field.value or "").strip(), page.project
         if query:
-            hits = await app.services.store.search(app.storage_name, page.user, query, _MAX_HITS)
+            hits = await app.store.search(app.storage_name, page.user, query, _MAX_HITS)
             results.set_content(render("library/hits.html", hits=hits, limit=_MAX_HITS))
         results.set_visibility(bool(query))
 
@@ -50,7 +50,7 @@ def search_and_import(page: Page) -> None:
 
 
 def _ask_for_file(page: Page) -> None:
-    app, user = page.hosted_app, page.user
+    app, user = page.project, page.user
 
     def refuse(text: str) -> None:
         complain(text)
@@ -59,9 +59,7 @@ def _ask_for_file(page: Page) -> None:
     async def receive(event: UploadEventArguments) -> None:
         data = await event.file.read()
         try:
-            info = await import_session(
-                app.services.store, data, app_name=app.storage_name, user_id=user
-            )
+            info = await import_session(app.store, data, app_name=app.storage_name, user_id=user)
         except TurnscopeError as error:
             refuse(str(problem_of(error)))
             return
@@ -91,8 +89,8 @@ def export_json(page: Page, session_id: str) -> None:
 @extend.routes
 def routes(router: APIRouter, host: Host) -> None:
     async def export(app: str, user: str, session: str) -> Response:
-        hosted = host.app(app).session(user, session)
-        content = await export_session(hosted.app.services.store, hosted.store_key)
+        hosted = host.project(app).session(user, session)
+        content = await export_session(hosted.project.store, hosted.store_key)
         return download(content, f"{app}-{session}.json", "application/json")
 
     router.add_api_route(_EXPORT_ROUTE, export, route_class_override=ApiRoute)

@@ -14,8 +14,8 @@ def _routes(router: APIRouter, host: Host) -> None:
     @router.get(PART_PATH)
     async def part(app: str, user: str, session: str, seq: int, index: int) -> Response:
         try:
-            hosted = host.app(app).session(user, session)
-            entry = await hosted.app.services.store.entry(hosted.store_key, seq)
+            hosted = host.project(app).session(user, session)
+            entry = await hosted.project.store.entry(hosted.store_key, seq)
         except TurnscopeError as error:
             return Response(str(error), status_code=404, media_type="text/plain")
         parts = entry.content.parts if isinstance(entry, Event) and entry.content else []

@@ -51,7 +51,9 @@ async def seek(page: Page, seq: int) -> None:
     began = page.moment is None
     page.moment = moment
     page.select(seq or None)
-    page.notify("log", "replay", *["mode"] * began)
+    page.notify("log", "replay")
+    if began:
+        page.notify("mode")
 
 
 async def step(page: Page, by: int) -> None:

@@ -12,7 +12,7 @@ from webui.ui.shell.export import export_html
 
 @extend.session_action("sharing.export", order=40)
 async def export(page: Page, session_id: str) -> None:
-    session = page.hosted_app.session(page.user, session_id)
+    session = page.project.session(page.user, session_id)
     title = (await session.require()).title or session_id
     html = await export_html(session, language())
     name = "-".join(re.findall(r"\w+", f"{page.app} {title}"))[:80]

@@ -99,7 +99,7 @@ async def _current_state(page: Page) -> dict[str, Any]:
     if page.session is None or page.replaying:
         return page.view.fold(StateHistory).state
     # The store also knows what other sessions have since done to the shared keys.
-    return await page.hosted_app.services.store.state(page.session.store_key)
+    return await page.project.store.state(page.session.store_key)
 
 
 async def _open_editor(page: Page) -> None:
@@ -118,7 +118,7 @@ async def _open_editor(page: Page) -> None:
         if delta and session:
             await session.edit_state(delta)
         elif delta:
-            created = await page.hosted_app.create_session(page.user, state=delta)
+            created = await page.project.create_session(page.user, state=delta)
             await page.open(session_id=created.id)
         dialog.close()
 

@@ -19,18 +19,10 @@ class Problem:
         return " ".join(filter(None, (self.headline, self.message, self.remedy)))
 
 
-def problem(code: str, message: str, remedy: str | None = None) -> Problem:
-    """`code` is an exception's name or a notice's code, looked up in `runtime.json`.
-
-    The entry `Code+name` is for the case whose English remedy mentions that name.
-    """
-    entries, key = catalogue(language()), f"runtime.{code}"
-    cases = (
-        each
-        for each in entries
-        if each.startswith(f"{key}+") and each.removeprefix(f"{key}+") in (remedy or "")
-    )
-    words = entries.get(next(cases, key))
+def problem(code: str, message: str, remedy: str | None = None, case: str | None = None) -> Problem:
+    """`code` is an exception's name or a notice's code: its words are in `runtime.json`."""
+    entries = catalogue(language())
+    words = entries.get(f"runtime.{code}+{case}") or entries.get(f"runtime.{code}")
     if not isinstance(words, dict):
         return Problem(None, message, remedy)
     # Another library's error of the same name has no remedy, and ours would not help it.
@@ -38,4 +30,4 @@ def problem(code: str, message: str, remedy: str | None = None) -> Problem:
 
 
 def problem_of(error: TurnscopeError) -> Problem:
-    return problem(type(error).__name__, error.message, error.remedy)
+    return problem(type(error).__name__, error.message, error.remedy, error.case)

@@ -11,7 +11,6 @@ from webui.ui import extend
 from webui.ui.chat import rows as chat
 from webui.ui.core.scene import Scene
 from webui.ui.core.view import SessionView
-from webui.ui.features import load_features
 from webui.ui.render.assets import script, stylesheet
 from webui.ui.render.i18n import Language, language_of, speaking
 from webui.ui.render.templates import render
@@ -21,9 +20,8 @@ from .header import is_scripted, render_counts
 
 
 async def export_html(session: HostedSession, language: str = "en") -> str:
-    load_features()
     title = (await session.require()).title or session.id
-    log = await session.app.services.store.read(session.store_key)
+    log = await session.read()
     view = await asyncio.to_thread(SessionView, log)
     spoken = language_of(language)
     with speaking(spoken):
@@ -32,7 +30,7 @@ async def export_html(session: HostedSession, language: str = "en") -> str:
             for panel in extend.PANELS
             if panel.export_lead
         }
-        return await asyncio.to_thread(_render, view, title, session.app.name, spoken, leads)
+        return await asyncio.to_thread(_render, view, title, session.project.name, spoken, leads)
 
 
 def _render(

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from nicegui import ui
 
 from webui.base.errors import TurnscopeError
-from webui.hosting.app import HostedApp
+from webui.hosting.project import Project
 from webui.insights.calls import Calls
 from webui.ui import extend
 from webui.ui.core import kit
@@ -69,7 +69,7 @@ def _scripted_label(page: Page) -> None:
     """Wherever the model picker does not already say so."""
 
     def show() -> None:
-        picker_says_so = page.hosted_app.scripted and not page.presenting
+        picker_says_so = page.project.scripted and not page.presenting
         label.set_visibility(not picker_says_so and is_scripted(page.view))
 
     label = kit.testid(kit.chip(t("header.scripted"), "violet"), "scripted").classes("for-audience")
@@ -92,7 +92,7 @@ def _app_picker(page: Page) -> None:
 
 def _list_apps(page: Page) -> None:
     group = ""
-    for app in sorted(page.host.apps.values(), key=lambda app: app.folder.group):
+    for app in sorted(page.host.projects.values(), key=lambda app: app.folder.group):
         if app.folder.bundled and app.folder.group == "lessons":
             continue  # The sidebar lists them.
         if app.folder.group != group:
@@ -104,7 +104,7 @@ def _list_apps(page: Page) -> None:
             ui.label(_description(app)).classes("muted small ellipsis")
 
 
-def _description(app: HostedApp) -> str:
+def _description(app: Project) -> str:
     from webui.demo import read_about
 
     try:

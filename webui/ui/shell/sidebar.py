@@ -79,9 +79,9 @@ class Sidebar:
         page.on("session_menu", self._open_menu)
 
     async def _read(self) -> None:
-        page, app = self._page, self._page.hosted_app
+        page, app = self._page, self._page.project
         try:
-            self._items = nest(await app.services.store.infos(app.storage_name, page.user))
+            self._items = nest(await app.list_sessions(page.user))
         except StorageError as error:
             self._items, page.problem = [], error
             page.notify("app")
@@ -129,12 +129,11 @@ class Sidebar:
 
 @extend.session_action("sessions.rename", order=10)
 async def _rename(page: Page, session_id: str) -> None:
-    session = page.hosted_app.session(page.user, session_id)
+    session = page.project.session(page.user, session_id)
     info = await session.require()
     title = await kit.ask(t("sessions.rename"), t("sessions.name"), info.title or "")
     if title and title.strip():
-        await session.app.services.store.rename(session.store_key, title.strip())
-        session.app.sessions_changed()
+        await session.rename(title.strip())
 
 
 @extend.session_action("sessions.copy_link", order=20)
@@ -145,7 +144,7 @@ def _copy_link(page: Page, session_id: str) -> None:
 
 @extend.session_action("common.delete", order=90)
 async def _delete(page: Page, session_id: str) -> None:
-    session = page.hosted_app.session(page.user, session_id)
+    session = page.project.session(page.user, session_id)
     title = (await session.require()).title or t("sessions.untitled")
     if await kit.confirm(t("sessions.delete_question", title=title), t("common.delete")):
         await session.delete()

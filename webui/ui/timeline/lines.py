@@ -18,6 +18,7 @@ from webui.log import (
     TurnStarted,
 )
 from webui.log.content import FunctionResponse
+from webui.log.notes import OpaqueNote
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.ui.core.view import SessionView, speaker
 from webui.ui.render.formats import clip, inline, number, percent, signature
@@ -79,6 +80,8 @@ def describe(view: SessionView, entry: Entry) -> Line:
         case TurnEnded():
             tone = {"failed": "red", "interrupted": "amber"}.get(entry.outcome, "grey")
             return Line("end", tone, t(f"timeline.outcome.{entry.outcome}"))
+        case OpaqueNote():
+            return Line("unknown", "grey", _join(entry.kind))
         case TurnStarted():
             return Line("start", "quiet", entry.author)
 
@@ -91,8 +94,9 @@ def _describe_event(view: SessionView, event: Event) -> Line:
         return _describe_results(event, results)
     if event.error_code:
         message = event.error_message or event.error_code
-        remedy = details.failure.remedy if details.failure else None
-        said = problem(event.error_code, message, remedy)
+        said = problem(
+            event.error_code, message, case=details.failure.case if details.failure else None
+        )
         line = Line("error", "red", _join(f"{said.headline or ''}{message}"))
     elif actions.compaction:
         line = Line("summary", "violet", _describe_summary(view, event))

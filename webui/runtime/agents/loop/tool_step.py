@@ -84,6 +84,7 @@ class ToolStep:
                 "duration": self._duration or result.observation.duration,
                 "printed": storable(self._printed.text) or result.observation.printed,
                 "origin": self._context.origin or result.observation.origin,
+                "injection": self._context.injection or result.observation.injection,
                 "from_agent": isinstance(self._tool, AgentTool) or None,
                 "state_delta": lasting_state(actions.state_delta) or None,
                 "artifact_delta": actions.artifact_delta or None,

@@ -154,6 +154,7 @@ class TextRun(AgentRun, ABC):
             self.failure = UnreadableReplyError(
                 f"{self.agent.name} could not read the model's reply. {problem}\n\n{quote}\n",
                 remedy="Try a stronger model, a higher token limit or a higher max_reasks.",
+                case="asked_again",
             )
 
     def _actions_in_phase(self) -> int:

@@ -16,7 +16,7 @@ from webui.ui.render.formats import number
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
-from .prices import edit_prices, read_prices
+from .prices import edit_prices
 
 
 @dataclass
@@ -36,7 +36,7 @@ def context_panel(page: Page) -> None:
 
     def show_cost() -> None:
         usages = page.view.fold(Calls).usage_by_model
-        prices = read_prices(page) if usages else {}
+        prices = page.project.prices.read() if usages else {}
         cost.set_content(render("context/cost.html", usages=usages, prices=prices))
 
     page.on("context.prices", lambda _: edit_prices(page))

@@ -1,14 +1,9 @@
-"""The prices that the user has given, kept with the app's data."""
-
-from pathlib import Path
-from typing import Literal
+"""The dialog in which the user gives prices."""
 
 from nicegui import ui
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
-from webui.base.decoding import decode_text
 from webui.base.errors import SettingsError
-from webui.base.records import Record
 from webui.insights.calls import Calls
 from webui.insights.context import Price
 from webui.ui.core import kit
@@ -18,32 +13,8 @@ from webui.ui.render.i18n import t
 _FIELDS = ("input", "cached", "output")
 
 
-class PriceFile(Record):
-    version: Literal[1] = 1
-    models: dict[str, Price] = Field(default_factory=dict)
-
-
-def _path(page: Page) -> Path:
-    return page.hosted_app.data_dir / "prices.json"
-
-
-def read_prices(page: Page) -> dict[str, Price]:
-    path = _path(page)
-    if not path.exists():
-        return {}
-    if (text := decode_text(path.read_bytes())) is None:
-        raise SettingsError(t("context.not_text"), remedy=t("context.bad_file_remedy", path=path))
-    try:
-        return PriceFile.model_validate_json(text).models
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"]))
-        message = t("context.bad_file", problem=f"{where} {problem['msg']}".strip())
-        raise SettingsError(message, remedy=t("context.bad_file_remedy", path=path)) from error
-
-
 def edit_prices(page: Page) -> None:
-    prices = read_prices(page)
+    prices = page.project.prices.read()
     fields: dict[str, dict[str, ui.input]] = {}
 
     def save() -> None:
@@ -52,7 +23,7 @@ def edit_prices(page: Page) -> None:
             prices.pop(model, None)
             if any(typed.values()):
                 prices[model] = _parse(model, {name: text for name, text in typed.items() if text})
-        _path(page).write_text(PriceFile(models=prices).model_dump_json(indent=2), encoding="utf-8")
+        page.project.prices.write(prices)
         page.notify("prices")
         dialog.close()
 

@@ -1,6 +1,5 @@
 """The Graph panel: the agent tree or the workflow, with the active part lit."""
 
-from webui.hosting.errors import AppLoadError
 from webui.log import Entry, Event, TurnStarted
 from webui.ui import extend
 from webui.ui.core import kit
@@ -17,12 +16,10 @@ def graph_panel(page: Page) -> None:
     picture = kit.html(kit.empty_html(t("graph.empty")))
 
     async def draw() -> None:
-        try:
-            root = (await page.hosted_app.load()).root
-        except AppLoadError:  # The chat shows why.
+        if page.info is None:  # It is loading, or the chat shows why it cannot.
             picture.set_content(kit.empty_html(t("graph.empty")))
             return
-        diagram = Diagram()
+        root, diagram = page.info.root, Diagram()
         diagram.add(root)
         links = [(arrow.source, arrow.target) for arrow in diagram.arrows]
         entry = _entry_in_focus(page)

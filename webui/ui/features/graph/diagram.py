@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from webui.hosting.backend import AgentInfo
+from webui.hosting.app_info import AgentInfo
 from webui.log import Entry, Event
 
 _START_NAMES = ("START", "__START__")

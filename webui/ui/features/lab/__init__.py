@@ -6,10 +6,8 @@ from webui.ui.core.page import Page
 from webui.ui.extend import Target
 
 from . import armed, fork_banner, stepping
-from .equipment import follow_lab
 from .subject import why_disabled
 
-extend.slot("header_end", order=10)(follow_lab)
 extend.slot("header_end", order=10)(armed.faults_button)
 extend.slot("composer", order=20)(stepping.step_button)
 extend.slot("strip", order=5)(fork_banner.held_back_offer)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,27 +11,10 @@ from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 
-from .equipment import equip_turns
-from .subject import lab
-from .widgets import disable_if_unsupported, redraw_on_change
+from .widgets import describe_fault, disable_if_unsupported, redraw_on_change
 
 if TYPE_CHECKING:
     from webui.experiments.faults import Fault
-
-
-def armed_faults(page: Page) -> list[Fault]:
-    return list(lab(page).faults.get(page.user, ()))
-
-
-def arm_faults(page: Page, faults: Iterable[Fault]) -> None:
-    """Replaces this user's faults for the app. A turn that is running sees the change too."""
-    lab(page).faults[page.user][:] = faults
-    equip_turns(page)
-    lab(page).changed()
-
-
-def describe(fault: Fault) -> str:
-    return t(f"lab.fault.{fault.kind}", tool=fault.tool)
 
 
 def faults_button(page: Page) -> None:
@@ -42,10 +24,10 @@ def faults_button(page: Page) -> None:
         await open_faults_dialog(page)
 
     def refresh() -> None:
-        count = len(armed_faults(page))
+        count = len(page.controls.faults)
         button.set_text(t("lab.faults_armed", count=count) if count else t("lab.faults"))
         button.classes(**{"add" if count else "remove": "lab-armed"})
-        disable_if_unsupported(page, button)
+        disable_if_unsupported(page, button, "faults")
 
     button = kit.button(t("lab.faults"), open_dialog, testid="faults").classes("private")
     page.watch(refresh, "app", "session", "lab", "running")
@@ -53,16 +35,16 @@ def faults_button(page: Page) -> None:
 
 def armed_strip(page: Page) -> None:
     def disarm(fault: Fault) -> None:
-        arm_faults(page, [each for each in armed_faults(page) if each != fault])
+        page.controls.arm([each for each in page.controls.faults if each != fault])
 
     def shown() -> list[Fault]:
-        return [] if page.replaying else armed_faults(page)
+        return [] if page.replaying else list(page.controls.faults)
 
     def draw(faults: list[Fault]) -> None:
         for fault in faults:
             with kit.testid(kit.box("callout amber hstack lab-strip"), "armed-fault"):
                 key = "lab.armed_once" if fault.once else "lab.armed_always"
-                ui.label(t(key, fault=describe(fault))).classes("grow")
+                ui.label(t(key, fault=describe_fault(fault))).classes("grow")
                 kit.button(t("lab.disarm"), partial(disarm, fault), "quiet", "disarm")
 
     # A fault that fires once is gone by the time its turn ends.

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from nicegui import ui
 
 from webui.experiments.faults import BREAKAGES, MODEL_FAULTS, Fault
-from webui.lab.catalogue import require_experiments
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 
-from .armed import arm_faults, armed_faults
 from .sweep import open_sweep_dialog
 from .widgets import checkbox, hint, roomy_dialog
 
@@ -18,7 +16,7 @@ _WORKS = "none"
 
 
 async def open_faults_dialog(page: Page) -> None:
-    info = await require_experiments(page.hosted_app)
+    info = await page.project.require("faults")
     answers = (page.view.verdict(run.answer_seq) for run in reversed(page.view.turns.runs))
     with_tools = next((each for each in answers if each and each.kind != "none"), None)
 
@@ -42,18 +40,18 @@ def _row(page: Page, tool: str | None, kinds: Sequence[str]) -> None:
     """Each choice is armed at once."""
 
     def arm() -> None:
-        faults = [each for each in armed_faults(page) if each.tool != tool]
+        faults = [each for each in page.controls.faults if each.tool != tool]
         if kind.value != _WORKS:
             given = text.value if kind.value == "text" else None
             faults.append(Fault(tool=tool, kind=kind.value, text=given, once=bool(once.value)))
-        arm_faults(page, faults)
+        page.controls.arm(faults)
         show()
 
     def show() -> None:
         once.set_enabled(kind.value != _WORKS)
         text.set_visibility(kind.value == "text")
 
-    armed = next((each for each in armed_faults(page) if each.tool == tool), None)
+    armed = next((each for each in page.controls.faults if each.tool == tool), None)
     with kit.testid(kit.box("lab-fault"), f"fault-{tool}" if tool else "model-fault"):
         ui.label(tool or t("lab.the_model")).classes("mono ellipsis" if tool else "")
         options = {each: t(f"lab.kind.{each}") for each in (_WORKS, *kinds)}

@@ -4,7 +4,8 @@ from functools import partial
 
 from nicegui import ui
 
-from webui.experiments.live_tools import was_held_back
+from webui.experiments.injected import was_held_back
+from webui.experiments.setup import TurnSetup
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.core.view import SessionView
@@ -23,7 +24,7 @@ def fork_banner(page: Page) -> None:
         session = page.session
         if session is None or page.replaying:
             return
-        store = session.app.services.store
+        store = session.project.store
         info = await store.info(session.store_key)
         if info is None or info.parent_id is None:
             return
@@ -43,11 +44,9 @@ def held_back_offer(page: Page) -> None:
     """A fork's answer means little if the agent was refused a call, so say so, with the cure."""
 
     async def allow(seq: int) -> None:
-        from webui.lab.fork import Change
-
         from .fork_dialog import open_fork
 
-        await open_fork(page, seq, Change(allow_live=True), t("lab.tools_allowed"))
+        await open_fork(page, seq, TurnSetup(allow_live=True), t("lab.tools_allowed"))
 
     def shown() -> dict[str, int]:
         return {} if page.running or page.replaying else _held_back(page.view)

@@ -4,11 +4,10 @@ from functools import partial
 
 from nicegui import ui
 
-from webui.experiments.isolation import ForkSettings
-from webui.hosting.backend import AppInfo
+from webui.experiments.setup import TurnSetup
+from webui.hosting.app_info import AppInfo
 from webui.hosting.model_choices import model_choices
-from webui.lab.catalogue import require_experiments
-from webui.lab.fork import Change, fork
+from webui.lab.fork import fork
 from webui.log import Event, Observation
 from webui.log.turns import Turn
 from webui.ui.core import kit
@@ -16,7 +15,7 @@ from webui.ui.core.page import Page
 from webui.ui.render.formats import clip, signature
 from webui.ui.render.i18n import t
 
-from .subject import lab, read_turn, shown_session
+from .subject import read_turn, shown_session
 from .widgets import allow_live_checkbox, checkbox, hint, roomy_dialog
 
 _MAX_EDITED_CHARS = 250_000
@@ -45,9 +44,9 @@ async def open_result_dialog(page: Page, answer_seq: int) -> None:
     await _ForkForm(page, turn, answer_seq, results, chosen).open()
 
 
-async def open_fork(page: Page, seq: int, change: Change, label: str) -> None:
+async def open_fork(page: Page, seq: int, change: TurnSetup, label: str) -> None:
     rerun = await fork(shown_session(page), seq, change, label)
-    lab(page).keep_running(rerun.finish())
+    page.project.jobs.keep_running(rerun.finish(), rerun.session.id)
     await page.open(session_id=rerun.session.id)
 
 
@@ -72,8 +71,8 @@ class _ForkForm:
         self._instructions: dict[str, tuple[str, ui.input]] = {}
 
     async def open(self) -> None:
-        info = await require_experiments(self._session.app)
-        inherited = ForkSettings.of(await self._session.require())
+        info = await self._session.project.require("replay")
+        inherited = TurnSetup.of(await self._session.require())
         editable = self._message or self._results
         title = t("lab.edit_and_rerun") if editable else t("lab.fork_title", seq=self._seq)
         with roomy_dialog(title) as self._dialog:
@@ -118,7 +117,7 @@ class _ForkForm:
         if self._results[call_id][1].outcome != "ok":
             text.on("focus.once", js_handler="(e) => e.target.select()")
 
-    def _instruction_fields(self, info: AppInfo, inherited: ForkSettings) -> None:
+    def _instruction_fields(self, info: AppInfo, inherited: TurnSetup) -> None:
         authors = {event.author for event in self._turn.events}
         agents = [node for node in info.root.walk() if node.kind == "llm"]
         for node in [each for each in agents if each.name in authors] or agents:
@@ -135,7 +134,8 @@ class _ForkForm:
             self._model = kit.field(
                 t("lab.model"), placeholder=t("lab.same_model"), testid="fork-model"
             ).classes("grow")
-            for name in model_choices(self._session.app):
+            app = self._session.project.app
+            for name in model_choices(app) if app else ():
                 kit.button(name, partial(self._model.set_value, name), testid="fork-model-choice")
 
     def _logged(self, agent: str) -> str:
@@ -157,14 +157,14 @@ class _ForkForm:
             raise
         self._dialog.close()
 
-    def _read(self) -> tuple[int, Change]:
+    def _read(self) -> tuple[int, TurnSetup]:
         seq, text = self._seq, self._text.value if self._text else ""
         results = {}
         if self._call_id:
             seq, observation = self._results[self._call_id]
             if text != observation.text:
                 results[self._call_id] = text
-        return seq, Change(
+        return seq, TurnSetup(
             message=text if self._message and text != self._message.text else None,
             results=results,
             instructions={
@@ -177,7 +177,7 @@ class _ForkForm:
             keep_faults=bool(self._keep_faults.value),
         )
 
-    def _label(self, seq: int, change: Change) -> str:
+    def _label(self, seq: int, change: TurnSetup) -> str:
         tools = [self._results[call_id][1].tool for call_id in change.results]
         changes = [
             t("lab.changed_message") if change.message is not None else None,

@@ -8,12 +8,12 @@ from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 
-from .subject import lab, shown_session
+from .subject import shown_session
 from .widgets import hint
 
 
 async def open_save_dialog(page: Page, session_id: str | None, seq: int | None = None) -> None:
-    app = page.hosted_app
+    app = page.project
     session = app.session(page.user, session_id) if session_id else shown_session(page)
     info = await session.require()
     draft = await draft_test(session, seq)
@@ -28,9 +28,7 @@ async def open_save_dialog(page: Page, session_id: str | None, seq: int | None =
         expect.verdict = verdicts.value
         draft.save(path)
         kit.toast(t("evals.saved", file=f"evals/{path.name}"))
-        if batch := lab(page).tests:
-            batch.forget(path)
-        lab(page).changed()
+        app.lab_changed()
         page.show_panel("evals")
         dialog.close()
 

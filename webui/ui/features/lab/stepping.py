@@ -4,7 +4,7 @@ from functools import partial
 
 from nicegui import ui
 
-from webui.experiments.pauses import Decision, Pause
+from webui.experiments.controls import Decision, Pause
 from webui.experiments.typed_values import typed_arguments
 from webui.ui.core import kit
 from webui.ui.core.page import Page
@@ -12,40 +12,39 @@ from webui.ui.render.formats import pretty
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
-from .equipment import Steps, stopping_places
-from .subject import lab, why_disabled
 from .widgets import checkbox, disable_if_unsupported, hint, redraw_on_change
 
 
 def step_button(page: Page) -> None:
-    steps = page.state(Steps)
-
     def toggle() -> None:
-        steps.on = not steps.on
-        page.notify("steps")
+        page.controls.step_through(not page.controls.stepping)
 
     def refresh() -> None:
-        button.props["aria-pressed"] = "true" if steps.on else "false"
-        disable_if_unsupported(page, button)
+        button.props["aria-pressed"] = "true" if page.controls.stepping else "false"
+        disable_if_unsupported(page, button, "stepping")
 
     button = kit.button(t("lab.step_through"), toggle, "lab-toggle", "step-through")
-    page.watch(refresh, "app", "steps")
+    page.watch(refresh, "app", "lab")
 
 
 def step_strip(page: Page) -> None:
     def first_held() -> Pause | None:
-        held = [] if page.replaying else lab(page).pauses.of(page.user, page.session_id)
+        held = [] if page.replaying else page.controls.held(page.session_id)
         return held[0] if held else None
 
-    page.live(partial(_choices, page), "app", "steps", "mode")
+    redraw_on_change(page, partial(_places, page), partial(_choices, page), "app", "lab", "mode")
     # Other news must not wipe what the user is typing into the card.
     redraw_on_change(page, first_held, _paused_card, "lab", "session", "mode")
 
 
-def _choices(page: Page) -> None:
-    steps = page.state(Steps)
-    if not steps.on or page.info is None or page.replaying or why_disabled(page):
-        return
+def _places(page: Page) -> list[str | None]:
+    """None for the model, then the app's own tools."""
+    is_on = page.controls.stepping and not page.replaying and page.project.can("stepping")
+    return [None, *page.info.tools] if is_on and page.info else []
+
+
+def _choices(page: Page, places: list[str | None]) -> None:
+    steps = page.controls
 
     def read() -> None:
         steps.skipped = {name for name, box in boxes.items() if not box.value}
@@ -56,7 +55,7 @@ def _choices(page: Page) -> None:
             name: checkbox(
                 name or t("lab.model_calls"), name not in steps.skipped, f"step-{name or 'model'}"
             )
-            for name in stopping_places(page)
+            for name in places
         }
     for box in boxes.values():
         box.on_value_change(read)

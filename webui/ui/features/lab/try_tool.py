@@ -7,8 +7,8 @@ from typing import Any
 from nicegui import ui
 
 from webui.experiments.typed_values import typed_argument
-from webui.hosting.backend import ToolInfo
-from webui.sources.native.try_tool import try_tool
+from webui.hosting.app_info import ToolInfo
+from webui.lab.try_tool import try_tool
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.formats import clip
@@ -39,8 +39,8 @@ def build_panel(page: Page) -> None:
     def build() -> None:
         tools = page.info.tools if page.info else {}
         tools = {name: tool for name, tool in tools.items() if tool.agent is None}
-        if why_disabled(page) or not tools:
-            kit.empty(why_disabled(page) or t("lab.no_tools"))
+        if why_disabled(page, "try_tool") or not tools:
+            kit.empty(why_disabled(page, "try_tool") or t("lab.no_tools"))
             return
         chosen = tools.get(form.tool or "") or next(iter(tools.values()))
         kit.select(t("lab.tool"), list(tools), chosen.name, lambda e: choose(e.value), "try-tool")
@@ -55,7 +55,7 @@ def _tool_form(page: Page, tool: ToolInfo, form: _Form) -> None:
         args = {name: value for name, read in readers.items() for value in read()}
         button.props("loading")
         try:
-            tried = await try_tool(page.hosted_app, tool.name, args, page.user, page.session_id)
+            tried = await try_tool(page.project, tool.name, args, page.user, page.session_id)
         finally:
             button.props(remove="loading")
         outcome.set_content(render("lab/tried.html", observation=tried))

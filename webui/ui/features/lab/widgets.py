@@ -6,9 +6,11 @@ from typing import TypeVar
 
 from nicegui import ui
 
-from webui.hosting.backend import AppInfo
+from webui.experiments.faults import Fault
+from webui.hosting.app_info import Ability, AppInfo
 from webui.ui.core import kit
 from webui.ui.core.page import Page
+from webui.ui.core.topics import Topic
 from webui.ui.render.i18n import t
 
 from .subject import why_disabled
@@ -16,15 +18,15 @@ from .subject import why_disabled
 T = TypeVar("T")
 
 
-def disable_if_unsupported(page: Page, button: ui.button) -> None:
-    reason = why_disabled(page)
+def disable_if_unsupported(page: Page, button: ui.button, ability: Ability) -> None:
+    reason = why_disabled(page, ability)
     button.set_enabled(reason is None)
     if button.props.get("title") != reason:  # Even an idle update has the browser render anew.
         button.props["title"] = reason
 
 
 def redraw_on_change(
-    page: Page, read: Callable[[], T | None], draw: Callable[[T], object], *topics: str
+    page: Page, read: Callable[[], T | None], draw: Callable[[T], object], *topics: Topic
 ) -> None:
     """Like `page.live`, but it leaves the browser alone for as long as `read` gives the same."""
     container = kit.box("contents")
@@ -47,6 +49,10 @@ def roomy_dialog(title: str) -> Iterator[ui.dialog]:
     with kit.dialog(title, wide=True) as dialog:
         dialog.classes("lab-dialog")
         yield dialog
+
+
+def describe_fault(fault: Fault) -> str:
+    return t(f"lab.fault.{fault.kind}", tool=fault.tool)
 
 
 def hint(text: str) -> ui.label:

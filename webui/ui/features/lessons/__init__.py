@@ -24,7 +24,7 @@ def lesson_pane(page: Page) -> None:
 def lesson_offer(page: Page) -> None:
     def refresh() -> None:
         is_open = page.query.get("lesson") == page.app
-        button.set_visibility(has_lesson(page.hosted_app.folder.path) and not is_open)
+        button.set_visibility(has_lesson(page.project.folder.path) and not is_open)
 
     button = kit.button(
         t("lessons.open"), lambda: open_lesson(page, page.app), "primary", "lesson-open"

@@ -8,12 +8,11 @@ from markupsafe import Markup
 from webui.base.errors import TurnscopeError
 from webui.base.yaml_files import FileFormatError
 from webui.demo import DEMO_MODEL, has_script
-from webui.hosting.model_choices import choice_of
 from webui.hosting.session import HostedSession
 from webui.insights.calls import Calls
 from webui.server.lessons import Step, Take, list_lessons
 from webui.server.lessons.source import definition
-from webui.ui.core import kit
+from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
 from webui.ui.features.compare import open_comparison
 from webui.ui.render.i18n import language
@@ -39,8 +38,8 @@ async def _go(page: Page, take: Take, index: int) -> None:
     session = await take.open(step.session)
     page.set_query("lesson", take.app)
     page.set_query("step", str(index + 1))
-    if (page.app, page.session_id) != (session.app.name, session.id) or page.replaying:
-        await page.open(session.app.name, session.id)
+    if (page.app, page.session_id) != (session.project.name, session.id) or page.replaying:
+        await page.open(session.project.name, session.id)
     await _point(page, session, step)
     page.notify("lesson")
 
@@ -48,7 +47,7 @@ async def _go(page: Page, take: Take, index: int) -> None:
 async def _point(page: Page, session: HostedSession, step: Step) -> None:
     """Shows the step's panel. Inspect needs a selection, so it gets the latest model call."""
     if (step.settings.panel or page.panel) == "inspect":
-        calls = Calls(await session.app.services.store.read(session.store_key))
+        calls = Calls(await session.read())
         page.select(max(calls.by_seq, default=None))
     if step.settings.panel:
         page.show_panel(step.settings.panel)
@@ -90,15 +89,15 @@ class LessonPane:
             lesson=take.lesson,
             ticks=await take.ticks(),
             current=self._index(take),
-            excerpt=name and definition(page.host.app(take.app).folder.path, name),
+            excerpt=name and definition(page.host.project(take.app).folder.path, name),
             following=self._following(take) if is_last else None,
-            scripted=page.hosted_app.scripted,
-            has_script=has_script(page.hosted_app.folder.path),
+            scripted=page.project.scripted,
+            has_script=has_script(page.project.folder.path),
             busy=self._playing or page.running,
         )
 
     def _following(self, take: Take) -> str | None:
-        apps = [each.app for each in list_lessons(self._page.host.apps.values(), language())]
+        apps = [each.app for each in list_lessons(self._page.host.projects.values(), language())]
         return dict(pairwise(apps)).get(take.app)
 
     async def _take(self) -> Take:
@@ -126,8 +125,8 @@ class LessonPane:
             take = await self._take()
             step = self._step(take)
             await _go(self._page, take, self._index(take))
-            if await self._page.may_send():
-                await take.play(step, self._page.turn_options.get("plugins", ()))
+            if await commands.may_send(self._page):
+                await take.play(step, self._page.controls)
             if self._page.session is (session := take.session(step.session)):
                 await _point(self._page, session, step)
         finally:
@@ -150,11 +149,11 @@ class LessonPane:
             await open_lesson(self._page, self._page.query["lesson"])
 
     def _use_script(self, _: object) -> None:
-        app = self._page.hosted_app
-        app.choose_model(choice_of(app, DEMO_MODEL))
+        app = self._page.project.require_app()
+        app.choose_model(app.settings.choice_of(DEMO_MODEL))
 
     def _source(self, _: object) -> None:
-        show_source(self._page.host.app(self._page.query["lesson"]).folder.path)
+        show_source(self._page.host.project(self._page.query["lesson"]).folder.path)
 
     def _close(self, _: object) -> None:
         self._page.set_query("lesson", None)

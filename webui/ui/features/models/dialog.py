@@ -35,7 +35,7 @@ class ConnectDialog:
     def __init__(self, page: Page) -> None:
         self.connected = False
         self._page = page
-        self._app = page.hosted_app
+        self._app = page.project.require_app()
         try:
             current, problem = connected_settings(self._app), None
         except SettingsError as error:

@@ -7,7 +7,7 @@ from nicegui import ui
 
 from webui.base.errors import SettingsError
 from webui.demo import DEMO_MODEL
-from webui.hosting.model_choices import choice_of, lacks_model, model_choices
+from webui.hosting.model_choices import lacks_model, model_choices
 from webui.hosting.settings.app_settings import ModelChoice
 from webui.log import Event, Failure
 from webui.ui import extend
@@ -36,8 +36,9 @@ def picker(page: Page) -> None:
 
 
 async def _fill(page: Page, button: ui.button) -> None:
-    app = page.hosted_app
-    if page.info and page.info.no_experiments:
+    app = page.project.app
+    button.set_visibility(app is not None)
+    if app is None or not page.project.can("choose_model"):
         _show(button, ", ".join(own_models(page)) or t("models.own"), "real")
         ui.label(t("models.chosen_in_code")).classes("menu-note muted small")
         return
@@ -82,15 +83,20 @@ def _item(label: str, chosen: bool, choose: Callable[[], None]) -> None:
     item.props.update({"role": "menuitemradio", "aria-checked": str(chosen).lower()})
 
 
+async def _lacks_model(page: Page) -> bool:
+    return (app := page.project.app) is not None and await lacks_model(app)
+
+
 def _choose(page: Page, name: str) -> None:
-    page.hosted_app.choose_model(choice_of(page.hosted_app, name))
+    app = page.project.require_app()
+    app.choose_model(app.settings.choice_of(name))
 
 
 @extend.slot("welcome", order=5)
 def invitation(page: Page) -> None:
     async def build() -> None:
         try:
-            lacking = page.info and await lacks_model(page.hosted_app)
+            lacking = page.info and await _lacks_model(page)
         except SettingsError as error:
             ui.label(str(problem_of(error))).classes("callout red private")
             return
@@ -104,7 +110,7 @@ def invitation(page: Page) -> None:
 
 @extend.before_send
 async def have_model(page: Page) -> bool:
-    if not await lacks_model(page.hosted_app):
+    if not await _lacks_model(page):
         return True
     asked = ConnectDialog(page)
     await asked.dialog

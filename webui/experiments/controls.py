@@ -1,12 +1,14 @@
-"""Calls that are held until the user decides."""
+"""What a user can change while turns run: armed faults, stepping, and the calls that are held."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from webui.hosting.app_thread import outcome_of
+from webui.base.concurrency import outcome_of
+
+from .faults import Fault
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,6 @@ class Decision:
 
 @dataclass(eq=False, slots=True)
 class Pause:
-    user_id: str
     session_id: str
     agent: str
     tool: str | None
@@ -35,15 +36,34 @@ class Pause:
             self.decision.set_result(decision)
 
 
-class Pauses:
-    """An app's held calls, oldest first. They belong to the server, so any tab can answer."""
+class Controls:
+    """One user's, for one project. They belong to the server, so any tab can work them."""
 
-    def __init__(self, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, faults: Iterable[Fault] = (), on_change: Callable[[], None] = lambda: None
+    ) -> None:
+        self.faults = list(faults)
+        self.stepping = False
+        self.skipped: set[str | None] = set()
+        """Where stepping does not pause: tools by name, and None for the model."""
         self._held: list[Pause] = []
         self._on_change = on_change
 
-    def of(self, user_id: str, session_id: str | None) -> list[Pause]:
-        return [p for p in self._held if (p.user_id, p.session_id) == (user_id, session_id)]
+    def arm(self, faults: Iterable[Fault]) -> None:
+        """Replaces the faults. A turn that is running sees the change too."""
+        self.faults = list(faults)
+        self._on_change()
+
+    def step_through(self, on: bool) -> None:
+        self.stepping = on
+        self._on_change()
+
+    def stops_before(self, tool: str | None) -> bool:
+        return self.stepping and tool not in self.skipped
+
+    def held(self, session_id: str | None) -> list[Pause]:
+        """Oldest first."""
+        return [pause for pause in self._held if pause.session_id == session_id]
 
     async def hold(self, pause: Pause) -> Decision:
         self._held.append(pause)
@@ -54,6 +74,6 @@ class Pauses:
             self._held.remove(pause)
             self._on_change()
         if not decision.stop_again:
-            for parallel in self.of(pause.user_id, pause.session_id):
+            for parallel in self.held(pause.session_id):
                 parallel.decide(Decision(stop_again=False))
         return decision

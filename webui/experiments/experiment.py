@@ -1,0 +1,145 @@
+"""A `TurnSetup` at work. A source asks it what is to become of each model call and tool call."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, cast
+
+from webui.log.history import Speaker
+from webui.runtime.models.llm_request import ModelFault
+
+from .controls import Controls, Decision, Pause
+from .faults import Fault, find_fault, fire_fault
+from .in_order import InOrder
+from .recording import RecordedResult, Recording
+from .replay import Replay
+from .setup import TurnSetup
+from .typed_values import typed_result
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    agent: str
+    tool: str
+    args: dict[str, Any]
+    """The user may change them, in place, while the call is held."""
+    confirmed: bool | None = None
+    """The user's answer, if they have been asked."""
+    is_harmless: bool = False
+    """True for a tool that only steers, or runs an agent whose own calls each come by."""
+
+
+@dataclass(frozen=True, slots=True)
+class Supplied:
+    """A result that the user typed while the call was held."""
+
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class HeldBack:
+    """Tools have side effects, so a replay runs one only when the user has allowed it."""
+
+    tool: str
+
+    def __str__(self) -> str:
+        cause = "no result is recorded for these arguments, and live calls are off"
+        return f"{self.tool} was not run: {cause}."
+
+
+Interception = Fault | RecordedResult | Supplied | HeldBack
+"""What takes a tool's place."""
+
+
+class Experiment:
+    """It serves one turn, and may go on to serve that turn's resumptions."""
+
+    def __init__(
+        self,
+        setup: TurnSetup,
+        session_id: str,
+        *,
+        replay: Replay | None = None,
+        controls: Controls | None = None,
+        tools: Collection[str] = (),
+        runs_approved: bool = False,
+    ) -> None:
+        """`tools` are the app's own. With `runs_approved`, approving a call allows it to run."""
+        self.setup = setup
+        self.replay = replay
+        self.order = InOrder(replay.branch_order if replay else ())
+        self.faults = list(setup.faults)
+        """Those that have not been used up."""
+        self._kept_faults = list(setup.kept_faults)
+        self._session_id = session_id
+        self._controls = controls or Controls()
+        self._is_attended = controls is not None
+        self._tools = tools
+        self._runs_approved = runs_approved
+        self._is_released = False
+
+    @property
+    def is_idle(self) -> bool:
+        """True when nothing can come between the app and its calls."""
+        changes = self.setup.model_copy(update={"model": None})
+        return changes == TurnSetup() and not (self._is_attended or self.replay)
+
+    @property
+    def is_stepping(self) -> bool:
+        return self._controls.stepping
+
+    def will_replay(self, speaker: Speaker) -> bool:
+        return self.replay is not None and self.replay.will_reply(speaker)
+
+    def instruction(self, speaker: Speaker, written: str) -> str:
+        """A changed instruction holds from the fork point on."""
+        changed = self.setup.instructions.get(speaker.author, written)
+        is_history = self.will_replay(speaker) and not isinstance(self.setup.replay, Recording)
+        return written if is_history else changed
+
+    def cache_key(self, own: str) -> str:
+        """A fork's prompts begin as its original's did, so they go to the same cache."""
+        return own.replace(self._session_id, self.setup.first_session or self._session_id)
+
+    def model_fault(self) -> Fault | None:
+        """The fault that the next attempt at a model call would meet."""
+        return find_fault(self._controls.faults, None) or find_fault(self.faults, None)
+
+    def fire_model_fault(self) -> ModelFault | None:
+        fault = fire_fault(self._controls.faults, None) or fire_fault(self.faults, None)
+        return cast(ModelFault, fault.kind) if fault else None
+
+    async def before_model(self, agent: str, request: dict[str, Any]) -> None:
+        """Returns when the user lets the call go."""
+        await self._pause(agent, None, request)
+
+    async def intercept(self, call: ToolCall) -> Interception | None:
+        """None when the tool is to run."""
+        if call.tool in self._tools:
+            decision = await self._pause(call.agent, call.tool, dict(call.args))
+            if decision.args is not None:
+                call.args.clear()
+                call.args.update(decision.args)
+            if decision.result is not None:
+                return Supplied(typed_result(decision.result))
+        return (
+            fire_fault(self._controls.faults, call.tool, call.args)
+            or fire_fault(self.faults, call.tool, call.args)
+            or self._recorded(call)
+            or fire_fault(self._kept_faults, call.tool, call.args)
+            or (None if self._may_run(call) else HeldBack(call.tool))
+        )
+
+    def _recorded(self, call: ToolCall) -> RecordedResult | None:
+        result = self.replay.result(call.tool, call.args, call.confirmed) if self.replay else None
+        return None if result and result.is_genuine and call.is_harmless else result
+
+    def _may_run(self, call: ToolCall) -> bool:
+        is_allowed = self.replay is None or self.setup.allow_live
+        return is_allowed or call.is_harmless or bool(self._runs_approved and call.confirmed)
+
+    async def _pause(self, agent: str, tool: str | None, details: dict[str, Any]) -> Decision:
+        if self._is_released or not self._controls.stops_before(tool):
+            return Decision()
+        decision = await self._controls.hold(Pause(self._session_id, agent, tool, details))
+        self._is_released |= not decision.stop_again
+        return decision

@@ -1,0 +1,89 @@
+"""An app's structure, and what can be done with it, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel
+
+NodeKind = Literal[
+    "llm", "sequential", "parallel", "loop", "workflow", "function", "join", "custom"
+]
+Ability = Literal["chat", "resume", "choose_model", "faults", "stepping", "replay", "try_tool"]
+"""What a source can do. `replay` is behind forks, sweeps and saved tests."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ToolInfo:
+    name: str
+    description: str = ""
+    schema: dict[str, Any] | None = None
+    agent: AgentInfo | None = None
+    """The agent behind an `AgentTool`."""
+    long_running: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class EdgeInfo:
+    source: str
+    target: str
+    route: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class AgentInfo:
+    """An agent or a workflow node."""
+
+    name: str
+    kind: NodeKind
+    class_name: str
+    description: str = ""
+    model: str | None = None
+    """The agent's own model, if it names one."""
+    instruction: str | None = None
+    tools: list[ToolInfo] = field(default_factory=list)
+    children: list[AgentInfo] = field(default_factory=list)
+    """Sub-agents, or a workflow's nodes."""
+    edges: list[EdgeInfo] = field(default_factory=list)
+
+    def walk(self) -> Iterator[AgentInfo]:
+        yield self
+        for child in [*self.children, *(tool.agent for tool in self.tools if tool.agent)]:
+            yield from child.walk()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class AppInfo:
+    """An app's structure, as plain data."""
+
+    name: str
+    root: AgentInfo
+    plugins: list[str] = field(default_factory=list)
+    resumable: bool = False
+    compaction: dict[str, Any] | None = None
+    cache: dict[str, Any] | None = None
+    needs_model: bool = False
+    """True when some agent names no model, and so runs on the configured one."""
+    source: str = "native"
+    """Names the page's words for why an ability is lacking, `lab.unable.<source>`."""
+    abilities: frozenset[Ability] = frozenset()
+    why_unable: str = "This app cannot do that."
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def tools(self) -> dict[str, ToolInfo]:
+        return {tool.name: tool for node in self.root.walk() for tool in node.tools}
+
+
+def abilities_of(root: AgentInfo, resumable: bool) -> frozenset[Ability]:
+    """Everything, except that only some apps can take up a turn that was cut off."""
+    every = frozenset(get_args(Ability))
+    return every if resumable or root.kind in ("llm", "workflow") else every - {"resume"}
+
+
+def numbers_of(config: BaseModel | None) -> dict[str, Any] | None:
+    if config is None:
+        return None
+    return {name: value for name, value in config if isinstance(value, int | float)}

@@ -1,0 +1,62 @@
+"""What runs a project's turns. A project that has none can only be read."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field
+from typing import Any
+
+from webui.experiments.experiment import Experiment
+from webui.log import Entry
+from webui.log.content import Content
+from webui.log.storage import SessionKey
+
+from .app_info import AppInfo
+from .app_thread import AppThread
+from .errors import LoadFailure
+from .services import StoredServices
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class TurnRequest:
+    key: SessionKey
+    services: StoredServices
+    experiment: Experiment
+    message: Content | None = None
+    invocation_id: str | None = None
+    state_delta: dict[str, Any] | None = None
+    streaming: bool = True
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Driver(ABC):
+    """`run` is iterated on `thread`. The rest may be used from any thread or loop."""
+
+    thread: AppThread
+
+    @property
+    @abstractmethod
+    def info(self) -> AppInfo | None:
+        """None until it has loaded."""
+
+    @property
+    @abstractmethod
+    def error(self) -> LoadFailure | None: ...
+
+    @property
+    @abstractmethod
+    def warnings(self) -> list[str]: ...
+
+    @abstractmethod
+    async def load(self) -> AppInfo:
+        """Raises `AppLoadError`."""
+
+    @abstractmethod
+    def run(self, request: TurnRequest) -> AsyncGenerator[Entry, None]:
+        """Yields each entry once it is stored, and the partial events.
+
+        Raises before the first entry to refuse the turn, and after the last if the turn failed.
+        """
+
+    @abstractmethod
+    async def close(self) -> None: ...

@@ -1,0 +1,174 @@
+"""The one runner of long work, such as a fault sweep or a batch of tests. No tab owns a job."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from sqlite3 import Connection
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from webui.base.concurrency import gather, uninterrupted
+from webui.base.errors import StorageError
+from webui.base.records import Record
+from webui.log import Failure
+from webui.log.event import new_id
+from webui.log.storage import jobs as tables
+from webui.log.storage.database import Database
+from webui.runtime.context.invocation import redacted_failure
+
+logger = logging.getLogger(__name__)
+
+MOST_AT_ONCE = 4
+"""Tasks that run side by side in one project, whichever jobs they are of."""
+
+
+class Task(Record):
+    """One unit of a job. A subclass adds what is to be done, and what came of it."""
+
+    state: Literal["waiting", "running", "done", "stopped", "crashed"] = "waiting"
+    failure: Failure | None = None
+    """The exception, when it has crashed."""
+
+    @property
+    def is_over(self) -> bool:
+        return self.state not in ("waiting", "running")
+
+
+T = TypeVar("T", bound=Task)
+
+
+class Job(Record, Generic[T]):
+    kind: ClassVar[str]
+    """Names the subclass in the database."""
+
+    id: str = Field(default_factory=new_id)
+    user_id: str
+    created: float = Field(default_factory=time.time)
+    tasks: list[T] = Field(default_factory=list)
+
+    @property
+    def done(self) -> int:
+        return sum(task.is_over for task in self.tasks)
+
+    @property
+    def running(self) -> bool:
+        return not all(task.is_over for task in self.tasks)
+
+
+J = TypeVar("J", bound=Job[Any])
+
+
+class Jobs:
+    """One project's. Use it from one event loop."""
+
+    def __init__(
+        self, database: Callable[[], Database], app_name: str, on_change: Callable[[], None]
+    ) -> None:
+        self._database = database
+        self._app_name = app_name
+        self._on_change = on_change
+        self._slots = asyncio.Semaphore(MOST_AT_ONCE)
+        self._running: dict[str, Job[Any]] = {}
+        self._work: dict[str, asyncio.Task[Any]] = {}
+
+    async def start(
+        self, job: Job[T], perform: Callable[[T], Awaitable[None]], *, at_once: int = 1
+    ) -> None:
+        """Returns once the job is stored. `perform` fills a task in, and is cancelled by Stop.
+
+        One task at a time, the default, spares a provider's rate limit.
+        """
+        key = tables.JobKey(self._app_name, job.user_id, job.kind)
+        body, tasks = job.model_dump_json(exclude={"tasks"}), [*map(_body, job.tasks)]
+        await self._database().write(lambda db: tables.insert(db, key, job.id, body, tasks))
+        self._running[job.id] = job
+        work = self.keep_running(self._run(job, perform, at_once), job.id)
+        work.add_done_callback(lambda _: self._end(job))
+        self._on_change()
+
+    def keep_running(self, work: Coroutine[Any, Any, Any], name: str) -> asyncio.Task[Any]:
+        """Holds on to work that must outlive the tab that began it."""
+        task = self._work[name] = asyncio.create_task(work)
+        task.add_done_callback(lambda _: self._work.pop(name))
+        return task
+
+    def stop(self, job: Job[Any]) -> None:
+        if work := self._work.get(job.id):
+            work.cancel()
+
+    async def wait(self, job: Job[Any]) -> None:
+        if work := self._work.get(job.id):
+            await asyncio.wait([work])
+
+    async def stop_all(self, patience: float) -> None:
+        if work := list(self._work.values()):
+            for each in work:
+                each.cancel()
+            await asyncio.wait(work, timeout=patience)
+
+    async def history(self, kind: type[J], user_id: str, limit: int = 1) -> list[J]:
+        """Newest first. What another process, or an earlier one, left undone reads as stopped."""
+        running = dict(self._running)
+
+        def read(db: Connection, job_id: str, body: str) -> J:
+            if isinstance(job := running.get(job_id), kind):
+                return job
+            tasks = ",".join(tables.read_tasks(db, job_id))
+            job = kind.model_validate_json(f'{body[:-1]},"tasks":[{tasks}]}}')
+            _give_up(job)
+            return job
+
+        key = tables.JobKey(self._app_name, user_id, kind.kind)
+        return await self._database().read(
+            lambda db: [read(db, *row) for row in tables.newest_first(db, key, limit)]
+        )
+
+    async def _run(
+        self, job: Job[T], perform: Callable[[T], Awaitable[None]], at_once: int
+    ) -> None:
+        waiting = ((at, task) for at, task in enumerate(job.tasks) if not task.is_over)
+
+        async def work() -> None:
+            for position, task in waiting:
+                async with self._slots:
+                    await self._perform(job, position, task, perform)
+
+        await gather(work() for _ in range(at_once))
+
+    async def _perform(
+        self, job: Job[T], position: int, task: T, perform: Callable[[T], Awaitable[None]]
+    ) -> None:
+        task.state = "running"
+        self._on_change()
+        try:
+            await perform(task)
+            task.state = "done"
+        except Exception as error:  # One task's crash is shown, and the others go on.
+            task.state, task.failure = "crashed", redacted_failure(error)
+        finally:
+            await uninterrupted(self._store(job, position, task))
+
+    async def _store(self, job: Job[T], position: int, task: T) -> None:
+        body = _body(task)
+        try:
+            await self._database().write(lambda db: tables.update_task(db, job.id, position, body))
+        except StorageError as error:
+            logger.error("A job's result could not be stored: %s", error)
+            task.state, task.failure = "crashed", redacted_failure(error)
+
+    def _end(self, job: Job[Any]) -> None:
+        _give_up(job)
+        del self._running[job.id]
+        self._on_change()
+
+
+def _body(task: Task) -> str:
+    return task.model_dump_json(exclude_none=True)
+
+
+def _give_up(job: Job[Any]) -> None:
+    for task in job.tasks:
+        if not task.is_over:
+            task.state = "stopped"

@@ -1,0 +1,36 @@
+"""The prices that the user has given, kept with the project's data."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from webui.base.decoding import decode_text
+from webui.base.records import Record
+from webui.base.yaml_files import FileFormatError, first_problem
+from webui.insights.context import Price
+
+
+class _PriceFile(Record):
+    version: Literal[1] = 1
+    models: dict[str, Price] = Field(default_factory=dict)
+
+
+class Prices:
+    def __init__(self, data_dir: Path) -> None:
+        self._path = data_dir / "prices.json"
+
+    def read(self) -> dict[str, Price]:
+        """By model."""
+        if not self._path.exists():
+            return {}
+        remedy = f"Correct or delete {self._path}."
+        if (text := decode_text(self._path.read_bytes())) is None:
+            raise FileFormatError(self._path, f"it is not UTF-8 text. {remedy}")
+        try:
+            return _PriceFile.model_validate_json(text).models
+        except ValidationError as error:
+            raise FileFormatError(self._path, f"{first_problem(error)[1]} {remedy}") from error
+
+    def write(self, prices: dict[str, Price]) -> None:
+        self._path.write_text(_PriceFile(models=prices).model_dump_json(indent=2), encoding="utf-8")
