@@ -83,7 +83,7 @@ class _Window:
 
     async def _undo(self):
         while self._changes:
-            await self._changes.pop().__aexit__(None, None, None)
+            await self._changes.pop().close()
         while self._listeners:
             self.page.remove_listener(*self._listeners.pop())
         if self._origins:
