@@ -91,6 +91,50 @@ def test_what_a_model_lacks_is_a_note(examine, model, parameter, refusal, said):
     assert status == 0 and said in output and len(model.received) == 3
 
 
+def with_tools(kind="LlmAgent", options=""):
+    source = f"""
+        from webui import {kind}
+        from webui.runtime.models import OpenAILlm
+        from webui.runtime.tools import calculator
+
+        root_agent = {kind}(name="bot", tools=[calculator], {options})
+    """
+    return {"bot/agent.py": source}
+
+
+NEEDS_RESPONSES = error(400, "Function tools are not supported here. Please use /v1/responses.")
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (error(400, "stock:latest does not support tools"), "cannot work"),
+        (NEEDS_RESPONSES, "cannot work"),
+        ("<tool_call>{get_weather: Berlin}</tool_call>", "cannot work"),
+        ("It is sunny.", "would not run"),
+    ],
+)
+def test_a_model_that_cannot_call_an_apps_tools_is_a_fault(examine, model, reply, said):
+    model.routes = ("/chat/completions",)
+    model.respond = lambda body: reply if "tools" in body else "Hello there"
+    status, output = examine(with_tools())
+    assert status == 1 and f"Fault Tool calls The tools of bot {said}" in output
+    assert examine(with_tools("ReActAgent"))[0] == 0
+
+
+def test_tools_that_need_the_responses_api_work(examine, model):
+    model.queue(
+        NEEDS_RESPONSES, "Which Berlin?", call("get_weather", city="Berlin"), "It is sunny."
+    )
+    status, output = examine(with_tools())
+    assert status == 0 and "OK Tool calls" in output and "Responses API is used" in output
+
+
+def test_an_agents_own_options_are_tried(examine, model):
+    examine(with_tools(options='model=OpenAILlm(extra_headers={"x-team": "a"})'))
+    assert model.received[-1].headers["x-team"] == "a"
+
+
 def test_a_tight_rate_limit(examine, model):
     model.queue("Hello there", error(429, "max RPM: 1"))
     status, output = examine()

@@ -20,6 +20,8 @@ class AskedRequest:
     request: Request
     reply: RecordedReply | None
     """None when the recording had no more."""
+    adapted_forms: Iterable[Request] = ()
+    """What the request may have become on its way to the provider that was recorded."""
 
 
 class Replay:
@@ -62,7 +64,9 @@ class Replay:
         """Whether this agent's next call stays away from the live model."""
         return self._offline or bool(self._replies[self._lane(speaker)])
 
-    def reply(self, speaker: Speaker, request: Request) -> RecordedReply:
+    def reply(
+        self, speaker: Speaker, request: Request, adapted_forms: Iterable[Request] = ()
+    ) -> RecordedReply:
         """Raises a `ModelError` where the model did, or where there is no reply left."""
         replies = self._replies[self._lane(speaker)]
         if replies and replies[0].overflowed:
@@ -70,7 +74,7 @@ class Replay:
             raise ContextFullError("The context was full here in the recording.")
         reply = replies.popleft() if replies else None
         if self._offline:
-            self.asked.append(AskedRequest(speaker.author, request, reply))
+            self.asked.append(AskedRequest(speaker.author, request, reply, adapted_forms))
         if reply is None:
             agent = speaker.author or "the summariser"
             raise ModelError(f"The recording holds no more replies for {agent}.")

@@ -1,7 +1,7 @@
 """The one interface through which a folder's code is run, whichever library it is built on."""
 
 from collections.abc import AsyncGenerator
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -17,6 +17,11 @@ from .services import StoredServices
 AnyApp = TypeVar("AnyApp", bound=BaseModel)
 
 
+class AgentModel(NamedTuple):
+    llm: OpenAILlm
+    needs_tool_calls: bool
+
+
 class AppBackend(Protocol):
     """Every method is called on the app's own event loop, with its model settings current."""
 
@@ -25,7 +30,7 @@ class AppBackend(Protocol):
 
     async def describe(self) -> AppInfo: ...
 
-    def models(self) -> list[OpenAILlm]:
+    def models(self) -> list[AgentModel]:
         """The agents' models that go through our client."""
 
     async def try_tool(

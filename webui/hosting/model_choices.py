@@ -2,11 +2,11 @@
 
 from webui.base.errors import ModelNotConfiguredError, SettingsError
 from webui.demo import DEMO_MODEL, has_script
-from webui.runtime.models import ModelSettings, OpenAILlm
+from webui.runtime.models import ModelSettings
 from webui.runtime.models.values import read_key, read_text, read_url
 
 from .app import HostedApp
-from .backend import AppBackend
+from .backend import AgentModel, AppBackend
 from .settings.app_settings import ModelChoice
 from .settings.env_writer import save_variables
 
@@ -45,10 +45,10 @@ def connect(app: HostedApp, variables: Variables, *, save: bool, override: bool)
     app.choose_model(ModelChoice(every_agent=override))
 
 
-async def models_of(app: HostedApp) -> list[OpenAILlm]:
+async def models_of(app: HostedApp) -> list[AgentModel]:
     """Those that go through our client. It loads the app."""
 
-    async def collect(backend: AppBackend) -> list[OpenAILlm]:
+    async def collect(backend: AppBackend) -> list[AgentModel]:
         return backend.models()
 
     return await app.call(collect)
@@ -60,7 +60,7 @@ async def lacks_model(app: HostedApp) -> bool:
     if settings.base_url and (settings.override or settings.model):
         return False
     try:
-        for llm in await models_of(app):
+        for llm, _ in await models_of(app):
             llm.endpoint(settings, llm.model)
     except ModelNotConfiguredError:
         return True

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AsyncExitStack
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from webui.base.errors import SettingsError, TurnscopeError
 from webui.base.keys import remember_keys
 from webui.base.paths import user_data_dir
 from webui.hosting.app import HostedApp
+from webui.hosting.backend import AgentModel
 from webui.hosting.discovery import find_apps, served_directory
 from webui.hosting.model_choices import connected_settings, models_of
 from webui.hosting.settings.env_file import env_candidates, read_env_file
@@ -44,14 +45,30 @@ _OPTIONAL_PACKAGES = ("google-adk", "mcp", "ddgs")
 _LONG_KEY = 20
 """From this length on, a key's last four characters tell it apart and give nothing away."""
 
-_Endpoints = dict[Endpoint, tuple[ModelSettings, OwnVariables]]
-"""Each with the settings, and the variables such as proxies, of an app that calls it."""
+
+@dataclass
+class _Use:
+    """A model to try, with the settings and the variables, such as proxies, of its first app."""
+
+    endpoint: Endpoint
+    llm: OpenAILlm
+    settings: ModelSettings
+    variables: OwnVariables
+    tool_users: set[str] = field(default_factory=set)
+
+    @property
+    def options(self) -> tuple[object, ...]:
+        """Two uses that agree in these are tried once."""
+        llm, settings = self.llm, self.settings
+        effort = llm.reasoning_effort or settings.reasoning_effort
+        extras = (llm.extra_headers, llm.extra_body)
+        return (self.endpoint, llm.dialect or settings.dialect, effort, extras)
 
 
 async def check_folder(directory: Path, model: str | None) -> AsyncIterator[Finding]:
     """`model` is the override. Apps that share a `.env` or a model share its checks."""
     directory = served_directory(directory)
-    endpoints: _Endpoints = {}
+    uses: list[_Use] = []
     async with AsyncExitStack() as stack:
         groups: dict[Path | None, list[HostedApp]] = {}
         if any(folder.has_code for folder in find_apps(directory).values()):
@@ -66,11 +83,13 @@ async def check_folder(directory: Path, model: str | None) -> AsyncIterator[Find
                 yield ok("env", "env_read", path=env_file)
             else:
                 yield note("env", "no_env", path=directory / ".env")
-            async for finding in _check_group(env_file, apps, model, endpoints):
+            async for finding in _check_group(env_file, apps, model, uses):
                 yield finding
-    for endpoint, (settings, variables) in endpoints.items():
-        with exported(variables):
-            async for finding in check_model(endpoint, settings):
+    for use in uses:
+        with exported(use.variables):
+            async for finding in check_model(
+                use.endpoint, use.settings, use.llm, sorted(use.tool_users)
+            ):
                 yield finding
     for package in _OPTIONAL_PACKAGES:
         yield _package_finding(package)
@@ -84,7 +103,7 @@ async def _check_group(
     env_file: Path | None,
     apps: list[HostedApp],
     model: str | None,
-    endpoints: _Endpoints,
+    uses: list[_Use],
 ) -> AsyncIterator[Finding]:
     """Checks a `.env` and the apps that read it, and adds the models that they use."""
     shell = shell_variables()
@@ -102,11 +121,11 @@ async def _check_group(
         backend = search_backend()
     yield ok("search", f"search_{backend}") if backend else note("search", "search_none")
     is_whole = configured.base_url and configured.model
-    uses = [(OpenAILlm(), configured)] if is_whole or not apps else []
+    wanted = [(AgentModel(OpenAILlm(), False), configured, "")] if is_whole or not apps else []
     for app in apps:
         try:
             # After the load, since the app's code may set variables of its own.
-            uses += [(llm, connected_settings(app)) for llm in await models_of(app)]
+            wanted += [(each, connected_settings(app), app.name) for each in await models_of(app)]
         except TurnscopeError as error:
             yield fault("app", error)
         else:
@@ -116,12 +135,18 @@ async def _check_group(
         for warning in app.warnings:
             yield note("app", "quoted", text=warning)
     problems: dict[str, SettingsError] = {}
-    for llm, settings in uses:
+    for (llm, needs_tool_calls), own_settings, app_name in wanted:
+        settings = replace(own_settings, override=model)
         try:
-            endpoint = llm.endpoint(replace(settings, override=model), llm.model)
-            endpoints.setdefault(endpoint, (settings, variables))
+            new = _Use(llm.endpoint(settings, llm.model), llm, settings, variables)
         except SettingsError as error:
             problems[str(error)] = error
+            continue
+        use = next((each for each in uses if each.options == new.options), new)
+        if use is new:
+            uses.append(new)
+        if needs_tool_calls:
+            use.tool_users.add(app_name)
     for problem in problems.values():
         yield fault("model", problem)
 

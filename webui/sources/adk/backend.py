@@ -17,13 +17,12 @@ from google.genai import types
 from webui.base.concurrency import exit_as_error
 from webui.base.errors import SettingsError
 from webui.hosting.app_info import AppInfo
-from webui.hosting.backend import as_app
+from webui.hosting.backend import AgentModel, as_app
 from webui.hosting.driver import TurnRequest
 from webui.hosting.errors import UnsupportedError
 from webui.hosting.services import StoredServices
 from webui.log import Entry, Observation, TurnEnded, live_events
 from webui.log.storage import SessionKey
-from webui.runtime.models import OpenAILlm
 from webui.runtime.models.settings import current_settings
 from webui.runtime.runners.opening import check_message
 from webui.runtime.runners.turn_task import TurnTask
@@ -63,7 +62,7 @@ class AdkBackend:
             async for entry in entries:
                 yield entry
 
-    def models(self) -> list[OpenAILlm]:
+    def models(self) -> list[AgentModel]:
         return []
 
     async def try_tool(

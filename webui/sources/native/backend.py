@@ -5,11 +5,12 @@ from contextlib import aclosing
 from typing import Any
 
 from webui.hosting.app_info import AppInfo
-from webui.hosting.backend import as_app
+from webui.hosting.backend import AgentModel, as_app
 from webui.hosting.driver import TurnRequest
 from webui.hosting.services import StoredServices
 from webui.log import Entry, Observation
 from webui.runtime.agents import LlmAgent, RunConfig
+from webui.runtime.agents.reasoning.text_run import TextAgent
 from webui.runtime.apps import App
 from webui.runtime.context.run_config import StreamingMode
 from webui.runtime.models import OpenAILlm
@@ -50,9 +51,13 @@ class RuntimeBackend:
     async def describe(self) -> AppInfo:
         return await Survey().app(self.app)
 
-    def models(self) -> list[OpenAILlm]:
+    def models(self) -> list[AgentModel]:
         agents = (node for node in _walk(self.app.root_agent, set()) if isinstance(node, LlmAgent))
-        return [llm for agent in agents if isinstance(llm := agent.canonical_model, OpenAILlm)]
+        return [
+            AgentModel(llm, _needs_tool_calls(agent))
+            for agent in agents
+            if isinstance(llm := agent.canonical_model, OpenAILlm)
+        ]
 
     async def try_tool(
         self, name: str, args: dict[str, Any], session: Session, services: StoredServices
@@ -73,6 +78,11 @@ class RuntimeBackend:
             memory_service=services.memory,
             credential_service=services.credentials,
         )
+
+
+def _needs_tool_calls(agent: LlmAgent) -> bool:
+    """A transfer is a tool call too. ReAct and its relatives write theirs as text."""
+    return not isinstance(agent, TextAgent) and bool(agent.tools or agent.transfer_targets())
 
 
 def _walk(node: BaseNode, seen: set[int]) -> Iterator[BaseNode]:

@@ -14,6 +14,7 @@ from webui.log.history import Speaker
 from webui.runtime.context import Context, InvocationContext
 from webui.runtime.models import BaseLlm, LlmRequest, LlmResponse
 from webui.runtime.models.llm_request import ModelFault
+from webui.runtime.models.sent_forms import sent_forms
 from webui.runtime.models.wire import request_body
 from webui.runtime.plugins import BasePlugin
 from webui.runtime.tools import AgentTool, BaseTool
@@ -129,7 +130,7 @@ class _Model(BaseLlm):
             request.config.temperature = REFUSED_TEMPERATURE
         if experiment.replay and experiment.will_replay(speaker):
             body, call = request_body(request), request.call
-            reply = experiment.replay.reply(speaker, body)
+            reply = experiment.replay.reply(speaker, body, sent_forms(body))
             call.model, call.scripted, call.origin = reply.model, reply.scripted, "replayed"
             call.request = body | {"model": reply.model}
             yield reply.response

@@ -108,14 +108,13 @@ class Adapter:
         chosen = [each for each in ADAPTATIONS if each in self._made or each in self._forced]
         return reduce(lambda body, each: each.apply(body), chosen, self.original)
 
-    def _return_to_chat(self, refusal: CallFailure) -> list[Note] | None:
+    def _return_to_chat(self, refusal: CallFailure) -> list[Note]:
         """A gateway passed on OpenAI's advice, but has no Responses API itself."""
         self._left_chat = None
         del self._made[USE_RESPONSES]
         self._allowed.remove(USE_RESPONSES)
         message = f"{self._endpoint.base_url} has no Responses API, so chat completions are used."
-        notes = self.adapt_to(refusal)
-        return notes and [Notice(code="dialect_changed", message=message), *notes]
+        return [Notice(code="dialect_changed", message=message), *(self.adapt_to(refusal) or ())]
 
 
 def _lacks_the_route(failure: CallFailure) -> bool:
