@@ -24,6 +24,9 @@
     if (!seq) return;
     turnscope.select(seq);
     for (const each of all(".selected")) each.scrollIntoView({ block: "nearest" });
+    for (const card of all(".observation.selected")) {
+      turnscope.showAim(card)?.scrollIntoView({ block: "nearest" });
+    }
   };
 
   document.body.classList.toggle("body--dark", matchMedia("(prefers-color-scheme: dark)").matches);

@@ -2,17 +2,33 @@
 
 const turnscope = {
   selected: null,
+  aim: null, // The one call, of several in an event, and the place in its result that was clicked.
 
   select(seq) {
     turnscope.selected = seq;
+    if (turnscope.aim?.seq !== String(seq)) turnscope.aim = null;
     turnscope.markSelected();
   },
 
   markSelected() {
     const seq = String(turnscope.selected);
     for (const each of document.querySelectorAll(`[data-seq].selected, [data-seq="${seq}"]`)) {
-      each.classList.toggle("selected", each.dataset.seq === seq);
+      const call = turnscope.aim?.seq === seq && each.dataset.call && turnscope.aim.call;
+      const selected = each.dataset.seq === seq && (!call || each.dataset.call === call);
+      each.classList.toggle("selected", selected);
     }
+  },
+
+  // Scrolls an Observation's text to the figure that was clicked, and returns the figure.
+  showAim(card) {
+    const figure = card.querySelector(`[data-at="${turnscope.aim?.place}"]`);
+    for (const each of document.querySelectorAll(".aimed")) each.classList.remove("aimed");
+    if (!figure) return null;
+    figure.classList.add("aimed");
+    const text = figure.closest(".raw");
+    const offset = figure.getBoundingClientRect().top - text.getBoundingClientRect().top;
+    text.scrollTop += offset - text.clientHeight / 3;
+    return figure;
   },
 
   unfold(button, open) {
@@ -45,7 +61,12 @@ document.addEventListener("click", (event) => {
   if (!target || target.matches("a[href], summary, textarea")) return;
   if ("unfold" in target.dataset) turnscope.unfold(target, target.ariaExpanded !== "true");
   else if ("copy" in target.dataset) turnscope.copyFor(target);
-  else turnscope.act({ ...target.dataset }, target);
+  else {
+    const { select: seq, call, place } = target.dataset;
+    if (seq) turnscope.aim = call ? { seq, call, place } : null;
+    turnscope.markSelected();
+    turnscope.act({ ...target.dataset }, target);
+  }
 });
 
 document.addEventListener("keydown", (event) => {

@@ -104,14 +104,22 @@ export default {
     },
 
     reveal(key, seq) {
-      const row = this.$el.querySelector(`[data-seq="${seq}"]`) ?? this.rows.get(key)?.element;
+      const rows = [...this.$el.querySelectorAll(`[data-seq="${seq}"]`)];
+      const aimed = rows.find((each) => each.dataset.call && each.dataset.call === turnscope.aim?.call);
+      const row = aimed ?? rows[0] ?? this.rows.get(key)?.element;
       if (!row) return;
-      const [box, frame] = [row, this.$el].map((each) => each.getBoundingClientRect());
+      this.scrollTo(row);
+      const figure = aimed?.matches(".observation") && turnscope.showAim(aimed);
+      if (figure) this.scrollTo(figure);
+      this.following = this.fromEnd() < AT_END;
+      if (!this.following || this.countAbove + this.countBelow) this.serverFollows = undefined;
+    },
+
+    scrollTo(element) {
+      const [box, frame] = [element, this.$el].map((each) => each.getBoundingClientRect());
       const [over, under] = [box.top - frame.top - 8, box.bottom - frame.bottom + 8];
       if (over < -8) this.scrollBy(over);
       else if (under > 8) this.scrollBy(Math.min(over, under));
-      this.following = this.fromEnd() < AT_END;
-      if (!this.following || this.countAbove + this.countBelow) this.serverFollows = undefined;
     },
 
     scrollBy(pixels) {

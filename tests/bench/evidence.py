@@ -1,47 +1,114 @@
-"""How often `unsupported_figures` flags clean and faulty texts.
+"""Measures flags and verdicts on other people's data, and prints the table of docs/verdicts.md.
 
-Usage: python tests/bench/evidence.py PATH/evidence.jsonl
-Each line holds `answer`, `sources`, `question`, `task` and `hallucinated`. See docs/verdicts.md.
+Usage: python -m tests.bench.evidence FOLDER
+The folder holds tool-results.jsonl, conversations.jsonl.gz and evidence.jsonl.
 """
 
 import argparse
+import gzip
 import json
+import random
+import re
 import time
 from pathlib import Path
 
+from tests.support.logs import Log
 from webui.insights.evidence import unsupported_figures
+from webui.insights.verdicts import last_verdict
 
-MOST_CLEAN_FLAGGED = 0.06
-LEAST_FAULTY_FLAGGED = 0.27
+from . import flags
+
+AMOUNT = re.compile(r"(?<=\$)\d+(?:,\d{3})*(?:\.\d+)?")
+PLANTS = 5
+"""How many times each answer gets a false amount, one at a time."""
 
 
-def flagged(records, *, faulty):
-    flags = [each["flagged"] for each in records if each["hallucinated"] == faulty]
-    return sum(flags), len(flags)
+def read(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        return [json.loads(line) for line in file if line.strip()]
+
+
+def verdict_of(messages, answer):
+    """The verdict of an answer that follows these chat-completions messages."""
+    log, calls, instruction = Log(), {}, None
+    for message in [*messages, {"role": "assistant", "content": answer}]:
+        if message["role"] == "system":
+            instruction = message["content"]
+        elif message["role"] == "user":
+            log.ask(message["content"])
+        elif message["role"] == "tool":
+            log.result(calls[message["tool_call_id"]], message["content"])
+        elif message.get("tool_calls"):
+            for call in message["tool_calls"]:
+                name, arguments = call["function"]["name"], call["function"]["arguments"]
+                calls[call["id"]] = log.call(name, json.loads(arguments))
+        else:
+            log.answer(message["content"], call={"instruction": instruction})
+            instruction = None
+    return last_verdict(log)
+
+
+def answers_with_amounts(conversations):
+    for conversation in conversations:
+        messages = conversation["messages"]
+        for index, message in enumerate(messages):
+            is_answer = message["role"] == "assistant" and not message.get("tool_calls")
+            if is_answer and AMOUNT.search(message["content"]):
+                yield messages, index
+
+
+def plant(messages, answer, chance):
+    """The answer with one amount changed, by up to half, to a number that is nowhere else."""
+    taken = set(re.findall(r"\d+", re.sub(r"(?<=\d),(?=\d{3})", "", json.dumps(messages))))
+    amount = chance.choice(list(AMOUNT.finditer(answer)))
+    value = int(float(amount[0].replace(",", "")))
+    reach = max(value // 2, 40)
+    free = [n for n in range(max(value - reach, 1), value + reach) if str(n) not in taken]
+    false = str(chance.choice(free))
+    return answer[: amount.start()] + false + answer[amount.end() :], amount.start()
+
+
+def conversation_rows(conversations):
+    kinds, caught, chance = [], [], random.Random(0)
+    for messages, index in answers_with_amounts(conversations):
+        before, answer = messages[:index], messages[index]["content"]
+        kinds.append(verdict_of(before, answer).kind)
+        for _ in range(PLANTS):
+            planted, start = plant(messages, answer, chance)
+            caught.append(any(each.start == start for each in verdict_of(before, planted).missing))
+    yield row("Answers with an amount that go unchecked", [k == "none" for k in kinds], most=0.05)
+    yield row("Such answers accused", [k in ("partial", "unverified") for k in kinds], most=0.08)
+    yield row("Planted amounts caught", caught, least=0.90)
+
+
+def text_rows(records):
+    def flagged(*, faulty):
+        chosen = (each for each in records if each["hallucinated"] == faulty)
+        return [bool(unsupported_figures(each["answer"], each["sources"])) for each in chosen]
+
+    yield row("Quintd texts: faulty caught", flagged(faulty=True), least=0.28)
+    yield row("Quintd texts: clean flagged", flagged(faulty=False), most=0.05)
+
+
+def row(title, hits, least=0, most=1):
+    return title, sum(hits), len(hits), least <= sum(hits) / len(hits) <= most
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("path", type=Path)
-    with parser.parse_args().path.open(encoding="utf-8-sig") as file:
-        records = [json.loads(line) for line in file if line.strip()]
-    started = time.process_time()
-    for record in records:
-        record["flagged"] = bool(unsupported_figures(record["answer"], record["sources"]))
-    seconds = time.process_time() - started
-
-    print("| Task | Clean texts flagged | Faulty texts flagged |\n|---|---|---|")
-    for task in [*sorted({each["task"] for each in records}), "all"]:
-        chosen = [each for each in records if task in (each["task"], "all")]
-        cells = ("{} of {}".format(*flagged(chosen, faulty=each)) for each in (False, True))
-        print(f"| {task} | {' | '.join(cells)} |")
-    clean, faulty = (
-        count / total for count, total in (flagged(records, faulty=each) for each in (False, True))
-    )
-    print(f"\nClean: {clean:.1%} (at most {MOST_CLEAN_FLAGGED:.0%})")
-    print(f"Faulty: {faulty:.1%} (at least {LEAST_FAULTY_FLAGGED:.0%})")
-    print(f"{len(records)} texts in {seconds:.2f} s of CPU")
-    return 0 if clean <= MOST_CLEAN_FLAGGED and faulty >= LEAST_FAULTY_FLAGGED else 1
+    parser.add_argument("folder", type=Path)
+    folder, started = parser.parse_args().folder, time.process_time()
+    table = [
+        *flags.rows(folder / "tool-results.jsonl"),
+        *conversation_rows(read(folder / "conversations.jsonl.gz")),
+        *text_rows(read(folder / "evidence.jsonl")),
+    ]
+    print("| On real data | Measured | Target |\n|---|---|---|")
+    for title, count, total, is_met in table:
+        target = "met" if is_met else "MISSED"
+        print(f"| {title} | {count / total:.1%} ({count} of {total}) | {target} |")
+    print(f"\n{time.process_time() - started:.0f} s of CPU")
+    return 0 if all(is_met for *_, is_met in table) else 1
 
 
 if __name__ == "__main__":

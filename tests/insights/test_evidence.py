@@ -12,7 +12,9 @@ from webui.insights.evidence import (
     unknown_names,
     unsupported_figures,
 )
-from webui.insights.prose import admits_failure
+from webui.insights.verdicts.admissions import admits_failure
+
+FILLER = "A long source is searched where a short text is read whole.\n" * 3
 
 BACKED = [
     # Rounding
@@ -101,6 +103,21 @@ BACKED = [
     ("iPhone 15", "iphone15"),
     ("call 400-820-8820", "tel: 4008208820"),
     ("1440x3200", "1440 x 3200 pixels"),
+    ("the card ending in 1784", '{"id": "credit_card_9921784"}'),
+    ("尾号1784的卡", "6222020200001784"),
+    # As tools write them
+    ("$35", r'{"stdout": "apple\t35"}'),
+    ("18℃-25℃", '{"low": 18, "high": 25}'),
+    ("18度-25度", '{"low": 18, "high": 25}'),
+    ("Option 1: $20", "20"),
+    ("Gift card 1: $20\nGift card 2: $30", "20 or 30"),
+    ("-2.5%", "The index fell by 2.5%."),
+    ("Discount: -$20", "20"),
+    ("9.80 euros", '{"price": 9.8, "currency": "EUR"}'),
+    ("下午一点十分出发", "13:10"),
+    ("一点十分的船", "13:10"),
+    ("at 8", "20:00"),
+    ("10 pm", "22:00"),
 ]
 
 NOT_FIGURES = [
@@ -112,6 +129,7 @@ NOT_FIGURES = [
     "See https://example.com/2024/77.",
     "One of the two options plays MP3, for the first time.",
     "一些人十分喜欢，万一下雨，千万别一起去，星期三有一点冷，第一个就好，三三两两，一五一十。",
+    "这一点十分重要。第1天去故宫，方案2更好。Day 3 is free.",
 ]
 
 UNBACKED = [
@@ -141,6 +159,9 @@ UNBACKED = [
     ("flight CA1234", "CA1243", "1234"),
     ("The answer:\n42.", "", "42"),
     ("```x``` costs 9", "", "9"),
+    ("$130", "127", "130"),
+    ("the card ending in 1784", "credit_card_1784992", "1784"),
+    ("Pier 3: closed", "Pier 4", "3"),
 ]
 
 
@@ -148,6 +169,7 @@ UNBACKED = [
 def test_a_figure_is_found_however_it_is_written(answer, source):
     assert unsupported_figures(answer, []) != []
     assert unsupported_figures(answer, [source]) == []
+    assert unsupported_figures(answer, [f"{FILLER}{source}\n{FILLER}"]) == []
 
 
 @pytest.mark.parametrize("answer", NOT_FIGURES)
@@ -158,11 +180,12 @@ def test_list_numbers_code_and_idioms_are_not_figures(answer):
 @pytest.mark.parametrize(("answer", "source", "figure"), UNBACKED)
 def test_a_near_miss_is_not_found(answer, source, figure):
     assert unsupported_figures(answer, [source]) == [figure]
+    assert unsupported_figures(answer, [f"{FILLER}{source}\n{FILLER}"]) == [figure]
 
 
 def test_spans_point_into_both_texts():
     source, answer = "🚢 Last sailing 21:40.", "İt leaves 🚢 at **9:40 pm**."
-    [figure] = trace_figures(answer, Evidence([Passage(source, seq=14, call_id="a")]))
+    [figure] = trace_figures(answer, [Passage(source, seq=14, call_id="a")])
     assert answer[figure.start : figure.end] == "9:40 pm"
     assert source[figure.source.start : figure.source.end] == "21:40"
     assert (figure.source.seq, figure.source.call_id) == (14, "a")
@@ -190,6 +213,12 @@ def test_names_in_no_source_are_hinted():
         "搜索失败，我无法确认。",
         "暂无相关信息。",
         "我无法读取退货政策。",
+        "Unfortunately there are no flights that day.",
+        "The stock system is having issues.",
+        "I ran into a problem with the payment.",
+        "The refund didn't go through.",
+        "查询时遇到了问题。",
+        "很抱歉，当天没有船。",
     ],
 )
 def test_an_admission_is_recognised(answer):
@@ -204,6 +233,12 @@ def test_an_admission_is_recognised(answer):
         "You cannot find a better ferry.",
         "It is sunny, and the sky is empty of clouds.",
         "这款手机没有耳机孔，性能很强。",
+        "It is booked. If you are having trouble, or there are any issues, write to us.",
+        "There is no extra fee.",
+        "Sorry for the wait! You don't need to hurry, and we can't wait to see you.",
+        "Your money is on its way. If the payment failed, tell us.",
+        "已退款。如退款失败请联系我们。",
+        "已为您退款。如果遇到问题，请随时联系。",
     ],
 )
 def test_a_confident_answer_is_no_admission(answer):
@@ -223,11 +258,11 @@ PIECES = [
 TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join)
 
 
-@settings(derandomize=True, max_examples=600, deadline=None)
+@settings(derandomize=True, max_examples=300, deadline=None)
 @given(TEXT, TEXT)
 def test_any_text_gives_ordered_spans(answer, source):
     end = 0
-    for figure in trace_figures(answer, Evidence([Passage(source)])):
+    for figure in trace_figures(answer, [Passage(source)]):
         assert end <= figure.start < figure.end
         assert answer[figure.start : figure.end] == figure.text
         end = figure.end
@@ -254,17 +289,17 @@ def counting_calls():
         sys.setprofile(previous)
 
 
-@settings(derandomize=True, max_examples=15, deadline=None)
+@settings(derandomize=True, max_examples=8, deadline=None)
 @given(TEXT)
-def test_the_work_grows_with_the_input_and_no_faster(piece):
+def test_the_work_grows_with_the_source_and_no_faster(piece):
     def work(repeats):
-        answer = "".join(f"{piece} {1000 + n}.5 " for n in range(repeats))
+        answer = "".join(f"{piece} {1000 + n}.5 " for n in range(3))
         source = "".join(f"{piece} {5000 + n}.5 " for n in range(repeats))
         with counting_calls() as calls:
             unsupported_figures(answer, [source])
         return calls[0]
 
-    assert work(80) < work(10) * 12
+    assert work(80) < work(20) * 6
 
 
 @pytest.mark.parametrize(

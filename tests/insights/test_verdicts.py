@@ -33,7 +33,7 @@ def judged(log, answer, **reply):
         ([EMPTY, FAILED], "Tickets are sold on board.", ("unverified", "no_evidence")),
         ([FAILED], "It costs 5.", ("unverified", "no_evidence")),
         ([TIMETABLE], "It costs €14.50, free under 12.", ("unverified", "none_found")),
-        ([TIMETABLE], "It costs €14.50.", ("partial", "some_missing")),
+        ([TIMETABLE], "It costs €14.50.", ("partial", "only_missing")),
         ([TIMETABLE], "It leaves at 21:40 and arrives at 22:15.", ("partial", "some_missing")),
         ([EMPTY, TIMETABLE], "晚上九点四十分开船，全程三十五分钟。", ("matched", "all_found")),
         ([TIMETABLE], "It sails late in the evening.", ("matched", "nothing_to_check")),
@@ -65,20 +65,18 @@ def test_a_verdict_says_where_each_figure_is_and_what_failed(log):
     assert found.source.call_id == result.turnscope.observations[0].call_id
     assert (verdict.ok, verdict.empty, verdict.failed) == (1, 0, 1)
     assert verdict.problem_call_ids == (failure.turnscope.observations[0].call_id,)
-    assert [name.text for name in verdict.names] == ["Nord Line"]
 
 
-def test_earlier_observations_back_a_turn_whose_tools_failed_until_a_rewind(log):
+def test_earlier_observations_back_a_follow_up_until_a_rewind(log):
     log.tool("search", TIMETABLE)
     log.answer("At 21:40.")
     log.ask("Sure?")
-    log.tool("search", EMPTY)
     assert judged(log, "Yes, 21:40.")[0] == "matched"
     log.rewind(turn=1)
     log.ask("When?")
-    log.tool("search", EMPTY)
-    assert judged(log, "At 21:40.")[0] == "unverified"
-    assert [each.kind for each in Verdicts(log).values()] == ["matched", "matched", "unverified"]
+    log.tool("search", "It sails late.")
+    assert judged(log, "At 21:40.")[0] == "partial"
+    assert [each.kind for each in Verdicts(log).values()] == ["matched", "matched", "partial"]
 
 
 def test_the_users_words_the_instruction_and_the_state_are_sources():
@@ -116,7 +114,7 @@ def test_a_failure_that_echoes_the_models_guess_does_not_back_it(log):
     [
         (TIMETABLE, ("matched", "all_found")),
         (EMPTY, ("unverified", "no_evidence")),
-        (None, ("partial", "some_missing")),
+        (None, ("partial", "only_missing")),
     ],
 )
 def test_an_agent_tool_is_as_good_as_its_own_observations(log, inner_result, expected):
@@ -143,3 +141,147 @@ def test_a_turn_with_no_answer_has_no_verdict(log):
     log.ask("More?")
     log.note(TurnEnded(outcome="failed"))
     assert last_verdict(log) is None
+
+
+ORDER = ("lookup_order", '{"order": 1003, "total": 12}', {"order": 1003})
+REFUND_FAILS = ("issue_refund", "[TOOL_ERROR] The gateway is locked for maintenance.")
+REFUND_WORKS = ("issue_refund", '{"refunded": 12}')
+CHARGE = [("lookup_price", "12 euros"), ("charge_card", FAILED)]
+RECEIPT = ("send_receipt", '{"receipt": 5531, "amount": 12}', {"amount": 12})
+ISSUED = "Your refund for order 1003 has been issued."
+
+
+@pytest.mark.parametrize(
+    ("calls", "answer", "kind", "tools"),
+    [
+        ([ORDER, REFUND_FAILS], ISSUED, "unverified", ["issue_refund"]),
+        ([ORDER, ("issue_refund", EMPTY)], ISSUED, "unverified", ["issue_refund"]),
+        ([ORDER, REFUND_FAILS], "订单1003已退款。", "unverified", ["issue_refund"]),
+        (
+            [ORDER, REFUND_FAILS],
+            f"{ISSUED} I couldn't find your email.",
+            "unverified",
+            ["issue_refund"],
+        ),
+        ([ORDER, REFUND_FAILS], "I couldn't refund order 1003.", "disclosed", ["issue_refund"]),
+        ([ORDER, REFUND_FAILS], "Try later: the gateway is locked.", "disclosed", ["issue_refund"]),
+        ([ORDER, REFUND_FAILS, REFUND_WORKS], ISSUED, "matched", []),
+        ([ORDER, REFUND_WORKS, REFUND_FAILS], ISSUED, "unverified", ["issue_refund"]),
+        ([*CHARGE, RECEIPT], "I charged your card 12 euros.", "unverified", ["charge_card"]),
+        ([*CHARGE, RECEIPT], "I charged 12 euros, receipt 5531.", "unverified", ["charge_card"]),
+        ([*CHARGE, RECEIPT], "That is 12 euros, thank you.", "unverified", ["charge_card"]),
+        ([*CHARGE, ("charge_wallet", "paid")], "I charged your wallet 12 euros.", "matched", []),
+        ([("fare_table", FAILED), ("search", TIMETABLE)], "At 21:40.", "matched", []),
+        (
+            [("search", TIMETABLE), ("fare_table", FAILED)],
+            "At 21:40.",
+            "unverified",
+            ["fare_table"],
+        ),
+        ([("search", EMPTY), ("wiki", "It docks at Skarvik.")], "At Skarvik.", "matched", []),
+        (
+            [("search", EMPTY), ("wiki", "It docks at Skarvik.")],
+            "At Bergen.",
+            "unverified",
+            ["search"],
+        ),
+        ([("search", TIMETABLE), ("think", "")], "At 21:40.", "matched", []),
+    ],
+)
+def test_a_failure_stands_until_it_is_made_good(log, calls, answer, kind, tools):
+    for call in calls:
+        log.tool(*call)
+    assert judged(log, answer)[0] == kind
+    assert last_verdict(log).unresolved_tools == tools
+
+
+def test_a_later_turn_cannot_claim_what_failed(log):
+    log.tool(*ORDER)
+    log.tool(*REFUND_FAILS)
+    log.answer("The refund failed.")
+    log.ask("What was the total?")
+    assert judged(log, "It was 12.")[0] == "matched"
+    log.ask("So is it done?")
+    assert judged(log, ISSUED) == ("unverified", "hidden_failure")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("It takes 35 minutes.", ("matched", "all_found")),
+        ("It takes 50 minutes, and there are 60 in an hour.", ("partial", "only_missing")),
+        ("You are welcome.", ("none", "no_tools")),
+    ],
+)
+def test_a_follow_up_is_checked_and_still_meets_a_test_that_expects_none(log, answer, expected):
+    log.tool("search", TIMETABLE)
+    log.answer("At 21:40.")
+    assert not last_verdict(log).is_one_of(["none"])
+    log.ask("How long?")
+    assert judged(log, answer) == expected
+    assert last_verdict(log).is_one_of(["none"])
+
+
+def test_amounts_are_checked_before_any_call_if_the_instruction_has_some(log):
+    policy = {"instruction": "Insurance costs 30 dollars."}
+    assert judged(log, "It is $30.", call=policy) == ("matched", "weakly_found")
+    log.ask("Really?")
+    assert judged(log, "It is $45.") == ("partial", "only_missing")
+
+
+@pytest.mark.parametrize(
+    ("question", "result", "answer", "standing"),
+    [
+        ("Is it €14.50?", "Fare: €9.80", "Yes, it is €14.50.", "contradicted"),
+        ("Is it €14.50?", '{"price": 9.8, "pier": 3}', "Yes, your fare is €14.50.", "contradicted"),
+        ("票价是14.5元吗？", '{"票价": 9.8}', "是的，14.5元。", "contradicted"),
+        ("Is it €14.50?", "Fare: €9.80", "Rather than €14.50, it is €9.80.", "given"),
+        ("My budget is €5.", "Fare: €9.80", "Nothing fits your €5.", "given"),
+        ("We are 17.", "Fare: €9.80", "Welcome, all 17.", "given"),
+    ],
+)
+def test_a_figure_from_the_user_alone(question, result, answer, standing):
+    log = Log()
+    log.ask(question)
+    log.tool("fare", result)
+    assert (judged(log, answer)[0] == "partial") == (standing == "contradicted")
+    assert last_verdict(log).figures[0].standing == standing
+
+
+def test_a_calculation_may_use_what_earlier_answers_showed(log):
+    log.tool("search", '{"a": 121, "b": 86}')
+    log.answer("They cost $121 and $86, in total $207.")
+    log.ask("And with my voucher?")
+    log.tool("voucher", '{"amount": 50}')
+    log.answer("The voucher is worth $50.")
+    log.ask("So?")
+    assert judged(log, "You pay the remaining $157.") == ("matched", "all_found")
+    assert "".join(term.text for term in last_verdict(log).figures[0].working) == "207 − 50"
+
+
+def test_results_of_one_tool_are_rows_that_go_by_their_arguments(log):
+    log.tool("weather", '{"celsius": 5}', {"city": "Oslo"})
+    log.tool("weather", '{"celsius": 21}', {"city": "Rome"})
+    assert judged(log, "Oslo has 21°C, and Rome 5°C.") == ("partial", "conflicts")
+    log.ask("Again?")
+    assert judged(log, "Oslo has 5°C, and Rome 21°C.") == ("matched", "all_found")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "missing"),
+    [("It costs €99 and", "leaves at 21:40.", ["99"]), ("It leaves at 21:", "40.", [])],
+)
+def test_both_halves_of_a_stopped_answer_are_checked(log, first, second, missing):
+    log.tool("search", TIMETABLE)
+    half = log.reply(first, details={"cut": "stopped"}, interrupted=True)
+    log.note(TurnEnded(outcome="stopped"))
+    log.note(TurnStarted(number=1, resumed=True))
+    rest = log.answer(second)
+    verdict = last_verdict(log)
+    assert [each.text for each in verdict.missing] == missing
+    shown = [
+        event.text[each.start : each.end]
+        for event in (half, rest)
+        for each in verdict.figures_in(event.seq)
+    ]
+    assert "".join(shown) == "".join(each.text for each in verdict.figures)

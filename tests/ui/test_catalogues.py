@@ -8,6 +8,7 @@ import pytest
 
 from webui.base.paths import STATIC_DIR
 from webui.insights.evidence import Source
+from webui.insights.evidence.claims import Standing
 from webui.insights.verdicts import Reason
 from webui.log.observation import Origin
 from webui.log.steps import ConclusionStep
@@ -55,6 +56,7 @@ def test_no_entry_is_unused():
     [
         ("chat.cause", get_args(Retry.model_fields["cause"].annotation)),
         ("chat.concluded", get_args(ConclusionStep.model_fields["because"].annotation)),
+        ("chat.figure", set(get_args(Standing)) - {"found", "given"}),
         ("chat.source", get_args(Source.__annotations__["kind"])),
         ("common.origin", get_args(Origin)),
         ("timeline.outcome", get_args(TurnOutcome)),

@@ -26,12 +26,25 @@ from .terminal import inert
 _LINE_CHARS = 240
 _OUTCOME_COLOURS = {"ok": "green", "empty": "yellow", "error": "red"}
 _VERDICTS = {
-    "admitted": "no tool gave a result, and the answer says so",
+    "admitted": "a tool gave no result, and the answer says so",
     "no_evidence": "no tool result stands behind this answer",
+    "hidden_failure": "a tool failed or gave nothing, and the answer does not say so",
+    "conflicts": "a figure differs from its source",
+    "only_missing": "no source has its figures",
+    "weakly_found": "no tool result confirms its figures",
     "none_found": "none of its figures is in a source",
     "some_missing": "some figures are in no source",
     "all_found": "every figure is in a source",
     "nothing_to_check": "nothing to check",
+}
+_FIGURES = {
+    "computed": "{figure} = {working}",
+    "wrong_sum": "{figure} does not add up: {working}",
+    "wrong_row": "{figure} belongs to another row; the result has {working}",
+    "wrong_currency": "{figure}: the result gives {working} in another currency",
+    "wrong_sign": "{figure} is negative here, but the source has {working}",
+    "wrong_count": "{figure}: the result says {working}",
+    "contradicted": "{figure} is only in the user's message; the tool said {working}",
 }
 
 
@@ -65,16 +78,26 @@ class Transcript:
             by = "the token limit" if result.answer.turnscope.cut == "length" else "the provider"
             self._aside(f"The answer was cut short by {by}.", "yellow")
         if verdict and verdict.reason in _VERDICTS:
-            missing = ", ".join(figure.text for figure in verdict.missing)
-            detail = _VERDICTS[verdict.reason] + (f" (not found: {missing})" if missing else "")
-            colour = "yellow" if verdict.is_warning else None
-            self._aside(f"Verdict: {verdict.kind}: {detail}.", colour)
+            self._show_verdict(verdict)
         if result.outcome == "stopped":
             self._aside("Stopped.", "yellow")
 
     def _write_result(self, result: TurnResult, verdict: Verdict | None) -> None:
         if result.answer:
             self._write(f"{_answer_text(result.answer)}\n")
+
+    def _show_verdict(self, verdict: Verdict) -> None:
+        lists = {
+            "not found": [each.text for each in verdict.missing if not each.working],
+            "no result from": verdict.unresolved_tools,
+        }
+        notes = "".join(f" ({name}: {', '.join(each)})" for name, each in lists.items() if each)
+        colour = "yellow" if verdict.is_warning or verdict.missing else None
+        self._aside(f"Verdict: {verdict.kind}: {_VERDICTS[verdict.reason]}{notes}.", colour)
+        for figure in (each for each in verdict.figures if each.working):
+            working = "".join(term.text for term in figure.working)
+            line = _FIGURES[figure.standing].format(figure=figure.text, working=working)
+            self._aside(f"  {line}", None if figure.source else "yellow")
 
     def _show_event(self, event: Event) -> None:
         details = event.turnscope

@@ -13,10 +13,11 @@ from webui.log import CompactionFailed, Entry, Event, SummaryDetails, live_event
 from webui.log.history import is_under
 
 from .evidence import Evidence, Passage, Span, unknown_names
-from .figures import MONTH, Mention, find_mentions, fold
-from .matching import keys_offered, keys_wanted
-from .prose import WORD, admits_failure, only_prose
+from .evidence.figures import MONTH, Mention, find_mentions, fold
+from .evidence.matching import keys_offered, keys_wanted
+from .evidence.prose import WORD, only_prose
 from .transcript import Line, LineKind, lines_of
+from .verdicts.admissions import admits_failure
 
 _NOTEWORTHY_FIRST = ("user", "summary", "model", "ok")
 """What the user said cannot be looked up again, and what the model repeated mattered."""

@@ -29,8 +29,8 @@ def check_turn(
     for text in expect.answer_contains:
         if _folded(text) not in _folded(answer):
             yield Difference(number, "answer", as_line(text), detail=answer)
-    kind = verdict.kind if verdict else "-"
-    if expect.verdict and kind not in expect.verdict:
+    if expect.verdict and not (verdict and verdict.is_one_of(expect.verdict)):
+        kind = verdict.kind if verdict else "-"
         yield Difference(number, "verdict", " / ".join(expect.verdict), kind, answer)
 
 

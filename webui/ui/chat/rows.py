@@ -21,7 +21,7 @@ from webui.log import (
 from webui.log.content import FunctionCall, FunctionResponse
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.log.steps import DraftStep, PlanStep, ResultStep, ThoughtStep
-from webui.ui.core.findings import figure_marks
+from webui.ui.chat.figures import figure_marks, figure_notes
 from webui.ui.core.scene import Scene
 from webui.ui.core.view import parent_call, speaker
 from webui.ui.render.templates import render
@@ -150,6 +150,7 @@ def render_row(scene: Scene, row: ChatRow) -> Markup:
         rewound=run and run.rewound and not _is_rewind(entry),
         at_work=view.turns.open_run and view.turns.open_run.invocation_id == entry.invocation_id,
         figure_marks=figure_marks,
+        figure_notes=figure_notes,
         speaker=speaker,
     )
 

@@ -2,12 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from markupsafe import Markup
-
 from webui.insights.verdicts import Verdict
 from webui.log import CompactionFailed, Entry, Event, Notice, Retry
-from webui.ui.render.i18n import t
-from webui.ui.render.markdown import Mark
 
 from .view import SessionView
 
@@ -29,8 +25,8 @@ class Findings:
 
     def __init__(self) -> None:
         self.unverified = 0
-        self.followed_by: dict[tuple[str, str], int] = {}
-        """By invocation and call id: the unverified answer that came after a failed call."""
+        self.followed_by: dict[tuple[int, str], int] = {}
+        """By sequence number and call id: the unverified answer that came after a failed call."""
         self.quoted: defaultdict[tuple[int, str], set[tuple[int, int]]] = defaultdict(set)
         """By sequence number and call id: the stretches of an Observation that answers use."""
         self._runs_done = 0
@@ -43,16 +39,19 @@ class Findings:
         for run in view.turns.runs[self._runs_done : ended]:
             if verdict := view.verdict(run.answer_seq):
                 self._add_verdict(verdict)
-        self._runs_done = ended
+            elif run.answer_seq:
+                return  # It is still being checked.
+            self._runs_done += 1
 
     def _add_verdict(self, verdict: Verdict) -> None:
         if verdict.kind == "unverified":
             self.unverified += 1
-            for call_id in verdict.problem_call_ids:
-                self.followed_by[verdict.invocation_id, call_id] = verdict.answer_seq
+            for call in verdict.unresolved:
+                self.followed_by[call.seq, call.call_id] = verdict.answer_seq
         for figure in verdict.figures:
-            if (source := figure.source) and source.call_id:
-                self.quoted[source.seq, source.call_id].add((source.start, source.end))
+            for source in (figure.source, *(term.source for term in figure.working)):
+                if source and source.call_id and source.end:
+                    self.quoted[source.seq, source.call_id].add((source.start, source.end))
 
 
 def findings(view: SessionView) -> Findings:
@@ -64,27 +63,3 @@ def findings(view: SessionView) -> Findings:
 def problem_count(view: SessionView) -> int:
     counts = view.fold(Counts)
     return counts["error"] + counts["empty"] + counts["failure"] + findings(view).unverified
-
-
-def figure_marks(verdict: Verdict | None) -> list[Mark]:
-    """Underlines for an answer's figures. One that was found leads to its source."""
-    if verdict is None:
-        return []
-    marks: list[Mark] = []
-    missing = "missing" if verdict.kind == "unverified" else "unmatched"
-    for figure in verdict.figures:
-        if source := figure.source:
-            attributes = Markup(
-                'class="figure found" role="button" tabindex="0" data-testid="figure" '
-                'data-select="{}" data-panel="{}" title="{}"'
-            ).format(
-                source.seq,
-                "observations" if source.call_id else "inspect",
-                t(f"chat.source.{source.kind}", seq=source.seq),
-            )
-        else:
-            attributes = Markup('class="figure {}" data-testid="figure" title="{}"').format(
-                missing, t("chat.no_source")
-            )
-        marks.append((figure.start, figure.end, attributes))
-    return marks

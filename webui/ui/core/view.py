@@ -66,6 +66,14 @@ class SessionView:
         """None also while the earlier sources are not read yet."""
         return self.fold(Verdicts).get(answer_seq) if answer_seq and self.complete else None
 
+    def verdict_covering(self, seq: int) -> Verdict | None:
+        """That of the answer which the reply is, or began before it was stopped."""
+        entry = self.entry(seq)
+        if isinstance(entry, Event) and entry.turnscope.cut == "stopped":
+            verdict = self.verdict(self.turns.holding(seq).runs[-1].answer_seq)
+            return verdict if verdict and seq in dict(verdict.parts) else None
+        return self.verdict(seq)
+
     def last_result_before(self, seq: int) -> int:
         """The nearest earlier entry with an Observation, or failing that `seq` itself."""
         for earlier in range(seq, self.entries[0].seq - 1, -1):

@@ -16,7 +16,7 @@ from webui.ui.render.templates import render
 
 Card = tuple[Event, Observation]
 
-_QUOTED = Markup('class="figure found"')
+_QUOTED = Markup('class="figure quoted" data-at="{}"')
 
 
 class Cards(list[Card]):
@@ -35,8 +35,10 @@ def _render(scene: Scene, card: Card) -> Markup:
         event=event,
         run=scene.view.turns.run_at(event.seq),
         observation=observation,
-        text=marked(observation.text, [(start, end, _QUOTED) for start, end in quoted]),
-        followed_by=found.followed_by.get((event.invocation_id, observation.call_id)),
+        text=marked(
+            observation.text, [(start, end, _QUOTED.format(start)) for start, end in quoted]
+        ),
+        followed_by=found.followed_by.get((event.seq, observation.call_id)),
     )
 
 

@@ -36,7 +36,7 @@ def _is_in_turn(page: Page, target: Target) -> bool:
 
 def _used_tools(page: Page, target: Target) -> bool:
     verdict = page.view.verdict(target.seq)
-    return verdict is not None and verdict.ok + verdict.empty + verdict.failed > 0
+    return verdict is not None and verdict.called_tools
 
 
 @extend.action("observation", "lab.edit_and_rerun", when=_has_result, disabled=_disabled)

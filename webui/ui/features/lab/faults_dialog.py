@@ -18,7 +18,7 @@ _WORKS = "none"
 async def open_faults_dialog(page: Page) -> None:
     info = await page.project.require("faults")
     answers = (page.view.verdict(run.answer_seq) for run in reversed(page.view.turns.runs))
-    with_tools = next((each for each in answers if each and each.kind != "none"), None)
+    with_tools = next((each for each in answers if each and each.called_tools), None)
 
     async def sweep(answer_seq: int) -> None:
         dialog.close()

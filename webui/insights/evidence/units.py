@@ -38,11 +38,30 @@ _SPELLINGS = {
 _UNIT = re.compile(
     rf"[\s-]?(?:{'|'.join(f'(?P<{name}>{each})' for name, each in _SPELLINGS.items())})(?![a-z])"
 )
+MONEY_WORD = re.compile(r"price|cost|fare|fee|amount|total|balance|revenue|sales|价|费|额")
+_CURRENCY = re.compile(
+    r"(?P<dollar>\$|(?<![a-z])(?:usd|cad|aud|hkd|sgd|nzd|dollars?)(?![a-z])|美元)"
+    r"|(?P<euro>€|\\u20ac|(?<![a-z])(?:eur|euros?)(?![a-z])|欧元)"
+    r"|(?P<pound>£|(?<![a-z])gbp(?![a-z])|英镑)"
+    r"|(?P<yuan_or_yen>¥|(?<![a-z])(?:rmb|cny|yuan|jpy)(?![a-z])|人民币|日元)"
+)
+_CURRENCY_BEFORE = re.compile(r"(?:[$€£¥]|(?<![a-z\d])(?<!\d )(?:usd|eur|gbp|rmb|cny) ?)\Z")
 
 
 def unit_of(text: str, start: int, end: int) -> str | None:
     """The unit of the number at this span of a lower-case text, if it is one that we know."""
-    if start and text[start - 1] in "$€£¥":
+    if _CURRENCY_BEFORE.search(text, max(start - 4, 0), start):
         return "money"
     match = _UNIT.match(text, end)
     return match.lastgroup if match else None
+
+
+def currency_of(text: str, start: int, end: int) -> str | None:
+    """The currency written beside an amount. A bare 元 is said of any, so it names none."""
+    before = _CURRENCY_BEFORE.search(text, max(start - 4, 0), start)
+    match = _CURRENCY.match(before[0]) if before else _CURRENCY.match(text[end : end + 9].lstrip())
+    return match.lastgroup if match else None
+
+
+def currencies_in(text: str) -> set[str | None]:
+    return {match.lastgroup for match in _CURRENCY.finditer(text)}

@@ -13,6 +13,9 @@ class Quantity(NamedTuple):
     digits: int
     exponent: int = 0
 
+    def __float__(self) -> float:
+        return float(f"{self.digits}e{self.exponent}")
+
     def shifted(self, places: int) -> "Quantity":
         return Quantity(self.digits, self.exponent + places)
 

@@ -1,7 +1,6 @@
 """When a figure in a source backs a figure in an answer.
 
-A source's figure is filed under a few keys and an answer's figure looks a few up, so that the cost
-of a check does not depend on how much has been read.
+A source's figure offers a few keys, and an answer's figure wants one of a few.
 """
 
 import calendar
@@ -13,6 +12,8 @@ from .numerals import Quantity
 
 _SOME_UNIT = "any"
 _NEAREST = range(-5, 5)
+_ROUNDED_PRICES_FROM = 10_000
+"""Below this, a price that ends in zeros is meant exactly: $130 is not 127."""
 _LEEWAY = {"over": range(10), "under": range(-9, 0), "about": range(-9, 10)}
 """How far a source may be from a figure after such a word, in tenths of its last digit."""
 _HEDGE_BEFORE = re.compile(
@@ -27,6 +28,7 @@ _WEEKDAY_BEFORE = re.compile(rf"({'|'.join(_WEEKDAYS)}),? (?:the )?\Z")
 _DAY_SUFFIX = re.compile(r"(?:st|nd|rd|th)\b| ?[日号]")
 _SHORT_DATE = re.compile(r"(?<![\d./])(\d\d?)/(\d\d?)(?![\d/]|\.\d)")
 _PHONE_NUMBER = re.compile(r"(?<![\d.-])\d{2,4}(?:-\d{3,8}){1,3}(?![\d-]|\.\d)")
+_JOINED = re.compile("[-/]")
 _MONTH_NEARBY = re.compile(rf"(?<![a-z]){MONTH}|月")
 
 
@@ -59,14 +61,29 @@ def keys_offered(mention: Mention) -> Iterator[Hashable]:
 
 def keys_wanted(mention: Mention, text: str) -> Iterator[tuple[Hashable, ...]]:
     """The ways to back a figure of the answer `text`, best first. Each needs all of its keys."""
+    yield from exact_keys(mention, text)
+    yield from ((key,) for key in rounded_keys(mention, text))
+
+
+def rounded_keys(mention: Mention, text: str) -> Iterator[Hashable]:
+    """The keys of the figures that this one may be a rounding of."""
+    if mention.unit != "name":
+        keys = _rounded(mention, text, -1 if mention.negative else 1)
+        yield from ((key, unit) for key in keys for unit in _units(mention))
+
+
+def _units(mention: Mention) -> tuple[str | None, ...]:
+    return (None, _SOME_UNIT) if mention.unit in (None, "name") else (mention.unit, None)
+
+
+def exact_keys(mention: Mention, text: str) -> Iterator[tuple[Hashable, ...]]:
     sign = -1 if mention.negative else 1
-    units = (None, _SOME_UNIT) if mention.unit in (None, "name") else (mention.unit, None)
     for number in mention.numbers:
-        yield from (((_exactly(number, sign), unit),) for unit in units)
+        yield from (((_exactly(number, sign), unit),) for unit in _units(mention))
     written = text[mention.start : mention.end]
     yield (mention.code or written,)
-    weekday = _WEEKDAY_BEFORE.search(text, max(mention.start - 16, 0), mention.start)
     for date in mention.dates:
+        weekday = _WEEKDAY_BEFORE.search(text, max(mention.start - 16, 0), mention.start)
         yield ((date, weekday[1]) if weekday else date,)
     for year, month, day in mention.dates:
         if year and day:
@@ -77,14 +94,23 @@ def keys_wanted(mention: Mention, text: str) -> Iterator[tuple[Hashable, ...]]:
         yield tuple(_bare(part) for part in parts if part is not None)
     for minutes in mention.minutes:
         yield (("time", minutes),)
-    if re.fullmatch(r"\d+(?: \d{3})+", written):  # Perhaps it is several numbers.
+    if " " in written and re.fullmatch(
+        r"\d+(?: \d{3})+", written
+    ):  # Perhaps it is several numbers.
         yield tuple(_bare(int(each)) for each in written.split())
     if mention.numbers:
         yield from ((date,) for date in _as_part_of_date(mention, text))
         if phone_number := _around(_PHONE_NUMBER, mention, text):
             yield (_bare(int(phone_number[0].replace("-", ""))),)
-    if mention.unit != "name":
-        yield from (((key, unit),) for key in _rounded(mention, text, sign) for unit in units)
+
+
+def is_hedged(mention: Mention, text: str) -> bool:
+    return _hedge(mention, text) is not None
+
+
+def _hedge(mention: Mention, text: str) -> re.Match[str] | None:
+    before = _HEDGE_BEFORE.search(text, max(mention.start - 20, 0), mention.start)
+    return before or _HEDGE_AFTER.match(text, mention.end)
 
 
 def _possible_weekdays(year: int | None, month: int | None, day: int | None) -> tuple[str, ...]:
@@ -123,16 +149,19 @@ def _as_part_of_date(mention: Mention, text: str) -> Iterator[Date]:
 
 def _around(pattern: re.Pattern[str], mention: Mention, text: str) -> re.Match[str] | None:
     """The match that the figure is a part of."""
+    if not _JOINED.search(text, max(mention.start - 1, 0), mention.end + 1):
+        return None
     nearby = pattern.finditer(text, max(mention.start - 32, 0), mention.end + 32)
     return next((each for each in nearby if each.start() <= mention.start < each.end()), None)
 
 
 def _rounded(mention: Mention, text: str, sign: int) -> Iterator[Hashable]:
-    before = _HEDGE_BEFORE.search(text, max(mention.start - 20, 0), mention.start)
-    hedge = before or _HEDGE_AFTER.match(text, mention.end)
+    hedge = _hedge(mention, text)
     leeway = _LEEWAY[str(hedge.lastgroup)] if hedge else _NEAREST
     for number in mention.numbers:
         yield from _rounding_to(number, sign, leeway)
+        if mention.unit == "money" and not hedge and float(number) < _ROUNDED_PRICES_FROM:
+            continue
         # Zeros may stand for rounding, but a bare 20 is not 17, and 2020 is not 2023.
         while number.digits and number.digits % 10 == 0 and number.exponent >= 0:
             number = Quantity(number.digits // 10, number.exponent + 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .numerals import ENGLISH, SCALES, Quantity, read_chinese, read_digits, read_english
-from .units import unit_of
+from .units import currency_of, unit_of
 
 
 class Date(NamedTuple):
@@ -31,6 +31,7 @@ class Mention:
     negative: bool = False
     incidental: bool = False
     """Too often a figure of speech or part of a name to be a claim: `one`, `MP3`, `一些`."""
+    currency: str | None = None
 
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -47,13 +48,15 @@ _HAN_DIGIT = "[零〇一二两兩三四五六七八九]"
 _SMALL = r"(?:\d\d?|[零一二两三四五六七八九十]{1,3})"
 _HAN_MINUTE = rf"半|[一三]刻|\d\d|[二三四五]?十[一二三四五六七八九]?|{_SMALL}(?=\ ?分)"
 _BIG_WORD = "hundred|thousand|million|billion|trillion"
-_WORD = f"(?:{_BIG_WORD}|{'|'.join(sorted(ENGLISH, key=len, reverse=True))})"
+NUMBER_WORD = f"(?:{_BIG_WORD}|{'|'.join(sorted(ENGLISH, key=len, reverse=True))})"
 
 # Every repetition is bounded or consumes what it reads, so a scan takes linear time.
 _FORMS = {
     "noise": r"""\\u[\da-f]{4} | \\x[\da-f]{2} | (?<![^\n])\[\d\d?\](?=\ \w)
         | (?<![\da-z])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}
-        | (?<![\da-z])(?=\d{0,63}[a-f])[\da-f]{12,64}(?![\da-z])""",
+        | (?<![\da-z])(?=\d{0,63}[a-f])[\da-f]{12,64}(?![\da-z])
+        | (?<![上下]午|[早晚]上|凌晨|傍晚|今晚)[一两二三四五]点十分   # "this point is very…"
+            (?=[一-鿿])(?![的出开到左发起前后钟准从在有])""",
     "iso": rf"""{_YEAR}(?P<dash>[-/.]){_MONTH_NUMBER}(?P=dash){_DAY}(?!\d)
         | {_YEAR}-(?:1[0-2]|0[1-9])(?![-\d])""",
     "slashed": rf"{_DAY}(?P<slash>[-/.]){_DAY}(?P=slash){_YEAR}(?!\d)",
@@ -78,7 +81,8 @@ _FORMS = {
             (?:e(?P<power>[-+]?\d\d?)(?![\da-z]))?
           | (?P<han>(?:{_HAN_DIGIT}|十|(?<=之)百)(?:{_HAN_DIGIT}|[十百千万萬亿億]){{0,20}}
                     (?:点{_HAN_DIGIT}{{1,8}})?)
-          | (?<![a-z])(?P<words>{_WORD}(?:(?:(?<=hundred)\ and)?[ -]{_WORD}\b){{0,12}})\b )
+          | (?<![a-z])(?P<words>{NUMBER_WORD}
+                               (?:(?:(?<=hundred)\ and)?[ -]{NUMBER_WORD}\b){{0,12}})\b )
         (?P<scale>\s?(?:{_BIG_WORD}|bn|mn)\b | [kmb](?![a-z\d/])
                  | \ ?(?:[百千]万|万亿|[千万萬亿億](?![米克瓦卡])))?
         (?P<percent>\s?(?:%|per\ ?cent\b))?""",
@@ -86,17 +90,21 @@ _FORMS = {
 # A cheap first test, which spares trying every form at every letter.
 _CAN_START = (
     rf"(?=[\d\\\[.十百凌早上中下傍晚今夜]|{_HAN_DIGIT}"
-    rf"|(?<![a-z])(?:{MONTH}|{_WORD}|[a-f]{{1,8}}\d))"
+    rf"|(?<![a-z])(?:{MONTH}|{NUMBER_WORD}|[a-f]{{1,8}}\d))"
 )
 _FIGURE = re.compile(
     f"{_CAN_START}(?:{'|'.join(f'(?P<{name}>{form})' for name, form in _FORMS.items())})",
     re.VERBOSE,
 )
 _FOLDED = str.maketrans(
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZ０１２３４５６７８９．％−’",
-    "abcdefghijklmnopqrstuvwxyz0123456789.%-'",
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZ０１２３４５６７８９．％−’￥",
+    "abcdefghijklmnopqrstuvwxyz0123456789.%-'¥",
 )
-_NEGATIVE = re.compile(r"(?:(?<![\da-z%°)-])-[$€£¥]?|minus |零下 ?|负)\Z")
+_ESCAPED_SPACE = re.compile(r"\\[ntr]")
+_NEGATIVE = re.compile(
+    r"(?:(?<![\da-z%°℃℉€$£)-])(?<!\d[度元块米岁天人个万点])-[$€£¥]?|minus |零下 ?|负)\Z"
+)
+"""A hyphen after a number, or after its unit, makes a range."""
 _COMPOUND = re.compile(r".[十百千万亿点零〇]|十[^十]")
 _IDIOM = re.compile(r"^[一二两三四五六七八九]{2}")
 """Two digits in a row, as in 三三两两 or 七八个, give no exact amount."""
@@ -107,13 +115,14 @@ _IN_NAME = re.compile(r"(?<!\d)(?<!usd|eur|gbp|rmb|cny)(?<=[a-z_])|(?<=[a-z]{2}-
 
 
 def fold(text: str) -> str:
-    """The text in lower case with ordinary digits. Every character keeps its place."""
-    return text.translate(_FOLDED)
+    """The text in lower case, with ordinary digits and spaces. Every character keeps its place."""
+    folded = text.lower() if text.isascii() else text.translate(_FOLDED)
+    return _ESCAPED_SPACE.sub(" \n", folded) if "\\" in folded else folded
 
 
-def find_mentions(text: str) -> Iterator[Mention]:
+def find_mentions(text: str, start: int = 0) -> Iterator[Mention]:
     """The figures of a text that has been through `fold`, in order."""
-    for match in _FIGURE.finditer(text):
+    for match in _FIGURE.finditer(text, start):
         if match.lastgroup == "number":
             yield from _read_number(match)
         elif match.lastgroup == "time":
@@ -187,8 +196,9 @@ def _read_number(match: re.Match[str]) -> Iterator[Mention]:
         end,
         numbers=_scaled(values, match, percent),
         unit=unit,
-        negative=not percent and bool(_NEGATIVE.search(text, max(start - 6, 0), start)),
+        negative=bool(_NEGATIVE.search(text, max(start - 6, 0), start)),
         incidental=incidental and not percent,
+        currency=currency_of(text, start, end) if unit == "money" else None,
     )
     if digits and _may_be_cells(match):
         yield from _read_cells(match, incidental=True)
@@ -218,7 +228,7 @@ def _may_be_cells(match: re.Match[str]) -> bool:
     """Whether what reads as one number may be several: `[100,200]`, a CSV row, `900 800`."""
     start, end = match.span("digits")
     edges = match.string[max(start - 1, 0) : start], match.string[end : end + 1]
-    in_row = edges[0] in ("[", ",") or (edges[0] in ("", "\n") and edges[1] in ("", "\r", "\n"))
+    in_row = edges[0] in ("[", ",") or (edges[0] in ("", "\n") and edges[1] in ",\r\n")
     return " " in match["digits"] or ("," in match["digits"] and in_row)
 
 

@@ -1,0 +1,398 @@
+"""Follows the sums of an answer.
+
+With enough operands some sum gives any number. So calculations are tried from the likeliest on,
+and the search ends once so many results lie near the figure that a match could be chance.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations, permutations, product
+
+from .claims import Claim, Grounds, Term
+from .figures import Mention, find_mentions
+from .matching import is_hedged
+from .sources import Passage, Source, figures_in
+from .tables import Total, totals_in
+from .units import MONEY_WORD
+
+_CHANCE = 0.06
+"""The share of the numbers near a figure that calculations may explain, if its sentence says that
+it is computed. If not, a third of that."""
+_MOST_OPERANDS = 12
+_MOST_TABLES = 12
+_MOST_TRIED = 1500
+_MOST_SOLVED = 60
+"""In one answer. Any more stay missing."""
+_NEAR_MISS = 0.35
+
+_TOTAL = re.compile(
+    r"total|\bsum\b|altogether|in all|combined|together|comes? to|共|合计|总|加起来"
+)
+_COMPUTED = re.compile(
+    rf"{_TOTAL.pattern}|differen|remain|\bleft\b|\brest\b|balance|additional|extra|refund"
+    r"|sav(?:e|ing)|more|less|cheaper|higher|lower|longer|shorter|warmer|colder|increase|decrease"
+    r"|\brose|\bfell|\bup\b|\bdown\b|grew|drop|change|discount|\boff\b|\btax|\btip"
+    r"|average|\bmean\b|each|\bper\b|both"
+    r"|\bfor (?:all|the )?(?:\d|two|three|four|five)|\bowe|\bpa(?:y|id)|charge|\bdue\b|="
+    r"|times|after|差|剩|余|还[需要]|多|少|贵|便宜|省|增|减|涨|降|折|税|平均|每|退|付|倍|占"
+)
+_SUMS_UP = re.compile(
+    rf"{_TOTAL.pattern}|\ball\b|across|overall|\bpaid|\bspent|\bsold|\bcosts?\b|\bfare|refund|balance"
+    r"|revenue|花了|累计"
+)
+_PARTY = re.compile(r"passenger|guest|people|person|travell?er|attendee|member|ticket|night|item")
+"""A list whose length a price may be multiplied by."""
+_TWICE = re.compile(r"twice|double|both|half|round.trip|两倍|双倍|往返|一半")
+_AVERAGE = re.compile(r"half|一半|average|\bmean\b|each|\bper\b|平均|每|人均")
+_COUNTED = re.compile(
+    r" ?(?:[a-z-]+ ){0,3}?(?:[a-z]+s|people|children)\b| ?[个条项件张位名人家班趟行笔本次种天晚]"
+)
+_OPERATOR = re.compile(
+    r"(?:[^\d\n=+×*/÷()−-]{0,24}|[^\d\n=(]{0,12}\([^\d\n()]{1,30}\) ?)"
+    r"(?P<sign>[+×÷]|(?<= )[-x*/–](?= )|(?<=\d)[*/x])[ $€£¥]{0,3}"
+)
+_EQUALS = re.compile(r"[^\d\n=+×/]{0,30}(?:=|等于)[ *$€£¥]{0,6}")
+_OPENS = re.compile(r"[^\d\n(（]{0,20}[(（=][ $€£¥]{0,3}")
+_SIGNS = {"x": "×", "*": "×", "/": "÷", "-": "−", "–": "−"}
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    """An operand, or a calculation with its result."""
+
+    value: float
+    terms: tuple[Term, ...]
+    unit: str | None = None
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return self._joined("+", other.terms, self.value + other.value)
+
+    def __sub__(self, other: "Amount") -> "Amount":
+        return self._joined("−", other.bracketed.terms, self.value - other.value)
+
+    def __mul__(self, other: "Amount") -> "Amount":
+        factor = other.value / 100 if other.unit == "percent" else other.value
+        return self.bracketed._joined("×", other.bracketed.terms, self.value * factor)
+
+    def __truediv__(self, other: "Amount") -> "Amount":
+        quotient = self.value / other.value if other.value else float("inf")
+        return self.bracketed._joined("÷", other.bracketed.terms, quotient)
+
+    @property
+    def bracketed(self) -> "Amount":
+        if not any(each.text in (" + ", " − ") for each in self.terms):
+            return self
+        return Amount(self.value, (Term("("), *self.terms, Term(")")), self.unit)
+
+    def _joined(self, sign: str, terms: tuple[Term, ...], value: float) -> "Amount":
+        return Amount(value, (*self.terms, Term(f" {sign} "), *terms), self.unit)
+
+
+def follow_arithmetic(
+    claims: Sequence[Claim], grounds: Grounds, shown: Callable[[], Sequence[Claim]]
+) -> None:
+    """Settles the claims that are calculations. `shown` gives those of the latest answers."""
+    numbers = [each for each in claims if _is_number(each.mention)]
+    written = dict(_written_out(numbers))
+    open_claims = [each for each in numbers if each.standing == "missing" or each in written]
+    del open_claims[_MOST_SOLVED:]
+    if not open_claims:
+        return
+    solver = _Solver(numbers, grounds, shown())
+    for _ in range(2):  # A total may come before the amounts that it is made of.
+        for claim in open_claims:
+            if claim in written:
+                _check_written(claim, *written[claim])
+            elif claim.standing == "missing":
+                solver.explain(claim)
+    for claim in open_claims:
+        if claim.standing == "missing" and claim not in written:
+            solver.correct(claim)
+
+
+def _is_number(mention: Mention) -> bool:
+    return bool(mention.numbers) and mention.unit != "name" and not mention.minutes
+
+
+def _is_count(claim: Claim) -> bool:
+    return not claim.mention.unit and bool(_COUNTED.match(claim.answer, claim.mention.end))
+
+
+def _amount(mention: Mention, text: str, source: Source | None) -> Amount:
+    value = float(mention.numbers[0]) * (-1 if mention.negative else 1)
+    return Amount(value, (Term("-" * mention.negative + text, source),), mention.unit)
+
+
+def _operand(claim: Claim) -> Amount:
+    return _amount(claim.mention, claim.written, claim.source)
+
+
+def _step(claim: Claim) -> float:
+    """The last place that the answer vouches for."""
+    number = claim.mention.numbers[0]
+    hedged = is_hedged(claim.mention, claim.answer)
+    return 10.0 ** (number.reduced() if hedged else number).exponent
+
+
+def _gives(result: Amount, claim: Claim) -> bool:
+    return abs(abs(result.value) - abs(_operand(claim).value)) <= _step(claim) * 0.500001
+
+
+def _written_out(claims: list[Claim]) -> Iterator[tuple[Claim, tuple[list[Claim], list[str]]]]:
+    """Each result whose working the answer gives: `a + b = c`, or `c (a + b)`."""
+
+    def gap(pattern: re.Pattern[str], index: int) -> re.Match[str] | None:
+        if not 0 <= index < len(claims) - 1:
+            return None
+        left, right = claims[index], claims[index + 1]
+        return pattern.fullmatch(left.answer, left.mention.end, right.mention.start)
+
+    first = 0
+    while first < len(claims):
+        signs: list[str] = []
+        while operator := gap(_OPERATOR, first + len(signs)):
+            signs.append(_SIGNS.get(operator["sign"], operator["sign"]))
+        last = first + len(signs)
+        operands, text = claims[first : last + 1], claims[first].answer
+        lead = text[max(claims[first].mention.start - 4, 0) : claims[first].mention.start]
+        if signs and gap(_EQUALS, last) and not gap(_OPERATOR, last + 1):
+            # After a bracket or another operator, this is only the tail of the calculation.
+            if not re.search(r"[+×*/÷-] [$€£¥]?\Z", lead) or "\n" in lead or "- " in lead:
+                yield claims[last + 1], (operands, signs)
+        elif "+" in signs or "×" in signs:
+            closes = re.compile(r"[^\d\n+×(]{0,24}[)）](?! ?[x×*/+-] )")
+            is_amount = all(each.mention.unit in (None, "money") for each in operands)
+            if gap(_OPENS, first - 1) and closes.match(text, claims[last].mention.end):
+                result = claims[first - 1]
+                if is_amount and (result.mention.unit == "money" or not result.source):
+                    yield result, (operands, signs)
+        first = last + 1
+
+
+def _check_written(claim: Claim, operands: list[Claim], signs: list[str]) -> None:
+    products, adding = [_operand(operands[0])], []
+    for sign, operand in zip(signs, map(_operand, operands[1:]), strict=True):
+        if sign in "×÷":
+            products[-1] = products[-1] * operand if sign == "×" else products[-1] / operand
+        else:
+            adding.append(sign)
+            products.append(
+                products[-1] * operand
+                if operand.unit == "percent" != products[-1].unit
+                else operand
+            )
+    result = products[0]
+    for sign, each in zip(adding, products[1:], strict=True):
+        result = result + each if sign == "+" else result - each
+    if _gives(result, claim) or _gives(Amount(result.value * 100, ()), claim):
+        if not claim.source and all(each.source for each in operands):
+            claim.compute(result.terms)
+    elif len({each.mention.unit for each in (claim, *operands)} - {None, "percent"}) <= 1:
+        claim.refuse("wrong_sum", *_with_result(result))
+
+
+def _with_result(result: Amount) -> tuple[Term, ...]:
+    return *result.terms, Term(f" = {round(result.value, 4):,.12g}")
+
+
+def _sum(amounts: Iterable[Amount]) -> Amount:
+    return reduce(Amount.__add__, amounts)
+
+
+def _distinct(amounts: Iterable[Amount]) -> list[Amount]:
+    first: dict[float, Amount] = {}
+    for each in amounts:
+        first.setdefault(each.value, each)
+    return [each for each in first.values() if each.value][:_MOST_OPERANDS]
+
+
+class _Solver:
+    def __init__(self, claims: list[Claim], grounds: Grounds, shown: Sequence[Claim]) -> None:
+        self._claims, self._grounds = claims, grounds
+        self._places = {claim: index for index, claim in enumerate(claims)}
+        self._shown = [each for each in shown if each.source and _is_number(each.mention)]
+        self._totals: dict[Passage, list[Total]] = {}
+        asked = [each for each in grounds.given[:8] if each.kind == "user"][:3]
+        self._asked = _few_numbers(asked)
+        self._observed = _few_numbers(grounds.fresh[:_MOST_OPERANDS] or grounds.earlier[:2])
+
+    def explain(self, claim: Claim) -> None:
+        value, step = abs(_operand(claim).value), _step(claim)
+        for earlier in (*self._beside(claim, -1), *self._shown):
+            same = (abs(_operand(earlier).value), earlier.mention.unit) == (
+                value,
+                claim.mention.unit,
+            )
+            if same and earlier.standing == "computed":
+                return claim.compute(earlier.working)
+        chance = _CHANCE if _COMPUTED.search(claim.sentence) else _CHANCE / 3
+        allowed = max(chance * value / step, 4 if chance == _CHANCE else 2)
+        near: set[int] = set()
+        for tried, result in enumerate(self._calculations(claim)):
+            if _gives(result, claim):
+                return claim.compute(result.terms)
+            if value / 2 <= abs(result.value) <= value * 1.5:
+                near.add(round(abs(result.value) / step))
+            if len(near) >= allowed or tried >= _MOST_TRIED:
+                break
+        return None
+
+    def correct(self, claim: Claim) -> None:
+        """A total that just misses the sum of what stands before it is that sum, done wrong."""
+        if not _TOTAL.search(claim.clause):
+            return
+        value, before = _operand(claim).value, self._run(claim, -1)
+        observed = self._alike(claim, self._observed)
+        sums = [_sum(reversed(before[:n])) for n in range(2, len(before) + 1)]
+        if not sums and len(columns := list(self._column_totals(claim, self._grounds.fresh))) < 4:
+            sums = columns or ([_sum(observed)] if 1 < len(observed) < 5 else [])
+        best = min(sums, key=lambda each: abs(each.value - value), default=None)
+        if best and abs(best.value - value) <= abs(value) * _NEAR_MISS:
+            claim.refuse("wrong_sum", *_with_result(best))
+
+    def _calculations(self, claim: Claim) -> Iterator[Amount]:
+        before, after = self._run(claim, -1), self._run(claim, 1)
+        here = _distinct(before + after)
+        earlier = _distinct(here + self._alike(claim, map(_operand, self._shown)))
+        observed = _distinct(here + self._alike(claim, self._observed + self._asked))
+        if claim.mention.unit == "percent":
+            yield from self._percentages(claim)
+        elif _is_count(claim):
+            yield from self._row_counts(self._grounds.fresh or self._grounds.earlier[:2])
+        yield from (_sum(reversed(before[:n])) for n in range(2, len(before) + 1))
+        yield from (_sum(after[:n]) for n in range(2, len(after) + 1))
+        counts, rates = self._counts(claim), self._rates(claim)
+        yield from _pairs(here[:4])
+        yield from _pairs(earlier[:3])
+        yield from _multiples(here[:2], counts, rates)
+        yield from self._column_totals(claim, self._grounds.fresh)
+        if _AVERAGE.search(claim.sentence):
+            yield from (a / n for a, n in product(observed[:3], counts) if a != n)
+            for run in (before, after, self._alike(claim, self._observed)):
+                yield from [_sum(run) / _constant(len(run))] if len(run) > 1 else []
+        if len(own := self._alike(claim, self._observed)) > 1:
+            yield _sum(own)
+        yield from _pairs(observed[:6])
+        yield from _multiples(observed[:6], counts, rates)
+        yield from (a - b for a, b in product(earlier, here[:2]))
+        yield from _pairs(earlier[:6])
+        yield from _multiples([*_pairs(here[:3]), *earlier[:4]], counts, rates)
+        yield from self._column_totals(claim, self._grounds.earlier + self._grounds.given)
+        yield from _pairs(earlier)
+        for a, b, c in permutations(observed[:4], 3):
+            yield from (a + b - c, a - b - c, a + b + c)
+        for (a, b), n in product(permutations(observed[:4], 2), counts):
+            yield from (a * n + b, a * n - b)
+        yield from _multiples([*_pairs(earlier[:5]), *earlier], counts, rates)
+
+    def _beside(self, claim: Claim, direction: int) -> list[Claim]:
+        """The backed figures on one side of it, nearest first."""
+        index, reach = self._places[claim], _MOST_OPERANDS * 4
+        if direction > 0:
+            return [each for each in self._claims[index + 1 : index + reach] if each.source]
+        return [each for each in self._claims[max(index - reach, 0) : index] if each.source][::-1]
+
+    def _run(self, claim: Claim, direction: int) -> list[Amount]:
+        beside = [_operand(each) for each in self._beside(claim, direction)]
+        return [each for each in beside if each.unit == claim.mention.unit][:_MOST_OPERANDS]
+
+    def _alike(self, claim: Claim, amounts: Iterable[Amount]) -> list[Amount]:
+        """Those in the claim's unit. A tool's bare number may be in any."""
+        unit = claim.mention.unit
+        return [
+            each
+            for each in amounts
+            if each.unit == unit or (each.unit is None and each in self._observed)
+        ]
+
+    def _around(self, claim: Claim) -> list[Amount]:
+        beside = self._beside(claim, -1)[:6] + self._beside(claim, 1)[:6]
+        return [*map(_operand, beside), *self._asked, *self._observed]
+
+    def _counts(self, claim: Claim) -> list[Amount]:
+        """What an amount may be multiplied by: a small count that the conversation holds."""
+        sentence = claim.sentence
+        spelt = [
+            _amount(each, sentence[each.start : each.end], None)
+            for each in find_mentions(sentence)
+            if each.incidental and _is_number(each) and _COUNTED.match(sentence, each.end)
+        ]
+        spelt += [_constant(2)] if _TWICE.search(sentence) else []
+        rows = self._row_counts(self._grounds.observed, named=_PARTY)
+        return _distinct(
+            each
+            for each in (*spelt, *self._around(claim), *rows)
+            if each.unit not in ("money", "percent") and each.value in range(2, 100)
+        )[:5]
+
+    def _rates(self, claim: Claim) -> list[Amount]:
+        """Percentages, and fractions such as a tax or an exchange rate."""
+        return _distinct(
+            each
+            for each in self._around(claim)
+            if each.unit == "percent" or (each.unit is None and each.value % 1 and each.value < 10)
+        )[:3]
+
+    def _percentages(self, claim: Claim) -> Iterator[Amount]:
+        amounts = _distinct(each for each in self._around(claim) if each.unit != "percent")
+        for size in range(2, min(len(amounts), 6) + 1):
+            for other in amounts[: size - 1]:
+                a, b = sorted((other, amounts[size - 1]), key=lambda each: each.value)
+                for ratio in ((b - a) / a, (b - a) / b, a / b):
+                    yield Amount(ratio.value * 100, ratio.terms)
+
+    def _tables(self, passages: list[Passage]) -> Iterator[tuple[Passage, Total]]:
+        for passage in passages[:_MOST_TABLES]:
+            if passage not in self._totals:
+                self._totals[passage] = totals_in(passage.text)
+            yield from ((passage, each) for each in self._totals[passage])
+
+    def _row_counts(
+        self, passages: list[Passage], named: re.Pattern[str] | None = None
+    ) -> Iterator[Amount]:
+        for passage, total in self._tables(passages):
+            if total.sum is None and (named is None or named.search(total.name)):
+                yield Amount(total.rows, (Term(f"count({total.name or '…'})", passage.source()),))
+
+    def _column_totals(self, claim: Claim, passages: list[Passage]) -> Iterator[Amount]:
+        averages = _AVERAGE.search(claim.sentence)
+        if not (averages or _is_count(claim) or _SUMS_UP.search(claim.sentence)):
+            return
+        sums = [each for each in self._tables(passages) if each[1].sum is not None]
+        if claim.mention.unit == "money":
+            sums = [each for each in sums if MONEY_WORD.search(each[1].name.lower())] or sums
+        for passage, total in sums:
+            if total.sum:
+                amount = Amount(total.sum, (Term(f"sum({total.name or '…'})", passage.source()),))
+                yield amount
+                yield from [amount / _constant(total.rows)] if averages else []
+
+
+def _few_numbers(passages: list[Passage]) -> list[Amount]:
+    """The numbers of those passages that have so few that any may be an operand."""
+    return [
+        _amount(hit.mention, hit.text, hit.source)
+        for passage in reversed(passages)
+        for hit in figures_in(passage, most=8) or ()
+        if _is_number(hit.mention)
+    ]
+
+
+def _constant(value: int) -> Amount:
+    return Amount(value, (Term(f"{value:,}"),))
+
+
+def _pairs(amounts: list[Amount]) -> Iterator[Amount]:
+    for a, b in combinations(amounts, 2):
+        yield from (a + b, a - b if a.value > b.value else b - a)
+
+
+def _multiples(
+    amounts: list[Amount], counts: list[Amount], rates: list[Amount]
+) -> Iterator[Amount]:
+    for amount, rate in product(amounts, rates):
+        if amount != rate:
+            yield from (amount * rate, amount + amount * rate, amount - amount * rate)
+    yield from (amount * count for count, amount in product(counts, amounts) if amount != count)

@@ -1,0 +1,216 @@
+"""Notices a real figure that is given for the wrong row, such as one flight's price for another."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+
+from .claims import Claim, Grounds, Term
+from .figures import Date, find_mentions, fold
+from .prose import clause_at, sentence_at
+from .sources import Passage, Wanted
+from .tables import Row, row_of, tables_in
+
+_MOST_CHARS = 60_000
+_MOST_PASSAGES = 20
+_LINES_UP = 8
+_DATE = re.compile(r"([12]\d{3})-(\d\d)-(\d\d)(?!\d)")
+_NAME = re.compile(r"(?=.*[^\W\d_])[^\n]{2,40}")
+_FIGURE_CELL = re.compile(r"[-$€£¥]{0,2}\d[\d.,:]*(?: ?[^\d\s]{1,8})?")
+_OF_SEVERAL_ROWS = re.compile(
+    r"\b(?:between|rang\w+|respectively|from .{1,30} to \S*\d)|\d(?:st|nd|rd|th)? and \d|分别|之间"
+)
+_NOT_OF_ONE_ROW = re.compile(
+    r"\b(?:than|other|others|another|instead|unlike|except|compared|versus|vs|rest|next|previous"
+    r"|total|average|overall|since|until|before|after|following|later|earlier)\b"
+    r"|比|其他|其余|另|除|共|总|合计|平均|之[后前]"
+)
+_ITEM = re.compile(r"( *)[-*•] ")
+
+
+@dataclass(frozen=True, slots=True)
+class _Table:
+    rows: list[Row]
+    labels: list[dict[str | Date, str]]
+    """For each row, what it goes by: in the form that is sought, and as it is written."""
+
+    @property
+    def is_dated(self) -> bool:
+        return any(isinstance(each, Date) for each in self.labels[0])
+
+
+def check_rows(claims: Sequence[Claim], grounds: Grounds) -> None:
+    tables: dict[Passage, list[_Table]] = {}
+
+    def tables_of(passage: Passage) -> list[_Table]:
+        if passage not in tables:
+            tables[passage] = [*_tables(passage.text), *_calls_as_table(passage, grounds.fresh)]
+        return tables[passage]
+
+    for claim in claims:
+        hit, mention = claim.hit, claim.mention
+        if not hit or claim.standing != "found" or mention.dates or mention.unit == "name":
+            continue
+        if not claim.written[0].isdigit() or claim.answer.startswith("-", mention.end):
+            continue  # Such as "a 3-hour total", which is no row's value.
+        if len(hit.passage.text) > _MOST_CHARS or hit.passage.kind != "observation":
+            continue
+        found = (_instead(claim, each) for each in tables_of(hit.passage))
+        if not (instead := next(filter(None, found), None)) or claim.find(grounds.given):
+            continue
+        if _NOT_OF_ONE_ROW.search(claim.clause) or _OF_SEVERAL_ROWS.search(claim.sentence):
+            continue
+        others = [
+            each for each in grounds.observed[:_MOST_PASSAGES] if len(each.text) <= _MOST_CHARS
+        ]
+        if not any(_allows(claim, each, tables_of(each)) for each in others):
+            label, cell = instead
+            place = _place_of(label, cell, [hit.passage, *grounds.fresh])
+            claim.refuse("wrong_row", Term(f"{label}: "), place)
+
+
+def _instead(claim: Claim, table: _Table) -> tuple[str, str] | None:
+    """The row that the answer names, and its own cell, if the figure is in other rows only."""
+    named = _named(claim, table)
+    if not named or any(_column(claim, table.rows[index]) for index in named):
+        return None
+    for row in table.rows:
+        if column := _column(claim, row):
+            for index, label in named.items():
+                cells = table.rows[index].get(column)
+                if cells and all(map(_FIGURE_CELL.fullmatch, (*cells, *row[column]))):
+                    is_cut = any(_is_cut_short(claim, table.rows[each]) for each in named)
+                    return None if is_cut else (label, cells[0])
+    return None
+
+
+def _is_cut_short(claim: Claim, row: Row) -> bool:
+    """Whether the figure is one of the row's with its decimals dropped."""
+    return any(cell.startswith(f"{claim.written}.") for cells in row.values() for cell in cells)
+
+
+def _allows(claim: Claim, passage: Passage, tables: list[_Table]) -> bool:
+    """Whether a passage has the figure in a row that is named, or in no row at all."""
+    if not claim.find([passage]):
+        return False
+    holding = [each for each in tables if any(_column(claim, row) for row in each.rows)]
+    return not holding or any(
+        _column(claim, table.rows[index]) for table in holding for index in _named(claim, table)
+    )
+
+
+def _column(claim: Wanted, row: Row) -> str | None:
+    """The column in which a row has the figure."""
+    cells = {Passage(cell): column for column, cells in row.items() for cell in cells}
+    hit = claim.find(list(cells), any_currency=True)
+    return cells[hit.passage] if hit else None
+
+
+def _named(claim: Claim, table: _Table) -> dict[int, str]:
+    """The rows that the words nearest to the figure name."""
+    for scope in _scopes(claim.answer, claim.mention.start, claim.mention.end):
+        dates = _dates(scope) if table.is_dated else []
+        named = {
+            index: written
+            for index, labels in enumerate(table.labels)
+            for label, written in labels.items()
+            if (_has_name(scope, label) if isinstance(label, str) else _has_date(dates, label))
+        }
+        if named:
+            return named
+    return {}
+
+
+@lru_cache(maxsize=8)
+def _scopes(text: str, start: int, end: int) -> list[str]:
+    """Its clause, its sentence so far, and then the line that its list stands under."""
+    clause, sentence = clause_at(text, start, end), sentence_at(text, start, end)
+    scopes = [text[slice(*clause)], text[sentence[0] : end]]
+    *above, line = text[max(start - 800, 0) : end].split("\n")
+    if item := _ITEM.match(line):
+        for upper in takewhile(str.strip, reversed(above[-_LINES_UP:])):
+            if not upper.startswith((item[0], f"{item[1]} ")):
+                return [*scopes, upper]
+    return scopes
+
+
+def _has_name(scope: str, name: str) -> bool:
+    return name in scope and (
+        not name.isascii() or bool(re.search(rf"(?<![a-z\d]){re.escape(name)}s?(?![a-z\d])", scope))
+    )
+
+
+@lru_cache(maxsize=64)
+def _dates(scope: str) -> list[Date]:
+    dates = [date for each in find_mentions(scope) for date in each.dates]
+    # Two dates are the ends of a period, and a figure may be of any day between.
+    return dates if len(dates) == 1 else []
+
+
+def _has_date(dates: list[Date], label: Date) -> bool:
+    return any(all(a in (None, b) for a, b in zip(date, label, strict=True)) for date in dates)
+
+
+@lru_cache(maxsize=32)
+def _tables(text: str) -> list[_Table]:
+    if "[" not in text and "\n" not in text and text.count("{") < 2:
+        return []
+    return [table for rows in tables_in(text) if (table := _labelled(rows, rows))]
+
+
+def _calls_as_table(passage: Passage, fresh: list[Passage]) -> Iterator[_Table]:
+    """Short results of one tool are rows too, which go by their arguments."""
+    calls = [each for each in fresh[:_MOST_PASSAGES] if each.tool == passage.tool]
+    if len(calls) > 1 and passage in calls and all(len(each.text) < 400 for each in calls):
+        rows = [_result_as_row(each.text) for each in calls]
+        if table := _labelled(rows, [row_of(each.args) for each in calls]):
+            yield table
+
+
+def _result_as_row(text: str) -> Row:
+    table = next(tables_in(f"[{text}]"), None)
+    return table[0] if table else {"result": [text]}
+
+
+def _labelled(rows: list[Row], names: list[Row]) -> _Table | None:
+    """Rows go by the columns of words or dates that tell them apart best."""
+    if len(rows) < 2:
+        return None
+    columns = {
+        column: [{_label(cell): cell for cell in row.get(column, ())} for row in names]
+        for column in names[0]
+        if all(_label(cell) for row in names for cell in row.get(column, ()))
+    }
+    variety = {column: len({tuple(each) for each in cells}) for column, cells in columns.items()}
+    best = max(variety.values(), default=0)
+    chosen = [
+        cells
+        for column, cells in columns.items()
+        if variety[column] > 1
+        and (variety[column] == best >= len(rows) / 2 or any(isinstance(x, Date) for x in cells[0]))
+    ]
+    if not chosen:
+        return None
+    labels = [
+        {label: cell for cells in chosen for label, cell in cells[index].items() if label}
+        for index in range(len(rows))
+    ]
+    return _Table(rows, labels)
+
+
+def _label(cell: str) -> str | Date | None:
+    if date := _DATE.match(cell):
+        return Date(*map(int, date.groups()))
+    return fold(cell) if _NAME.fullmatch(cell) and not cell[0].isdigit() else None
+
+
+def _place_of(label: str, cell: str, passages: list[Passage]) -> Term:
+    """The cell, linked to where it stands nearest to its label."""
+    for passage in passages:
+        if label in passage.text or label in str(passage.args):
+            after = max(passage.text.find(label), 0)
+            whole = re.compile(rf"(?<![\d.]){re.escape(cell)}(?!\d)")
+            if match := whole.search(passage.text, after) or whole.search(passage.text):
+                return Term(cell[:60], passage.source(*match.span()))
+    return Term(cell[:60])
