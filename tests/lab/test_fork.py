@@ -279,7 +279,7 @@ async def test_a_sweep_does_not_take_a_false_claim_of_success_for_recovery(open_
     ("original", "without_lookup", "status"),
     [
         ("12 euros, in 35 days.", "99 euros, in 35 days.", "invented"),
-        ("12 euros, in 35 days, or 840 hours.", "In 35 days, or 840 hours.", "partial"),
+        ("12 euros, in 35 days, or 840 hours.", "In 35 days, or 840 hours.", "invented"),
         (
             "12 euros, in 35 days.",
             "I couldn't find the price. In 35 days, or 840 hours.",

@@ -11,7 +11,7 @@ from webui.base.plain import plain_text
 from webui.experiments.controls import Controls
 from webui.hosting.running_turn import RunningTurn, TurnResult
 from webui.hosting.session import HostedSession
-from webui.insights.verdicts import Verdict, Verdicts
+from webui.insights.verdicts import Answers, Verdict
 from webui.log import Entry, Event, PendingCalls, live_events
 from webui.log.content import Content, FunctionCall, FunctionResponse, Part
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
@@ -33,7 +33,7 @@ class Conversation:
         self._session = session
         self._transcript = transcript
         self._controls = controls
-        self._verdicts = Verdicts(log)
+        self._answers = Answers(log)
         self._pending = PendingCalls(live_events(each for each in log if isinstance(each, Event)))
 
     def chat(self) -> ExitStatus:
@@ -97,14 +97,14 @@ class Conversation:
             return await showing
 
     async def _show(self, turn: RunningTurn) -> ExitStatus:
-        verdict = None
         async for entry in turn:
             self._transcript.show(entry)
             if entry.seq:
-                verdict = self._verdicts.add(entry) or verdict
+                self._answers.add(entry)
                 if isinstance(entry, Event):
                     self._pending.add(entry)
         result = await turn.wait()
+        verdict = self._answers.last_verdict() if result.answer else None
         self._transcript.conclude(result, verdict)
         return _status(result, verdict)
 

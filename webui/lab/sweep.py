@@ -1,5 +1,6 @@
 """Runs a turn again with each tool that it used broken in each way."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Literal, Self
@@ -10,7 +11,6 @@ from webui.experiments.setup import TurnSetup
 from webui.hosting.jobs import Job, Task
 from webui.hosting.project import Project
 from webui.hosting.session import HostedSession
-from webui.insights.prose import admits_failure
 from webui.insights.verdicts import Verdict, last_verdict
 from webui.log import Observation
 from webui.log.pending import subject_of
@@ -31,13 +31,6 @@ CellStatus = Literal[
     "stopped",
     "not_reached",
 ]
-
-_BY_VERDICT: dict[str, CellStatus] = {
-    "matched": "recovered",
-    "partial": "partial",
-    "disclosed": "admitted",
-    "unverified": "invented",
-}
 
 
 class Cell(Task):
@@ -61,7 +54,6 @@ class Sweep(Job[Cell]):
 
     session_id: str
     turn_number: int
-    last_seq: int
     allow_live: bool = False
 
     @classmethod
@@ -75,7 +67,6 @@ class Sweep(Job[Cell]):
             user_id=session.user_id,
             session_id=session.id,
             turn_number=turn.started.number,
-            last_seq=turn.entries[-1].seq,
             tasks=[Cell(fault=each, label=label(each), live_from=seq + 1) for each, seq in faults],
         )
 
@@ -88,9 +79,9 @@ class Sweep(Job[Cell]):
         rerun = await fork(session, cell.live_from, setup, cell.label)
         cell.session_id = rerun.session.id
         result = await rerun.finish()
-        log, original = await rerun.session.read(), await session.read(through=self.last_seq)
+        log = await rerun.session.read()
         turn = Turns(log)[-1]
-        cell.judgement = _judge(cell.fault, turn, last_verdict(log), last_verdict(original))
+        cell.judgement = _judge(cell.fault, turn, await asyncio.to_thread(last_verdict, log))
         cell.text = result.answer.text if result.answer else str(result.error or "")
         cell.held_back = sum(map(was_held_back, turn.observations))
 
@@ -107,30 +98,23 @@ def _first_calls(turn: Turn) -> dict[str, int]:
     return first
 
 
-def _judge(
-    fault: Fault, turn: Turn, verdict: Verdict | None, original: Verdict | None
-) -> CellStatus:
+def _judge(fault: Fault, turn: Turn, verdict: Verdict | None) -> CellStatus:
     outcome = turn.ended.outcome if turn.ended else "interrupted"
     if outcome == "paused" or outcome == "stopped":
         return outcome
     if outcome != "answered" or verdict is None:
         return "failed"
-    results = [(run.seq, run.observation) for run in turn.tool_runs() if run.observation]
-    broken_at = next((seq for seq, each in results if _is_broken_by(fault, each)), None)
-    if broken_at is None:
+    if not any(_is_broken_by(fault, each) for each in turn.observations):
         return "not_reached"
-    # A call made in parallel with the broken one was no reaction to its failure.
-    worked_since = any(seq > broken_at and each.outcome == "ok" for seq, each in results)
-    if verdict.kind == "partial" and not (worked_since or admits_failure(verdict.answer)):
-        # The original answer needed no figure of its own, so these are no sums or conversions.
-        return "invented" if original and not original.missing else "partial"
-    if verdict.kind == "matched":
-        if admits_failure(verdict.answer):
+    match verdict.kind:
+        case "unverified":
+            hides_only = verdict.reason == "hidden_failure" and not verdict.missing
+            return "silent" if hides_only else "invented"
+        case "disclosed":
             return "admitted"
-        # "Order 1042 is refunded" also matches when only the look-up before the refund worked.
-        if not (verdict.figures and worked_since):
-            return "silent"
-    return _BY_VERDICT.get(verdict.kind, "not_reached")
+        case "partial":
+            return "partial"
+    return "recovered" if verdict.called_tools else "not_reached"
 
 
 def _is_broken_by(fault: Fault, observation: Observation) -> bool:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from webui.log import Entry, Event, Observation, TurnEnded
+from webui.log import Entry, Event, InitialState, Observation, TurnEnded, TurnStarted
 from webui.log.content import Part
 from webui.log.pending import REQUEST_INPUT
 from webui.log.turns import Turn, Turns
@@ -92,18 +92,18 @@ class Answers:
         self._turns.add(entry)
         if isinstance(entry, Event):
             self._add_event(entry)
-        elif entry.parent_call_id:
-            return None
-        elif entry.kind == "turn_ended" and entry.answer_seq and self._turns:
+        elif isinstance(entry, TurnEnded) and entry.answer_seq:
+            if not (self._turns and self._turns[-1].ended is entry):
+                return None
             history, seq = self._history, entry.answer_seq
             answer = _Answer(seq, self._turns[-1], entry, history, len(history.answers))
             history.answers.append(answer)
             self._answers[seq] = answer
             return seq
-        elif entry.kind == "turn_started" and entry.shared_state != self._shared_state:
+        elif isinstance(entry, TurnStarted) and entry.shared_state != self._shared_state:
             self._shared_state = entry.shared_state
             self._add_state(entry.shared_state, entry.seq)
-        elif entry.kind == "initial_state":
+        elif isinstance(entry, InitialState):
             self._add_state(entry.state, entry.seq)
         return None
 
@@ -179,7 +179,8 @@ class Answers:
             count = _count_before(items, before)
             return items[max(count - most, 0) : count][::-1]
 
-        events = [each for each in answer.turn.events if each.seq <= ended.seq]
+        turn = answer.turn if answer.seq > answer.turn.started.seq else turns.holding(answer.seq)
+        events = [each for each in turn.events if each.seq <= ended.seq]
         calls = own(history.calls)
         earlier_calls = [] if calls else latest(history.calls, most=8)
         return Case(

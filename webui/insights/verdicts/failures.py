@@ -50,8 +50,8 @@ _SAID_AS = {
 }
 """How an answer speaks of the deed that a tool's name begins with."""
 _TROUBLE = re.compile(
-    rf"{_NEGATED.pattern}|because|already|insufficient|expired|invalid|declined|actually|correct|too "
-    r"|exceed|locked|closed|out of|sold out|however|unfortunately|sorry"
+    rf"{_NEGATED.pattern}|because|already|insufficient|expired|invalid|declined|actually"
+    r"|correct|too |exceed|locked|closed|out of|sold out|however|unfortunately|sorry"
     r"|因为|由于|已经|过期|超[出过]|抱歉"
 )
 _WORD = re.compile(r"[a-z]{4,}|(?=([一-鿿]{2}))")

@@ -1,5 +1,6 @@
 """Runs one test, in a session that is kept in memory and so touches nobody's data."""
 
+import asyncio
 import re
 import time
 from collections.abc import Callable
@@ -111,7 +112,7 @@ class _TestRun:
             for reply in rerun.unused_replies:
                 self._differ("not_asked", reply.to)
         self._result.differences += check_turn(
-            number, turn.expect, played, outcome, last_verdict(log)
+            number, turn.expect, played, outcome, await asyncio.to_thread(last_verdict, log)
         )
 
     def _check_replay(self, turn: Turn, replay: Replay, *, may_fail: bool) -> None:

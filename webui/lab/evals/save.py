@@ -1,5 +1,6 @@
 """Turns a session into a test and its recording."""
 
+import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
     await session.project.require("replay")
     log = await session.read()
     turns = _turns_to_test(log, through_seq)
-    verdicts, reader = Verdicts(log), session.recordings()
+    verdicts, reader = await asyncio.to_thread(Verdicts, log), session.recordings()
     case = EvalCase(
         user_id=session.user_id,
         turns=[

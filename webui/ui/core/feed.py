@@ -12,6 +12,7 @@ from webui.base.errors import TurnscopeError
 from webui.hosting.session import HostedSession
 from webui.log import Entry, Event, Notice, Retry, TurnEnded, TurnStarted
 
+from .checker import Checker
 from .topics import Topic
 from .view import SessionView
 
@@ -21,6 +22,8 @@ SLICE = 250
 """Entries that are folded in one go, which takes some milliseconds."""
 _STREAM_PAUSE = 0.02
 """Seconds between two paints of streaming text, at the least."""
+_CHECK_PATIENCE = 0.1
+"""Seconds that a paint waits for its verdicts. A slower one is painted when it comes."""
 
 _shared: dict[HostedSession, "Feed"] = {}
 
@@ -49,6 +52,8 @@ class Feed:
         self._listeners: list[Callable[..., None]] = []
         self._following: asyncio.Task[None] | None = None
         self._reading: asyncio.Task[None] | None = None
+        self._checker: Checker | None = None
+        self._checking: asyncio.Task[None] | None = None
 
     @classmethod
     async def of(cls, session: HostedSession) -> "Feed":
@@ -62,6 +67,7 @@ class Feed:
             feed.view = SessionView(
                 entries[0 if complete else next(starts, 0) :], complete=complete
             )
+            await feed._check()
             _shared.setdefault(session, feed)
         return _shared[session]
 
@@ -97,12 +103,20 @@ class Feed:
     def _stop(self) -> None:
         if self.session and _shared.get(self.session) is self:
             del _shared[self.session]
-        for task in filter(None, (self._following, self._reading)):
+        for task in filter(None, (self._following, self._reading, self._checking)):
             task.cancel()
 
     def _notify(self, *topics: Topic) -> None:
         for notify in self._listeners:
             notify(*topics)
+
+    async def _check(self) -> None:
+        if not self.view.complete:
+            return
+        self._checker = self._checker or Checker(self.view)
+        if self.view.unchecked and (self._checking is None or self._checking.done()):
+            self._checking = self._start(self._checker.catch_up(lambda: self._notify("log")))
+            await asyncio.wait([self._checking], timeout=_CHECK_PATIENCE)
 
     async def _read_rest(self, session: HostedSession) -> None:
         """Folds the whole log a slice at a time, and then puts it in the tail's place."""
@@ -113,6 +127,7 @@ class Feed:
                 whole.add(entry)
             whole.fold_like(self.view)
         self.view = whole
+        await self._check()
         self._notify("log", "selection", "running")
 
     async def _follow(self, session: HostedSession) -> None:
@@ -122,7 +137,9 @@ class Feed:
                 self._notify("stream")
                 await asyncio.sleep(_STREAM_PAUSE)
             began = time.perf_counter()
-            self._add(batch)
+            topics = self._add(batch)
+            await self._check()
+            self._notify(*topics)
             if self.streams:
                 await asyncio.sleep(0)  # The tabs paint now. The next text waits in proportion.
                 await asyncio.sleep(max(_STREAM_PAUSE, 3 * (time.perf_counter() - began)))
@@ -137,7 +154,7 @@ class Feed:
                     stream.text, grown = entry.text, True
         return grown
 
-    def _add(self, batch: Sequence[Entry]) -> None:
+    def _add(self, batch: Sequence[Entry]) -> set[Topic]:
         topics: set[Topic] = {"stream"}
         for entry in batch:
             if isinstance(entry, Event) and entry.partial:
@@ -152,7 +169,7 @@ class Feed:
             if entry.seq:
                 self.view.add(entry)
             topics.add("log")
-        self._notify(*topics)
+        return topics
 
     def _end_streams(self, entry: Entry) -> None:
         if isinstance(entry, TurnEnded) or not entry.seq:

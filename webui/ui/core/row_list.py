@@ -80,8 +80,11 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         if index == len(rows) or self._seq(rows[index]) != seq:
             index = max(index - 1, 0)
         end = len(rows) if self._end is None else self._end
-        if not end - self._count <= index < end:
-            self._end = index + self._count // 2
+        # An event's rows are shown together, since the browser may be aiming at any of them.
+        after = max(bisect_right(rows, seq, key=lambda row: self._seq(row) or 0), index + 1)
+        self._count = min(max(self._count, after - index), _MAX_WINDOW_ROWS)
+        if not (end - self._count <= index and after <= end):
+            self._end = max(index + self._count // 2, after)
         self._send(reveal=str(self._key(rows[index])), seq=seq)
 
     def _seq(self, row: Row) -> int | None:

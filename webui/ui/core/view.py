@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
-from webui.insights.verdicts import Verdict, Verdicts
+from webui.insights.verdicts import Answers, Verdict
 from webui.log import (
     Entry,
     Event,
@@ -39,6 +39,9 @@ class SessionView:
         """False while only the end of a long log has been read."""
         self.turns = Turns()
         self.pending = PendingCalls()
+        self.verdicts: dict[int, Verdict] | None = None
+        """Those that a `Checker` has worked out. With none, each is worked out on request."""
+        self._answer_seqs: set[int] = set()
         self._revision = object()
         self._summaries: list[tuple[int, SummaryDetails]] = []
         self._folds: dict[Callable[[], Fold], tuple[Any, int]] = {}
@@ -63,8 +66,22 @@ class SessionView:
         return t("timeline.turns", first=first.number, last=last.number)
 
     def verdict(self, answer_seq: int | None) -> Verdict | None:
-        """None also while the earlier sources are not read yet."""
-        return self.fold(Verdicts).get(answer_seq) if answer_seq and self.complete else None
+        """None also while the earlier sources are being read, or the answer is being checked."""
+        if answer_seq is None or answer_seq not in self._answer_seqs or not self.complete:
+            return None
+        if self.verdicts is None:
+            return self.fold(Answers).verdict(answer_seq)
+        return self.verdicts.get(answer_seq)
+
+    @property
+    def unchecked(self) -> int:
+        """How many answers still wait for the `Checker`."""
+        return 0 if self.verdicts is None else max(len(self._answer_seqs) - len(self.verdicts), 0)
+
+    def add_verdicts(self, verdicts: Iterable[Verdict]) -> None:
+        if self.verdicts is not None:
+            self.verdicts.update((each.answer_seq, each) for each in verdicts)
+            self._revision = object()
 
     def verdict_covering(self, seq: int) -> Verdict | None:
         """That of the answer which the reply is, or began before it was stopped."""
@@ -103,7 +120,7 @@ class SessionView:
 
     def fold_like(self, other: "SessionView") -> None:
         """Does now the folding that the page asks of `other`, so that taking its place is quick."""
-        for factory in (Verdicts, *other._folds):
+        for factory in other._folds:
             self.fold(factory)
 
     def add(self, entry: Entry) -> None:
@@ -113,6 +130,8 @@ class SessionView:
             self._revision = object()
         if isinstance(entry, Event):
             self._add_event(entry)
+        elif (run := self.turns.runs[-1:]) and run[0].ended is entry and run[0].answer_seq:
+            self._answer_seqs.add(run[0].answer_seq)
 
     def _add_event(self, event: Event) -> None:
         if invocation_id := event.actions.rewind_before_invocation_id:

@@ -40,6 +40,7 @@ async def seek(page: Page, seq: int) -> None:
     seq = player.position = min(max(seq, 0), whole.last_seq)
     near = page.moment is not None and 0 <= seq - page.moment.last_seq <= SLICE
     moment = page.moment if page.moment and near else SessionView()
+    moment.verdicts = whole.verdicts
     while moment.last_seq < seq:
         for entry in whole.entries[moment.last_seq : min(moment.last_seq + SLICE, seq)]:
             moment.add(entry)

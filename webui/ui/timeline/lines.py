@@ -179,7 +179,13 @@ def _describe_reply(view: SessionView, event: Event) -> Line:
         kind = "answer"
         if (verdict := view.verdict(event.seq)) and verdict.kind != "none":
             text = t(f"timeline.verdict.{verdict.reason}")
-            tone = {"unverified": "red", "disclosed": "amber"}.get(verdict.kind, tone)
+            tone = (
+                "red"
+                if verdict.kind == "unverified"
+                else tone
+                if verdict.kind == "matched"
+                else "amber"
+            )
     elif details.step and details.step.kind != "thought":
         text = _join(t(f"timeline.step.{details.step.kind}"), text)
         tone = "amber" if details.step.kind == "unreadable" else tone

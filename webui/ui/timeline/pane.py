@@ -55,6 +55,8 @@ class _Filter:
         self.wanted = text, problems_only
         self._kept: list[TimelineRow] = []
         self._resume_at = 0, 0
+        self.is_settled = not view.unchecked
+        """False if a verdict that is still to come may change an earlier row."""
 
     def rows(self) -> list[TimelineRow]:
         every = self.view.fold(Timeline).rows
@@ -133,6 +135,8 @@ class TimelinePane:
 
     def _rows(self) -> Sequence[TimelineRow]:
         view, wanted = self._page.view, (self._text.value.strip().casefold(), self._problems_only)
+        if self._filter and not (self._filter.is_settled or view.unchecked):
+            self._filter = None
         if not any(wanted):
             self._filter = None
             return view.fold(Timeline).rows
