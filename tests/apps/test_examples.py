@@ -18,7 +18,7 @@ pytestmark = pytest.mark.parametrize("language", ["en", "zh"])
 # For each prompt of an app, in order: the answer's verdict, or "paused".
 ENDINGS = {
     "help_desk": ["matched", "paused", "paused"],
-    "hotel_desk": ["none"] * 3,
+    "hotel_desk": ["none", "none", "matched"],
     "long_chat": ["none"] * 5,
     "newsroom": ["none"],
     "notebook": ["matched"] * 4 + ["none"],
