@@ -25,6 +25,10 @@ class ModelNotConfiguredError(SettingsError):
     """No endpoint or no model name is set."""
 
 
+class FileWriteError(SettingsError):
+    """A file cannot be written where it was asked for. What was there is unchanged."""
+
+
 class LimitExceededError(TurnscopeError, ValueError):
     """A message, upload or import is past one of the limits in `limits.py`."""
 

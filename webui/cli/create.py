@@ -27,6 +27,7 @@ _FIRST_MESSAGES = {
 def create(folder: Path, template: str) -> None:
     """Write a new app into the folder NAME."""
     from webui.base.errors import SettingsError
+    from webui.base.files import write_whole
     from webui.runtime.apps.app import validate_app_name
 
     name = folder.resolve().name
@@ -45,7 +46,7 @@ def create(folder: Path, template: str) -> None:
         if any(folder.iterdir()):
             raise SettingsError(f"{folder} is not empty.", remedy="Choose another name.")
         for file, text in files.items():
-            (folder / file).write_text(text, encoding="utf-8")
+            write_whole(folder / file, text)
     except OSError as error:
         raise SettingsError(f"Cannot write to {folder}: {error.strerror}.") from error
     typed = f'"{folder}"' if " " in str(folder) else folder

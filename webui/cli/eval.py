@@ -130,11 +130,7 @@ def _show(result: EvalResult, out: TextIO) -> None:
 
 
 def _write_junit(path: Path, app_name: str, results: list[EvalResult]) -> None:
-    from webui.base.errors import SettingsError
+    from webui.base.files import write_whole
     from webui.lab.evals.junit import junit_xml
 
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(junit_xml(app_name, results))
-    except OSError as error:
-        raise SettingsError(f"{path} cannot be written: {error.strerror}.") from error
+    write_whole(path, junit_xml(app_name, results))

@@ -32,7 +32,7 @@ def export(
     """Write a session to one file."""
     import asyncio
 
-    from webui.base.errors import SettingsError
+    from webui.base.files import write_whole
     from webui.server.host import Host
 
     kind = output.suffix.lower()
@@ -55,9 +55,5 @@ def export(
             load_features()
             return (await export_html(session, language)).encode()
 
-    content = asyncio.run(render())
-    try:
-        output.write_bytes(content)
-    except OSError as error:
-        raise SettingsError(f"Cannot write {output}: {error.strerror}.") from error
+    write_whole(output, asyncio.run(render()))
     click.echo(f"Wrote {output}.", err=True)

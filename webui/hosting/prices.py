@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from webui.base.decoding import decode_text
+from webui.base.files import write_whole
 from webui.base.records import Record
 from webui.base.yaml_files import FileFormatError, first_problem
 from webui.insights.context import Price
@@ -33,4 +34,4 @@ class Prices:
             raise FileFormatError(self._path, f"{first_problem(error)[1]} {remedy}") from error
 
     def write(self, prices: dict[str, Price]) -> None:
-        self._path.write_text(_PriceFile(models=prices).model_dump_json(indent=2), encoding="utf-8")
+        write_whole(self._path, _PriceFile(models=prices).model_dump_json(indent=2))

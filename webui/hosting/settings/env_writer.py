@@ -2,14 +2,13 @@
 
 import io
 import re
-import shutil
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from dotenv.parser import parse_stream
 
-from webui.base.errors import SettingsError
+from webui.base.errors import FileWriteError, SettingsError
+from webui.base.files import write_whole
 from webui.patches.environment import shell_variables
 
 
@@ -22,15 +21,13 @@ def save_variables(path: Path, variables: Mapping[str, str]) -> None:
             f"The shell sets {', '.join(overruled)}, and the shell wins over {path.name}.",
             remedy="Connect without saving, or unset that and start Turnscope again.",
         )
+    old = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
+    new = _with_variables(old.replace("\r\n", "\n"), variables)
     try:
-        path = path.resolve()
-        old = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
-        new = _with_variables(old.replace("\r\n", "\n"), variables)
-        _replace(path, new.replace("\n", "\r\n") if "\r\n" in old else new)
-    except OSError as error:
-        raise SettingsError(
-            f"{path} cannot be written: {error.strerror}.", remedy="Connect without saving."
-        ) from error
+        write_whole(path, new.replace("\n", "\r\n") if "\r\n" in old else new, private=True)
+    except FileWriteError as error:
+        error.remedy = "Connect without saving."
+        raise
 
 
 def _with_variables(text: str, variables: Mapping[str, str]) -> str:
@@ -53,15 +50,3 @@ def _quoted(value: str) -> str:
     if re.fullmatch(r"[\w.:/@+=-]*", value):
         return value
     return "'" + re.sub(r"(['\\])", r"\\\1", value) + "'"
-
-
-def _replace(path: Path, text: str) -> None:
-    """All or nothing. A new file is readable by its owner alone."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-        draft = Path(scratch, path.name)
-        draft.touch(0o600)
-        draft.write_bytes(text.encode())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)

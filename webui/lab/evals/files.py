@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, ValidationError
 
 from webui.base.errors import TurnscopeError
+from webui.base.files import write_whole
 from webui.base.records import Record
 from webui.base.yaml_files import (
     FileFormatError,
@@ -69,7 +70,7 @@ def write_case(path: Path, case: EvalCase) -> None:
         expect = turn.get("expect", {})
         if len(expect.get("verdict", ())) == 1:
             [expect["verdict"]] = expect["verdict"]
-    _write_text(path, _HEADER + dump_yaml({"version": case.version} | data))
+    write_whole(path, _HEADER + dump_yaml({"version": case.version} | data))
 
 
 def read_recordings(test: Path) -> list[RecordedTurn]:
@@ -98,19 +99,8 @@ def write_recordings(test: Path, turns: list[RecordedTurn]) -> None:
             request[key] = [pieces.setdefault(json.dumps(each), len(pieces)) for each in items]
     stored = _RecordingFile(version=1, turns=turns, pieces=[*map(json.loads, pieces)])
     text = stored.model_dump_json(by_alias=True, exclude_defaults=True, indent=1)
-    _write_text(recording_path(test), f"{text}\n")
+    write_whole(recording_path(test), f"{text}\n")
 
 
 def _requests(turns: list[RecordedTurn]) -> list[dict[str, Any]]:
     return [reply.request for turn in turns for reply in turn.replies if reply.request]
-
-
-def _write_text(path: Path, text: str) -> None:
-    """The old file stays whole if the new one cannot be written."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8", newline="\n")
-        draft.replace(path)
-    except OSError as error:
-        raise TurnscopeError(f"{path} cannot be written: {error.strerror}.") from error
