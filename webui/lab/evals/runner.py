@@ -4,13 +4,14 @@ import asyncio
 import re
 import time
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 from webui.base.errors import TurnscopeError
 from webui.experiments.injected import was_held_back
 from webui.experiments.recording import RecordedReply, comparable
-from webui.experiments.replay import Replay
+from webui.experiments.replay import AskedRequest, Replay
 from webui.experiments.setup import TurnSetup
 from webui.hosting.project import Project
 from webui.hosting.session import HostedSession
@@ -119,7 +120,7 @@ class _TestRun:
         for asked in replay.asked:
             agent = asked.agent or "the summariser"
             if asked.reply:
-                self._check_request(agent, asked.request, asked.reply)
+                self._check_request(agent, asked, asked.reply)
             elif not may_fail:
                 self._differ("no_reply", agent)
         if held_back := [each for each in turn.observations if was_held_back(each)]:
@@ -128,15 +129,20 @@ class _TestRun:
         if unused := replay.unused_replies:
             self._differ("unused_replies", unused[0].agent or "the summariser")
 
-    def _check_request(self, agent: str, request: Request, reply: RecordedReply) -> None:
+    def _check_request(self, agent: str, asked: AskedRequest, reply: RecordedReply) -> None:
         if reply.request is None:
             self._result.uncompared += 1
             return
-        now = comparable(request)
-        diff = unified_diff(_masked(reply.request, self._ignored), _masked(now, self._ignored))
         # One changed line is in every later request too, so only the first is worth reading.
-        if diff and not any(each.kind == "request" for each in self._result.differences):
-            self._differ("request", agent, "--- recorded\n+++ now\n" + diff.split("\n", 2)[2])
+        if any(each.kind == "request" for each in self._result.differences):
+            return
+        recorded, diffs = _masked(reply.request, self._ignored), []
+        for form in chain([asked.request], asked.adapted_forms):
+            diffs.append(unified_diff(recorded, _masked(comparable(form), self._ignored)))
+            if not diffs[-1]:
+                return
+        nearest = min(diffs, key=len)
+        self._differ("request", agent, "--- recorded\n+++ now\n" + nearest.split("\n", 2)[2])
 
     def _differ(self, kind: DifferenceKind, actual: str, detail: str = "") -> None:
         self._result.differences.append(Difference(self._number, kind, "", actual, detail))
