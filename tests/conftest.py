@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from webui.base import keys
+
 pytest_plugins = ["tests.support.provider", "tests.support.hosts", "tests.support.pages"]
 
 os.environ["TURNSCOPE_DEMO_PACE"] = "0"
@@ -43,8 +45,23 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path not in slow_files)
 
 
-def pytest_collection_finish():
-    gc.freeze()  # What was imported stays, and each full collection would walk it again.
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays, so the garbage collector need not walk it, now or later."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(autouse=True)
+def forgotten_keys():
+    """Each test's provider has a new key, and redaction searches for every key that it has met."""
+    before = keys._secrets.copy()
+    yield
+    keys._secrets.intersection_update(before)
 
 
 @pytest.fixture(autouse=True)

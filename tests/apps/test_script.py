@@ -1,12 +1,9 @@
-import subprocess
-import sys
-
+from tests.support.server import python
 from webui.base.paths import BUNDLED_APPS
 
 
 def run(*options):
-    command = [sys.executable, "-m", "apps.notebook.script", *options]
-    done = subprocess.run(command, cwd=BUNDLED_APPS.parent, capture_output=True, text=True)
+    done = python("-m", "apps.notebook.script", *options, cwd=BUNDLED_APPS.parent)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout.splitlines()
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.support.adk_apps import adk_files
+from tests.support.adk_apps import ADK_ENV, adk_files
 from tests.support.provider import Gate, Provider, Reply, call
 from tests.support.server import write_files
 
@@ -13,7 +13,7 @@ from tests.support.server import write_files
 @pytest.fixture(scope="module")
 def adk(serve):
     with Provider() as provider:
-        server = serve(adk_files(provider, "brief"), {"NO_GCE_CHECK": "true"})
+        server = serve(adk_files(provider, "brief"), ADK_ENV)
         server.provider = provider
         yield server
 

@@ -2,6 +2,12 @@
 
 from tests.support.server import dotenv
 
+ADK_ENV = {
+    "NO_GCE_CHECK": "true",
+    "WARM_IMPORTS": "google.adk.runners google.adk.integrations.openai",
+}
+"""Google's libraries then ask no metadata server, and are imported once for all processes."""
+
 _START = '''
 from google.adk import Agent, Event, Workflow
 from google.adk.agents import ParallelAgent, SequentialAgent

@@ -19,7 +19,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-_IMPORTS = "webui.runtime webui.runtime.models.transport openai.resources.chat nicegui uvicorn"
+_IMPORTS = "webui.runtime.models.transport webui.server.serving webui.ui.app openai.resources.chat"
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "WARM_IMPORTS")
 """Each setting of these gets a parent of its own. WARM_IMPORTS names more modules to import."""
 

@@ -1,16 +1,12 @@
 import pytest
 
-from tests.support.adk_apps import adk_files
+from tests.support.adk_apps import ADK_ENV, adk_files
 
 
 @pytest.fixture(autouse=True)
-def no_metadata_server(monkeypatch):
-    monkeypatch.setenv("NO_GCE_CHECK", "true")
-
-
-@pytest.fixture(autouse=True)
-def adk_imported_once(monkeypatch):
-    monkeypatch.setenv("WARM_IMPORTS", "google.adk.runners google.adk.integrations.openai")
+def adk_environment(monkeypatch):
+    for name, value in ADK_ENV.items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture
