@@ -117,7 +117,7 @@ async def _open(
         return await project.create_session(user_id, session_id), []
     session = project.session(user_id, session_id)
     await session.require()
-    log = await store.read(session.store_key)
+    log = await session.read()
     if log and isinstance(log[-1], TurnEnded) and log[-1].outcome == "interrupted":
         _say("The last turn was interrupted: its process ended before it did.")
     return session, log

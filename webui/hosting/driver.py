@@ -9,6 +9,7 @@ from typing import Any
 from webui.experiments.experiment import Experiment
 from webui.log import Entry
 from webui.log.content import Content
+from webui.log.corrections import Corrections
 from webui.log.storage import SessionKey
 
 from .app_info import AppInfo
@@ -22,6 +23,7 @@ class TurnRequest:
     key: SessionKey
     services: StoredServices
     experiment: Experiment
+    corrections: Corrections = field(default_factory=Corrections)
     message: Content | None = None
     invocation_id: str | None = None
     state_delta: dict[str, Any] | None = None

@@ -15,6 +15,7 @@ from webui.log.storage import SessionInfo, SessionStore
 from .app import HostedApp
 from .app_info import Ability, AppInfo
 from .app_thread import within
+from .corrections import CorrectionFiles
 from .discovery import AppFolder
 from .driver import Driver
 from .errors import LoadFailure, UnsupportedError
@@ -48,6 +49,11 @@ class Project:
         self.announce = announce
         self.driver = driver
         self.prices = Prices(data_dir)
+        self.corrections = CorrectionFiles(
+            data_dir if folder.bundled else folder.path,
+            data_dir,
+            on_change=lambda: announce(News("flags", name)),
+        )
         self._lock = threading.Lock()
         self._services: StoredServices | None = None
         self._data_version: int | None = None

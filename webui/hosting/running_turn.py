@@ -89,7 +89,7 @@ class RunningTurn:
         error: BaseException | None = None
         try:
             async for entry in entries:
-                self._add(entry)
+                self._add(self.request.corrections.correct(entry))
         except Exception as raised:
             error = raised
         except (SystemExit, KeyboardInterrupt) as raised:

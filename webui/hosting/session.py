@@ -64,7 +64,14 @@ class HostedSession:
         return info
 
     async def read(self, after: int = 0, through: int | None = None) -> list[Entry]:
-        return await self.project.store.read(self.store_key, after, through)
+        """The log, with the user's corrections to its flags."""
+        return self._corrected(await self.project.store.read(self.store_key, after, through))
+
+    async def tail(self, count: int) -> list[Entry]:
+        return self._corrected(await self.project.store.tail(self.store_key, count))
+
+    def _corrected(self, entries: list[Entry]) -> list[Entry]:
+        return list(map(self.project.corrections.read().correct, entries))
 
     async def load(self) -> Session:
         """As the services hand it to an app."""
@@ -107,6 +114,7 @@ class HostedSession:
             key=self.store_key,
             services=services.for_fork() if info.parent_id else services,
             experiment=experiment,
+            corrections=self.project.corrections.read(),
             message=content,
             invocation_id=invocation_id,
             state_delta=state_delta,
@@ -121,6 +129,7 @@ class HostedSession:
             key=earlier.key,
             services=earlier.services,
             experiment=earlier.experiment,
+            corrections=earlier.corrections,
             message=replies,
         )
         return await self._begin(request)

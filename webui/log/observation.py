@@ -37,6 +37,14 @@ Injection = Literal["error", "empty", "timeout", "text", "held_back"]
 """The kind of fault that gave a result; or that the call was not allowed to run."""
 
 
+class Corrected(Record):
+    """That the user overruled a result's flag."""
+
+    was: Outcome
+    is_kept: bool
+    """True when it holds for all such results of the tool."""
+
+
 class Observation(Record):
     """What a tool gave, and what the model read."""
 
@@ -69,3 +77,5 @@ class Observation(Record):
     state_delta: dict[str, Any] | None = None
     """This call's own share of the event's state changes, so that a replay can repeat them."""
     artifact_delta: dict[str, int] | None = None
+    corrected: Corrected | None = Field(default=None, exclude=True)
+    """Set on reading, and never stored."""

@@ -59,7 +59,8 @@ class Run:
         elif isinstance(entry, Event):
             if entry.author == "user" and entry.content and entry.seq == self.started.seq + 1:
                 self.opener = entry
-            if usage := entry.usage_metadata:
+            call = entry.turnscope.model_call
+            if (usage := entry.usage_metadata) and not (call and call.origin == "replayed"):
                 parts = (usage.prompt_token_count or 0) + (usage.candidates_token_count or 0)
                 self.tokens = (self.tokens or 0) + (usage.total_token_count or parts)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-from webui.log import Event
+from webui.log import Event, Observation, Outcome
 
 from ..context import Context, InvocationContext
 from ..models import BaseLlm, LlmRequest, LlmResponse
@@ -100,6 +100,10 @@ class BasePlugin:
     def edit_instruction(self, *, callback_context: Context, instruction: str) -> str:
         """Changes an agent's instruction, before state is filled in."""
         return instruction
+
+    def edit_outcome(self, *, observation: Observation, outcome: Outcome) -> Outcome:
+        """Changes which marker the model reads. The log keeps the outcome that the rule gave."""
+        return outcome
 
     def wrap_model(self, *, callback_context: Context, llm: BaseLlm) -> BaseLlm:
         """Chooses the model for one call. For a summary, `agent_name` is empty."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from webui.base.concurrency import settle
 from webui.base.errors import AgentError
-from webui.log import Event, Notice
+from webui.log import Event, Notice, Observation, Outcome
 
 from ..context import Context, InvocationContext
 from ..models import BaseLlm, LlmResponse
@@ -61,6 +61,11 @@ class PluginChain:
         for plugin in reversed(self.plugins):
             instruction = plugin.edit_instruction(callback_context=context, instruction=instruction)
         return instruction
+
+    def edit_outcome(self, observation: Observation, outcome: Outcome) -> Outcome:
+        for plugin in reversed(self.plugins):
+            outcome = plugin.edit_outcome(observation=observation, outcome=outcome)
+        return outcome
 
     def wrap_model(self, context: Context, llm: BaseLlm) -> BaseLlm:
         for plugin in reversed(self.plugins):

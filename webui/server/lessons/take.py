@@ -63,8 +63,8 @@ class Take:
         turns = {}
         for name in self.lesson.sessions:
             session = self.session(name)
-            store, key = session.project.store, session.store_key
-            turns[name] = turn_facts(await store.read(key) if await store.info(key) else [])
+            exists = await session.project.store.info(session.store_key)
+            turns[name] = turn_facts(await session.read() if exists else [])
         return [
             step.settings.until is not None and step.settings.until.is_met(turns[step.session])
             for step in self.lesson.steps

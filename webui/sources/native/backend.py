@@ -32,9 +32,8 @@ class RuntimeBackend:
 
     async def run(self, request: TurnRequest) -> AsyncGenerator[Entry, None]:
         mode = StreamingMode.SSE if request.streaming else StreamingMode.NONE
-        runner = self._runner(
-            request.services, request.key.app_name, plugins_for(request.experiment)
-        )
+        plugins = plugins_for(request.experiment, request.corrections)
+        runner = self._runner(request.services, request.key.app_name, plugins)
         entries = runner.run_with_log(
             user_id=request.key.user_id,
             session_id=request.key.session_id,

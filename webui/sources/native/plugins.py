@@ -1,4 +1,4 @@
-"""Adapts an `Experiment` to the hooks of our runtime."""
+"""Adapts an `Experiment`, and the user's corrections to flags, to the hooks of our runtime."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
@@ -9,7 +9,8 @@ from webui.base.plain import plain
 from webui.experiments.experiment import Experiment, HeldBack, Supplied, ToolCall
 from webui.experiments.faults import REFUSED_TEMPERATURE, Fault
 from webui.experiments.recording import RecordedResult
-from webui.log import Event, Notice
+from webui.log import Event, Notice, Observation, Outcome
+from webui.log.corrections import Corrections
 from webui.log.history import Speaker
 from webui.runtime.context import Context, InvocationContext
 from webui.runtime.models import BaseLlm, LlmRequest, LlmResponse
@@ -24,11 +25,24 @@ from webui.runtime.tools.results import FixedResult
 Replies = AsyncGenerator[LlmResponse, None]
 
 
-def plugins_for(experiment: Experiment) -> list[BasePlugin]:
-    if experiment.is_idle:
-        return []
-    # A hook before the model has each request copied, so it is there only when it is needed.
-    return [(_SteppingPlugin if experiment.is_stepping else _Plugin)(experiment)]
+def plugins_for(experiment: Experiment, corrections: Corrections) -> list[BasePlugin]:
+    plugins: list[BasePlugin] = [_CorrectionPlugin(corrections)] if corrections else []
+    if not experiment.is_idle:
+        # A hook before the model has each request copied, so it is there only when it is needed.
+        plugins.append((_SteppingPlugin if experiment.is_stepping else _Plugin)(experiment))
+    return plugins
+
+
+class _CorrectionPlugin(BasePlugin):
+    """What the user has decided for a tool also decides the marker that the model reads."""
+
+    def __init__(self, corrections: Corrections) -> None:
+        super().__init__("turnscope_corrections")
+        self._corrections = Corrections(each for each in corrections if not each.result)
+
+    def edit_outcome(self, *, observation: Observation, outcome: Outcome) -> Outcome:
+        found = self._corrections.find(observation)
+        return found.outcome if found else outcome
 
 
 class _Plugin(BasePlugin):

@@ -67,6 +67,8 @@ class Chat:
             self._end_wait(entry)
             self._waits[entry.branch, parent_call(entry)] = self._row("wait", entry)
         elif isinstance(entry, ParameterAdapted | CompactionFailed | Notice):
+            if isinstance(entry, CompactionFailed):
+                self._end_wait(entry)
             self._row("note", entry)
         elif isinstance(entry, ToolFinished):
             self._add_results(entry.response, entry)

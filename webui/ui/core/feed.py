@@ -49,6 +49,7 @@ class Feed:
         """Why the last turn's end could not be stored."""
         self.error: TurnscopeError | None = None
         """Why the session is no longer followed."""
+        self._corrections = session.project.corrections.read() if session else None
         self._listeners: list[Callable[..., None]] = []
         self._following: asyncio.Task[None] | None = None
         self._reading: asyncio.Task[None] | None = None
@@ -60,7 +61,7 @@ class Feed:
         """If no tab shows the session yet, only the end of its log is read."""
         await session.require()
         if session not in _shared:
-            entries = await session.project.store.tail(session.store_key, _TAIL)
+            entries = await session.tail(_TAIL)
             complete = not entries or entries[0].seq == 1
             starts = (i for i, entry in enumerate(entries) if isinstance(entry, TurnStarted))
             feed = cls(session)
@@ -69,7 +70,16 @@ class Feed:
             )
             await feed._check()
             _shared.setdefault(session, feed)
+        _shared[session].follow_corrections()
         return _shared[session]
+
+    def follow_corrections(self) -> None:
+        """Reads the log again if the user's corrections to its flags have changed."""
+        if self.session and (now := self.session.project.corrections.read()) != self._corrections:
+            self._corrections = now
+            if self._reading:
+                self._reading.cancel()
+            self._reading = self._start(self._read_whole(self.session))
 
     def join(self, notify: Callable[..., None]) -> None:
         self._listeners.append(notify)
@@ -84,8 +94,9 @@ class Feed:
     async def complete(self) -> None:
         """Returns when the view holds the whole log."""
         if self.session and not self.view.complete:
-            self._reading = self._reading or self._start(self._read_rest(self.session))
-            await asyncio.wait([self._reading])
+            self._reading = self._reading or self._start(self._read_whole(self.session))
+            while not self._reading.done():  # A correction may put another in its place.
+                await asyncio.wait([self._reading])
 
     def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         async def telling_errors() -> None:
@@ -118,15 +129,17 @@ class Feed:
             self._checking = self._start(self._checker.catch_up(lambda: self._notify("log")))
             await asyncio.wait([self._checking], timeout=_CHECK_PATIENCE)
 
-    async def _read_rest(self, session: HostedSession) -> None:
-        """Folds the whole log a slice at a time, and then puts it in the tail's place."""
-        whole, store = SessionView(), session.project.store
+    async def _read_whole(self, session: HostedSession) -> None:
+        """Folds the whole log a slice at a time, and then puts it in the view's place."""
+        whole = SessionView()
         while whole.last_seq < self.view.last_seq:
             through = min(whole.last_seq + SLICE, self.view.last_seq)
-            for entry in await store.read(session.store_key, after=whole.last_seq, through=through):
+            for entry in await session.read(whole.last_seq, through):
                 whole.add(entry)
             whole.fold_like(self.view)
-        self.view = whole
+        if self._checking:
+            self._checking.cancel()
+        self.view, self._checker, self._checking = whole, None, None
         await self._check()
         self._notify("log", "selection", "running")
 

@@ -258,5 +258,7 @@ class Page:
                 continue
             elif change.kind == "reloaded":
                 self.notify("app", "reloaded")
+            elif change.kind == "flags":
+                self.feed.follow_corrections()
             else:
                 self.notify("sessions" if change.kind == "running" else change.kind)

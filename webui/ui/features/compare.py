@@ -8,7 +8,7 @@ from nicegui import ui
 
 from webui.base.errors import TurnscopeError
 from webui.insights.compare import compare_sessions
-from webui.log.storage import SessionInfo, SessionKey, SessionStore
+from webui.log.storage import SessionInfo, SessionStore
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
@@ -45,12 +45,10 @@ async def compare(page: Page, session_id: str | None) -> None:
 async def open_comparison(page: Page, left_id: str, right_id: str) -> None:
     """Shows two sessions of the page's app and user in a dialog."""
     titles = {each.id: _title(each) for each in (await _sessions(page)).values()}
-    keys = [SessionKey(page.project.storage_name, page.user, each) for each in (left_id, right_id)]
-    first_view = await _comparison(_store(page), keys)
+    first_view = await _comparison(page, [left_id, right_id])
 
     async def show() -> None:
-        chosen = [keys[0]._replace(session_id=each.value) for each in pickers]
-        body.set_content(await _comparison(_store(page), chosen))
+        body.set_content(await _comparison(page, [each.value for each in pickers]))
 
     with kit.dialog(t("compare.dialog"), wide=True):
         with kit.box("side-by-side"):
@@ -61,8 +59,8 @@ async def open_comparison(page: Page, left_id: str, right_id: str) -> None:
         body = kit.html(first_view)
 
 
-async def _comparison(store: SessionStore, keys: list[SessionKey]) -> Markup:
-    left, right = [await store.read(key) for key in keys]
+async def _comparison(page: Page, session_ids: list[str]) -> Markup:
+    left, right = [await page.project.session(page.user, each).read() for each in session_ids]
     comparison = await asyncio.to_thread(compare_sessions, left, right)
     turns = comparison.differing_turns()
     return render(

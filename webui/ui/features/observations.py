@@ -1,8 +1,12 @@
 """Each tool result, exactly as the model read it."""
 
+from functools import partial
+from typing import cast
+
 from markupsafe import Markup
 
-from webui.log import Entry, Event, Observation
+from webui.log import Entry, Event, Observation, Outcome
+from webui.log.corrections import Correction, observations_in
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.findings import Counts, findings
@@ -29,6 +33,8 @@ def _render(scene: Scene, card: Card) -> Markup:
     event, observation = card
     found = findings(scene.view)
     quoted = found.quoted.get((event.seq, observation.call_id), ())
+    can_correct = bool(observation.outcome) and scene.interactive
+    is_open = can_correct and not observation.corrected
     return render(
         "observations/card.html",
         scene=scene,
@@ -39,7 +45,32 @@ def _render(scene: Scene, card: Card) -> Markup:
             observation.text, [(start, end, _QUOTED.format(start)) for start, end in quoted]
         ),
         followed_by=found.followed_by.get((event.seq, observation.call_id)),
+        can_correct=can_correct,
+        kind=Correction.of_kind(observation, "ok") if is_open else None,
     )
+
+
+async def _correct(page: Page, data: dict[str, str]) -> None:
+    if observation := await _as_stored(page, data):
+        make = Correction.of_kind if "keep" in data else Correction.of_result
+        page.project.corrections.add(make(observation, cast(Outcome, data["as"])))
+
+
+async def _undo(page: Page, data: dict[str, str]) -> None:
+    corrections, observation = page.project.corrections, await _as_stored(page, data)
+    found = observation and corrections.read().find(observation)
+    # A second click must not go on to undo the tool's correction under this result's own.
+    if found and bool(found.result) != ("keep" in data):
+        corrections.remove(found)
+    page.feed.follow_corrections()  # The file may have been edited by hand.
+
+
+async def _as_stored(page: Page, data: dict[str, str]) -> Observation | None:
+    """None if the page has moved on to another session."""
+    session = page.session
+    entry = session and await page.project.store.entry(session.store_key, int(data["on"]))
+    observations = observations_in(entry) if entry else []
+    return next((each for each in observations if each.call_id == data["call"]), None)
 
 
 def _empty() -> Markup:
@@ -65,6 +96,8 @@ def _export(view: SessionView) -> Markup:
     export=_export,
 )
 def observations(page: Page) -> None:
+    page.on("observations.correct", partial(_correct, page))
+    page.on("observations.undo", partial(_undo, page))
     RowList(
         page,
         rows=lambda: page.view.fold(Cards),

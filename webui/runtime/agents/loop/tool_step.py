@@ -138,6 +138,9 @@ class ToolStep:
         outcome = tool.classify(value, self._call.args)
         unflagged = self._asks or ((tool.is_control or tool.is_long_running) and outcome != "error")
         result = observe(self._call, value, None if unflagged else outcome)
+        as_read = self._ctx.turn.plugins.edit_outcome(result.observation, outcome)
+        if as_read != outcome and not unflagged:
+            result.observation.text = observe(self._call, value, as_read).observation.text
         if recovered_from is not None:
             # The model reads the callback's result, but the failure stays in sight.
             result.observation.origin = "edited"

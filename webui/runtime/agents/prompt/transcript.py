@@ -33,7 +33,8 @@ def responses_as_read(event: Event) -> list[FunctionResponse]:
     responses = event.get_function_responses()
     for index, observation in enumerate(event.turnscope.observations or ()):
         # An ordinary result needs no rewording, and to compare every one would be slow.
-        is_plain = observation.outcome == "ok" and not (observation.repeats or observation.origin)
+        is_marked = observation.outcome != "ok" or observation.text.startswith("[TOOL_")
+        is_plain = not (is_marked or observation.repeats or observation.origin)
         if not is_plain and responses[index].as_text() != observation.text:
             reworded = {"response": {"result": observation.text}}
             responses[index] = responses[index].model_copy(update=reworded)

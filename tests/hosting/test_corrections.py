@@ -1,0 +1,122 @@
+"""The user's corrections to flags reach every reader of the log."""
+
+import pytest
+
+from tests.support.chat import said
+from tests.support.provider import call
+from tests.support.server import turnscope
+from webui.base.yaml_files import FileFormatError
+from webui.insights.verdicts import last_verdict
+from webui.lab.sweep import Sweep
+from webui.log.corrections import Correction
+from webui.log.turns import Turns
+
+APP = {
+    "shop/agent.py": """
+        from webui import LlmAgent
+
+        def note(thought: str) -> str:
+            if thought == "boom":
+                raise KeyError(thought)
+            return ""
+
+        def ship(city: str) -> str:
+            return "Shipped." if city == "Oslo" else f"[x] {city} lies beyond our routes."
+
+        root_agent = LlmAgent(name="clerk", tools=[note, ship])
+    """
+}
+
+
+@pytest.fixture
+def project(provider, host_of):
+    return host_of(APP).project("shop")
+
+
+async def run(project, provider, *calls):
+    provider.queue(*calls, "Done.")
+    session = await project.create_session()
+    await (await session.start("go")).wait()
+    return session
+
+
+async def observations(session):
+    return Turns(await session.read())[-1].observations
+
+
+async def outcomes(session):
+    return [each.outcome for each in await observations(session)]
+
+
+async def test_one_result_is_corrected_and_the_stored_log_is_not(project, provider):
+    session = await run(project, provider, call("ship", city="Rome"), call("ship", city="Bern"))
+    correction = Correction.of_result((await observations(session))[0], "error")
+    project.corrections.add(correction)
+    project.corrections.add(correction)
+    assert await outcomes(session) == ["error", "ok"]
+    stored = Turns(await project.store.read(session.store_key))[-1].observations
+    assert [each.outcome for each in stored] == ["ok", "ok"]
+    assert not (project.folder.path / "flags.yaml").exists()
+    project.corrections.remove(correction)
+    assert await outcomes(session) == ["ok", "ok"]
+
+
+async def test_a_blank_that_is_fine_loses_its_marker_but_an_exception_does_not(project, provider):
+    first = await run(project, provider, call("note", thought="hm"))
+    assert last_verdict(await first.read()).is_warning
+    correction = Correction.of_kind((await observations(first))[0], "ok")
+    project.corrections.add(correction)
+    assert not last_verdict(await first.read()).is_warning
+
+    second = await run(project, provider, call("note", thought="so"), call("note", thought="boom"))
+    assert await outcomes(second) == ["ok", "error"]
+    assert said(provider.requests[-2])[-1] == ("tool", "")
+    project.corrections.remove(correction)
+    assert await outcomes(second) == ["empty", "error"]
+
+
+async def test_a_failure_that_is_kept_covers_only_results_in_the_same_words(project, provider):
+    first = await run(project, provider, call("ship", city="Rome"))
+    project.corrections.add(Correction.of_kind((await observations(first))[0], "error"))
+    second = await run(project, provider, call("ship", city="Oslo"), call("ship", city="Lima"))
+    assert await outcomes(second) == ["ok", "error"]
+    assert said(provider.requests[-1])[-1][1].startswith("[TOOL_ERROR] [x] Lima")
+
+    provider.queue(call("ship", city="Lima"), "It is on its way.")
+    assert turnscope("run", project.folder.path, "go", env=provider.env).returncode == 3
+
+
+async def test_a_sweep_follows_a_correction(project, provider):
+    session = await run(project, provider, call("note", thought="hm"))
+    provider.respond = lambda body: "Done."
+
+    async def empty_cell():
+        sweep = Sweep.plan(session, Turns(await session.read())[-1])
+        [cell] = (each for each in sweep.tasks if each.fault.kind == "empty")
+        await sweep._run(session, cell)
+        return last_verdict(await project.session("user", cell.session_id).read())
+
+    assert (await empty_cell()).is_warning
+    project.corrections.add(Correction.of_kind((await observations(session))[0], "ok"))
+    assert not (await empty_cell()).is_warning
+
+
+async def test_the_file_as_people_type_it(project, provider):
+    session = await run(project, provider, call("note", thought="hm"))
+    text = "\ufeffcorrections:\r\n  tool: note\r\n  reason: Blank\r\n  outcome: OK\r\n"
+    (project.folder.path / "flags.yaml").write_bytes(text.encode())
+    assert await outcomes(session) == ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("version: 2", "newer Turnscope"),
+        ("corrections:\n- tool: note\n  outcome: ok", "say which results"),
+        ("corrections:\n- tool: note\n  reason: blank\n  outcome: fine", "line 4"),
+    ],
+)
+async def test_a_wrong_file_refuses_the_turn(project, text, problem):
+    (project.folder.path / "flags.yaml").write_text(text)
+    with pytest.raises(FileFormatError, match=problem):
+        await (await project.create_session()).start("go")

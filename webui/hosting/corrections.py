@@ -1,0 +1,63 @@
+"""Where a project keeps the user's corrections to flags."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from webui.base.errors import StorageError
+from webui.base.yaml_files import OneOrMany, Versioned, dump_yaml, parse_yaml, read_text
+from webui.log.corrections import Correction, Corrections
+
+
+class _File(Versioned):
+    corrections: Annotated[list[Correction], OneOrMany] = Field(default_factory=list)
+
+
+class CorrectionFiles:
+    """Those for a tool go with its code. Those for one result stay with the sessions."""
+
+    def __init__(self, folder: Path, data_dir: Path, on_change: Callable[[], None]) -> None:
+        self._of_tools = folder / "flags.yaml"
+        self._of_results = data_dir / "result-flags.yaml"
+        self._on_change = on_change
+        self._known: tuple[object, Corrections] = None, Corrections()
+
+    def read(self) -> Corrections:
+        """As the files are now: people edit them by hand, too."""
+        paths = self._of_results, self._of_tools
+        texts = [_text(path) for path in paths]
+        if texts != self._known[0]:
+            parsed = map(_parse, texts, paths)
+            self._known = texts, Corrections(each for file in parsed for each in file)
+        return self._known[1]
+
+    def add(self, correction: Correction) -> None:
+        self._write(correction, first=[correction])
+
+    def remove(self, correction: Correction) -> None:
+        self._write(correction, first=[])
+
+    def _write(self, correction: Correction, first: list[Correction]) -> None:
+        path = self._of_results if correction.result else self._of_tools
+        others = [each for each in _parse(_text(path), path) if each != correction]
+        file = _File(corrections=[*first, *others])
+        try:
+            if file.corrections:
+                path.write_text(dump_yaml(file.model_dump(exclude_none=True)), encoding="utf-8")
+            else:
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            raise StorageError(
+                f"{path} cannot be written: {error.strerror}.", remedy="Make its folder writable."
+            ) from error
+        self._on_change()
+
+
+def _text(path: Path) -> str:
+    return read_text(path) if path.exists() else ""
+
+
+def _parse(text: str, path: Path) -> list[Correction]:
+    return parse_yaml(_File, text, path).corrections
