@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from webui.base.errors import StorageError
+from webui.base.files import write_whole
 from webui.base.yaml_files import OneOrMany, Versioned, dump_yaml, parse_yaml, read_text
 from webui.log.corrections import Correction, Corrections
 
@@ -43,15 +44,13 @@ class CorrectionFiles:
         path = self._of_results if correction.result else self._of_tools
         others = [each for each in _parse(_text(path), path) if each != correction]
         file = _File(corrections=[*first, *others])
-        try:
-            if file.corrections:
-                path.write_text(dump_yaml(file.model_dump(exclude_none=True)), encoding="utf-8")
-            else:
+        if file.corrections:
+            write_whole(path, dump_yaml(file.model_dump(exclude_none=True)))
+        else:
+            try:
                 path.unlink(missing_ok=True)
-        except OSError as error:
-            raise StorageError(
-                f"{path} cannot be written: {error.strerror}.", remedy="Make its folder writable."
-            ) from error
+            except OSError as error:
+                raise StorageError(f"{path} cannot be removed: {error.strerror}.") from error
         self._on_change()
 
 
