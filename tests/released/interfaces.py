@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 import click
-import httpx
+import httpx2
 import yaml
 
 from tests.support.server import served
@@ -32,7 +32,7 @@ def commands():
 
 
 def routes(url):
-    schema = httpx.get(f"{url}/openapi.json", trust_env=False).json()
+    schema = httpx2.get(f"{url}/openapi.json", trust_env=False).json()
     return {
         f"{method.upper()} {re.sub(r'{[^}]*}', '*', path)}": " ".join(_route_words(route, schema))
         for path, methods in schema["paths"].items()

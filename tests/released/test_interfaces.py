@@ -1,6 +1,6 @@
 """The released commands, flags and HTTP routes still take what they took. Additions pass."""
 
-import httpx
+import httpx2
 
 from tests.released.interfaces import commands, losses, read_snapshot, routes
 from tests.support.server import served
@@ -13,7 +13,7 @@ def test_commands_and_flags():
 def test_routes(shop_folder):
     with served("api_server", shop_folder) as server:
         assert list(losses(read_snapshot()["routes"], routes(server.url))) == []
-        assert httpx.get(f"{server.url}/docs", trust_env=False).status_code == 200
+        assert httpx2.get(f"{server.url}/docs", trust_env=False).status_code == 200
 
 
 def test_only_a_removal_or_a_new_demand_is_a_break():

@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-import httpx
+import httpx2
 import pytest
 
 from tests.released.files import SESSIONS, STORED, lost, read_json, released_export
@@ -25,7 +25,7 @@ def test_a_session_exports_all_that_it_did(shop_folder, tmp_path, session_id):
 def test_the_api_gives_all_that_it_did(shop_folder):
     with served("api_server", shop_folder) as server:
         sessions = f"{server.url}/apps/shop/users/user/sessions"
-        with httpx.Client(base_url=sessions, trust_env=False, timeout=None) as client:
+        with httpx2.Client(base_url=sessions, trust_env=False, timeout=None) as client:
             assert {each["id"] for each in client.get(sessions).json()} == set(SESSIONS)
             assert (
                 lost(read_json(STORED / "api/original.json"), client.get("original").json()) == []
