@@ -242,7 +242,7 @@ async def test_the_caller_can_change_one_turn(session, provider):
     assert (await (await session.start("hi")).wait()).answer.text == provider.model
 
 
-async def test_a_failure_that_cannot_be_stored_still_reaches_followers(session, provider):
+async def test_what_cannot_be_stored_reaches_followers_and_then_the_log(session, provider):
     async with following(session) as follower:
         turn, gate = await held_turn(session, provider)
         with closing(sqlite3.connect(session.project.data_dir / "sessions.db")) as database:
@@ -250,11 +250,35 @@ async def test_a_failure_that_cannot_be_stored_still_reaches_followers(session, 
             database.execute(f"CREATE TRIGGER full BEFORE INSERT ON entries BEGIN {refusal}; END")
             gate.open()
             assert (await turn.wait()).outcome == "failed"
-            await until(lambda: follower.notices)
+            async with following(session) as reloaded:
+                await until(lambda: follower.notices and reloaded.notices)
             database.execute("DROP TRIGGER full")
         await until(lambda: follower.outcomes)
     assert "no room" in follower.notices[0]
-    assert follower.outcomes == ["interrupted"]
+    assert reloaded.streamed == "one two three"
+    reply, failure, ended = follower.stored[-3:]
+    assert (reply.text, failure.error_code) == ("one two three", "StorageError")
+    assert (ended.outcome, ended.answer_seq) == ("failed", None)
+
+
+async def test_a_long_stream_is_held_in_little_more_room_than_its_text(host_of, provider):
+    source = """
+    from webui.runtime.agents import BaseAgent
+    from webui.runtime.events import Event
+
+    class Talker(BaseAgent):
+        async def _run_async_impl(self, ctx):
+            for number in range(2000):
+                yield Event(id="same", author="bot", partial=True, message=f"{number} ")
+
+    root_agent = Talker(name="bot")
+    """
+    session = await host_of({"talk/agent.py": source}).project("talk").create_session()
+    turn = await session.start("talk")
+    await turn.wait()
+    assert sum(isinstance(each, Event) and each.id == "same" for each in gc.get_objects()) < 10
+    pieces = [entry.text async for entry in turn if not entry.seq]
+    assert pieces == [f"{number} " for number in range(2000)]
 
 
 async def test_state_edits_and_rewinds_reach_followers(session, provider):

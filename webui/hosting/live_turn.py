@@ -1,21 +1,25 @@
 """What the log does not hold yet: the text that a running turn has streamed so far."""
 
 import threading
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from webui.log import Entry, Event, Retry, TurnEnded
+from webui.log import Entry, Event
 from webui.log.content import Content, Part
-
-Progress = dict[int, int]
-"""How many parts of each draft a follower has been given."""
+from webui.log.drafts import Drafts, Progress
 
 
-@dataclass(slots=True)
-class _Draft:
-    number: int
-    """Tells two attempts at one reply apart, since they share an event id."""
-    first: Event
-    parts: list[Part] = field(default_factory=list)
+class _Piece(NamedTuple):
+    """A partial event that is like an earlier one but for its words, in a tenth of the room."""
+
+    like: Event
+    text: str
+
+    def event(self) -> Event:
+        assert self.like.content
+        part = Part(text=self.text, thought=self.like.content.parts[0].thought)
+        content = Content(role=self.like.content.role, parts=[part])
+        return self.like.model_copy(update={"content": content})
 
 
 class LiveTurn:
@@ -24,50 +28,43 @@ class LiveTurn:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._last_seq: int | None = None
-        self._drafts: dict[str, _Draft] = {}
-        self._drafts_begun = 0
+        self._drafts = Drafts()
+        self._shown: list[Entry | _Piece] = []
+        self._last_whole: Entry | None = None
+
+    def __len__(self) -> int:
+        return len(self._shown)
 
     def add(self, entry: Entry) -> None:
         with self._lock:
-            if isinstance(entry, Event) and entry.partial:
-                self._extend_draft(entry)
-            else:
-                self._last_seq = entry.seq
-                self._drafts = {
-                    id: draft for id, draft in self._drafts.items() if not _ends(entry, draft.first)
-                }
+            self._drafts.add(entry)
+            self._last_seq = entry.seq or self._last_seq
+        last = self._last_whole
+        if isinstance(entry, Event) and isinstance(last, Event) and _goes_on(last, entry):
+            self._shown.append(_Piece(last, _words(entry).text or ""))
+        else:
+            self._shown.append(entry)
+            self._last_whole = entry
+
+    def since(self, count: int) -> Iterator[Entry]:
+        """Every entry and partial event after the first `count`, one by one as they came."""
+        return (each.event() if isinstance(each, _Piece) else each for each in self._shown[count:])
 
     def read(self, seen: Progress) -> tuple[int | None, list[Event], Progress]:
         """The log's last seq, the text streamed at that moment beyond `seen`, and the new mark."""
         with self._lock:
-            deltas = [
-                delta
-                for draft in self._drafts.values()
-                for delta in _merged(draft.first, draft.parts[seen.get(draft.number, 0) :])
-            ]
-            progress = {draft.number: len(draft.parts) for draft in self._drafts.values()}
-            return self._last_seq, deltas, progress
-
-    def _extend_draft(self, event: Event) -> None:
-        if event.id not in self._drafts:
-            self._drafts_begun += 1
-            self._drafts[event.id] = _Draft(self._drafts_begun, event)
-        self._drafts[event.id].parts += event.content.parts if event.content else ()
+            deltas, progress = self._drafts.read(seen)
+            return self._last_seq, list(deltas.values()), progress
 
 
-def _ends(entry: Entry, partial: Event) -> bool:
-    same_speaker = (entry.author, entry.branch) == (partial.author, partial.branch)
-    if isinstance(entry, Event):
-        # A custom agent's partial events need not share the id of its final one.
-        return entry.id == partial.id or same_speaker
-    return isinstance(entry, TurnEnded) or (isinstance(entry, Retry) and same_speaker)
+def _goes_on(last: Event, event: Event) -> bool:
+    if not (last.partial and _words(last).text and _words(event).text):
+        return False
+    own = {"content": None, "timestamp": None}
+    same_kind = _words(last).thought == _words(event).thought
+    return same_kind and vars(last) | own == vars(event) | own
 
 
-def _merged(first: Event, parts: list[Part]) -> list[Event]:
-    whole = Content(role="model", parts=parts)
-    pieces = [Part(text=whole.reasoning, thought=True), Part(text=whole.text)]
-    return [
-        first.model_copy(update={"content": Content(role="model", parts=[piece])})
-        for piece in pieces
-        if piece.text
-    ]
+def _words(event: Event) -> Part:
+    parts = event.content.parts if event.content else []
+    return parts[0] if len(parts) == 1 else Part()

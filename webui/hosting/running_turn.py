@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 from webui.base.concurrency import outcome_of
 from webui.base.errors import TurnscopeError
-from webui.base.keys import redact
-from webui.base.plain import plain_text
-from webui.log import Entry, Event, Notice, TurnEnded, TurnOutcome
+from webui.log import Entry, Event, Failure, TurnEnded, TurnOutcome
+from webui.runtime.context.invocation import redacted_failure
 
 from .app_thread import AppThread, exit_as_error
 from .driver import TurnRequest
@@ -20,7 +19,7 @@ from .news import Broadcast
 
 logger = logging.getLogger(__name__)
 
-OnEnd = Callable[[Notice | None], None]
+OnEnd = Callable[[Failure | None], None]
 """It is given the failure that the log could not take, if there was one."""
 
 
@@ -36,7 +35,6 @@ class RunningTurn:
         self._thread = thread
         self.request = request
         self._news = news
-        self._stream: list[Entry] = []
         self._ending: TurnEnded | None = None
         self._begun: Future[BaseException | None] = Future()
         self._result: Future[TurnResult] = Future()
@@ -72,10 +70,10 @@ class RunningTurn:
         """Every stored entry and partial event, from the start. A failure is in `wait`."""
         given = 0
         with self._news.listening() as listener:
-            while not (self.done and given == len(self._stream)):
-                if given == len(self._stream):
+            while not (self.done and given == len(self.live)):
+                if given == len(self.live):
                     await listener.take()
-                for entry in self._stream[given:]:
+                for entry in self.live.since(given):
                     given += 1
                     yield entry
 
@@ -98,11 +96,8 @@ class RunningTurn:
             error = TurnscopeError("The turn was cancelled from inside the app, or by its closing.")
         unstored = None
         if error and self.entries and not self.ended:
-            message = redact(plain_text(str(error)))
-            logger.error("A turn failed, and that could not be stored: %r", message)
-            unstored = Notice(
-                invocation_id=self.invocation_id, code="turn_not_stored", message=message
-            )
+            unstored = redacted_failure(error)
+            logger.error("A turn failed, and that could not be stored: %r", unstored.message)
         on_end(unstored)
         self._settle(self._conclude(error))
 
@@ -118,7 +113,6 @@ class RunningTurn:
             self.entries.append(entry)
         if isinstance(entry, TurnEnded):
             self._ending = entry
-        self._stream.append(entry)
         self.live.add(entry)
         self._news.tell(None)
         if not self._begun.done():

@@ -57,7 +57,7 @@ class StoredServices(Services):
                 f"Sessions cannot be kept in {folder}: {error.strerror}.",
                 remedy="Choose another place with --data-dir.",
             ) from error
-        return cls.over(FileDatabase(folder / DATABASE_FILE))
+        return cls.over(FileDatabase(folder / DATABASE_FILE, keep_reserve=True))
 
     def for_fork(self) -> Self:
         """The store keeps a fork's shared state and files to itself. This does so for memories."""

@@ -12,15 +12,16 @@ from webui.experiments.compiling import compile_setup
 from webui.experiments.controls import Controls
 from webui.experiments.recording import RecordingReader
 from webui.experiments.setup import TurnSetup
-from webui.log import Entry, Event
+from webui.log import Entry, Event, Failure
 from webui.log.content import Content
+from webui.log.drafts import Progress
 from webui.log.event import new_id
 from webui.log.storage import SessionInfo, SessionKey
+from webui.log.storage.unstored import Unstored
 from webui.runtime.runners.rewind import rewind
 from webui.runtime.sessions import Session
 
 from .driver import Driver, TurnRequest
-from .live_turn import Progress
 from .news import POLL_SECONDS, Broadcast, News
 from .running_turn import RunningTurn
 
@@ -38,7 +39,6 @@ class HostedSession:
         self.store_key = SessionKey(project.storage_name, user_id, session_id)
         self.turn: RunningTurn | None = None
         """The turn that runs in this process."""
-        self._last_unstored: Entry | None = None
         self._starting = threading.Lock()
         self._news: Broadcast[None] = Broadcast()
 
@@ -160,9 +160,7 @@ class HostedSession:
 
     async def delete(self) -> None:
         await self.stop_and_wait()
-        sessions = self.project.services.sessions
-        async with sessions.claim(**self.key):
-            await sessions.delete_session(**self.key)
+        await self.project.store.delete(self.store_key, unless_busy=True)
         self._announce()
 
     async def follow(self, after: int = 0) -> AsyncIterator[list[Entry]]:
@@ -173,7 +171,7 @@ class HostedSession:
         """
         followed: RunningTurn | None = None
         progress: Progress = {}
-        told_unstored = self._last_unstored
+        told_unstored = None
         first = True
         with self._news.listening() as listener:
             while True:
@@ -191,9 +189,10 @@ class HostedSession:
                 if head == after:
                     batch += deltas
                     progress = reached
-                if self._last_unstored and self._last_unstored is not told_unstored:
-                    told_unstored = self._last_unstored
-                    batch.append(told_unstored)
+                unstored = None if turn else self.project.store.unstored.get(self.store_key)
+                if unstored and unstored is not told_unstored:
+                    told_unstored = unstored
+                    batch += unstored.shown()
                 if batch or first:
                     first = False
                     yield batch
@@ -216,8 +215,9 @@ class HostedSession:
                 if entry.author == "user":
                     self.project.sessions_changed()  # It moves up, and may get its title.
 
-    def _end_turn(self, unstored: Entry | None) -> None:
-        self._last_unstored = unstored
+    def _end_turn(self, unstored: Failure | None) -> None:
+        if unstored:
+            self.project.store.unstored.setdefault(self.store_key, Unstored(unstored))
         self.turn = None
         self._announce_running()
         self.project.sessions_changed()

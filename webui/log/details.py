@@ -93,7 +93,7 @@ class EventDetails(Record):
     observations: list[Observation] | None = None
     """One for each function response, in the same order."""
     failure: Failure | None = None
-    cut: Literal["length", "provider", "stopped"] | None = None
+    cut: Literal["length", "provider", "stopped", "interrupted"] | None = None
     """Why the reply's text is not whole. For `provider`, a notice gives the reason."""
     summary: SummaryDetails | None = None
     step: Step | None = None

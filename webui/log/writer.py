@@ -2,19 +2,28 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from webui.base.concurrency import uninterrupted
+from webui.base.errors import SessionNotFoundError, StorageError
 
 from .answers import final_answer
+from .drafts import Drafts, Progress
 from .event import Event
 from .notes import Entry, TurnEnded, TurnOutcome, TurnStarted
 from .pending import PendingCalls
 from .storage.keys import is_shared
 
+SAVE_SECONDS = 1.0
+"""How much of a streaming reply a killed process may lose."""
+
 
 class TurnWriter:
-    """Writes one run. `append` commits an entry and numbers it; `show` then hands it on."""
+    """Writes one run. `append` commits an entry and numbers it; `show` then hands it on.
+
+    `append` is also given a partial event about once a second, with the text streamed since.
+    """
 
     def __init__(
         self,
@@ -32,6 +41,9 @@ class TurnWriter:
         self._append = append
         self._show = show
         self._writing = asyncio.Lock()
+        self._drafts = Drafts()
+        self._saved: Progress = {}
+        self._saving: asyncio.Task[None] | None = None
 
     @property
     def is_open(self) -> bool:
@@ -54,18 +66,39 @@ class TurnWriter:
         entry.invocation_id = entry.invocation_id or self.invocation_id
         await uninterrupted(self._write(entry))
 
+    def stream(self, partial: Event) -> None:
+        """Shows the next piece of a reply at once, and saves it soon."""
+        self._drafts.add(partial)
+        self._show(partial)
+        if self._saving is None:
+            self._saving = asyncio.create_task(self._save_drafts())
+
     async def end(self, outcome: TurnOutcome | None = None) -> None:
         """With no outcome, the agents ran to their end, and the events say how that went."""
         assert self.started, "begin comes first"
+        if self._saving:
+            self._saving.cancel()
         self.ended = ending(self.started, self.events, outcome)
         await self.write(self.ended)
 
     async def _write(self, entry: Entry) -> None:
         async with self._writing:
             await self._append(entry)
+            self._drafts.add(entry)
             if isinstance(entry, Event) and entry.invocation_id == self.invocation_id:
                 self.events.append(entry)
             self._show(entry)
+
+    async def _save_drafts(self) -> None:
+        await asyncio.sleep(SAVE_SECONDS)
+        async with self._writing:
+            self._saving = None
+            pieces, reached = self._drafts.read(self._saved)
+            # The next save takes this text along, and the reply's own write reports the trouble.
+            with suppress(StorageError, SessionNotFoundError):
+                for number, piece in pieces.items():
+                    await self._append(piece)
+                    self._saved[number] = reached[number]
 
 
 def ending(

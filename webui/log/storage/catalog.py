@@ -11,6 +11,9 @@ from .keys import SessionKey, owner
 
 TITLE_CHARS = 60
 
+_DELETED = "/deleted"
+"""In place of the app's name, which cannot hold a slash."""
+
 
 @dataclass(slots=True)
 class SessionInfo:
@@ -113,7 +116,16 @@ def update(db: Connection, info: SessionInfo) -> None:
     )
 
 
-def delete(db: Connection, key: SessionKey) -> None:
-    db.execute("DELETE FROM sessions WHERE app_name = ? AND user_id = ? AND id = ?", key)
-    db.execute("DELETE FROM state WHERE owner = ?", (owner(*key),))
-    db.execute("DELETE FROM artifacts WHERE owner = ?", (owner(*key),))
+def mark_deleted(db: Connection, key: SessionKey) -> None:
+    """Deletes its state and files, and moves its log out of every app's sight."""
+    for table in ("state", "artifacts"):
+        db.execute(f"DELETE FROM {table} WHERE owner = ?", (owner(*key),))
+    db.execute(
+        "UPDATE sessions SET app_name = ?, id = number, title = NULL "
+        "WHERE app_name = ? AND user_id = ? AND id = ?",
+        (_DELETED, *key),
+    )
+
+
+def purge(db: Connection) -> None:
+    db.execute("DELETE FROM sessions WHERE app_name = ?", (_DELETED,))

@@ -9,6 +9,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ from webui.base.concurrency import outcome_of
 from webui.base.errors import StorageError
 
 from .failures import error_code, explained
+from .reserve import Reserve
 from .schema import checked_version, migrate
 
 T = TypeVar("T")
@@ -61,6 +63,10 @@ class Database(ABC):
                 committed(results[0])
         return results[0]
 
+    async def write_from_reserve(self, work: Work[None]) -> None:
+        """A write that gives room back, and so has to work on a full disk too."""
+        await self.write(work)
+
     @abstractmethod
     async def close(self) -> None:
         """Gives back what can be taken again at the next use."""
@@ -90,10 +96,22 @@ class MemoryDatabase(Database):
 class FileDatabase(Database):
     """Opens, and migrates, at the first use."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, keep_reserve: bool = False) -> None:
         self.path = Path(path).expanduser().resolve()
         super().__init__(str(self.path))
         self._opening: Future[_OpenFile] | None = None
+        self._reserve = Reserve(self.path) if keep_reserve else None
+
+    async def write_from_reserve(self, work: Work[None]) -> None:
+        try:
+            await self.write(work)
+        except StorageError:
+            if not (self._reserve and self._reserve.release()):
+                raise
+            try:
+                await self._run(lambda db: _write_sparingly(db, work))
+            finally:
+                self._reserve.fill()
 
     async def close(self) -> None:
         with self._guard:
@@ -105,7 +123,7 @@ class FileDatabase(Database):
         with explained(self.name):
             with self._guard:
                 if not (self._opening and _is_usable(self._opening)):
-                    self._opening = _open(self.path)
+                    self._opening = _open(self.path, self._reserve)
                 opening = self._opening
             file = opening.result() if opening.done() else await outcome_of(opening)
             return await file.run(work)
@@ -123,7 +141,10 @@ class _Transactions(Connection):
 
 
 class _OpenFile:
-    def __init__(self, path: Path, connection: aiosqlite.Connection) -> None:
+    def __init__(
+        self, path: Path, connection: aiosqlite.Connection, reserve: Reserve | None
+    ) -> None:
+        self._reserve = reserve
         self._path = path
         self._connection = connection
         self._stat = path.stat()
@@ -158,15 +179,26 @@ class _OpenFile:
                 remedy="Start Turnscope again.",
             )
         if self._thread is None:
-            db.execute("PRAGMA foreign_keys = ON")
-            checked_version(db, str(self._path))
-            _enable_wal(db)
-            migrate(db, str(self._path))
+            try:
+                self._prepare(db)
+            except sqlite3.OperationalError:
+                # Even reading needs room, for the write-ahead log's index.
+                if not (self._reserve and self._reserve.release()):
+                    raise
+                self._prepare(db)
+            if self._reserve:
+                self._reserve.fill()
             self._thread = threading.current_thread()
         return work(db)
 
+    def _prepare(self, db: Connection) -> None:
+        db.execute("PRAGMA foreign_keys = ON")
+        checked_version(db, str(self._path))
+        _enable_wal(db)
+        migrate(db, str(self._path))
 
-def _open(path: Path) -> Future[_OpenFile]:
+
+def _open(path: Path, reserve: Reserve | None) -> Future[_OpenFile]:
     opening: Future[_OpenFile] = Future()
 
     async def connect() -> None:
@@ -174,7 +206,7 @@ def _open(path: Path) -> Future[_OpenFile]:
             connecting = aiosqlite.connect(
                 path, factory=_Transactions, timeout=LOCK_WAIT, **_OPTIONS
             )
-            opening.set_result(_OpenFile(path, await connecting))
+            opening.set_result(_OpenFile(path, await connecting, reserve))
         except Exception as error:
             opening.set_exception(error)
 
@@ -212,6 +244,18 @@ def _enable_wal(db: Connection) -> None:
                 raise
             time.sleep(0.01)
     db.execute("PRAGMA synchronous = NORMAL")
+
+
+def _write_sparingly(db: Connection, work: Work[None]) -> None:
+    """Overwriting what is deleted would need as much room again."""
+    (secure,) = db.execute("PRAGMA secure_delete").fetchone()
+    db.execute("PRAGMA secure_delete = OFF")
+    try:
+        _transact(db, "BEGIN IMMEDIATE", work)
+    finally:
+        db.execute(f"PRAGMA secure_delete = {secure}")
+        with suppress(sqlite3.OperationalError):  # It only gives the log's room back.
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _transact(db: Connection, begin: str, work: Work[T]) -> T:

@@ -85,6 +85,10 @@ CREATE TABLE memories (
 """
 
 _VERSION_2 = """
+CREATE TABLE drafts (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    body TEXT NOT NULL
+);
 CREATE TABLE jobs (
     id TEXT PRIMARY KEY,
     app_name TEXT NOT NULL,

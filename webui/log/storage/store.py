@@ -1,23 +1,24 @@
 """Everything that is done with stored sessions. Each method is one transaction."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from itertools import islice
 from sqlite3 import Connection
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeGuard, TypeVar
 
-from webui.base.errors import StaleSessionError
+from webui.base.errors import StaleSessionError, StorageError
 from webui.base.plain import plain_text
 
-from .. import Entry, Event, InitialState, TurnEnded
+from .. import Entry, Event, Failure, InitialState, TurnEnded
 from ..event import new_id
-from . import catalog, dump, log, requests, search, state
+from . import catalog, drafts, dump, log, requests, search, state
 from .catalog import SessionInfo
 from .database import Database, FileDatabase
 from .dump import SessionDump
 from .keys import SessionKey
 from .locks import FileLocks, ProcessLocks
 from .search import SearchHit
+from .unstored import Unstored
 
 T = TypeVar("T")
 
@@ -32,6 +33,8 @@ class LoadedSession(NamedTuple):
 class SessionStore:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.unstored: dict[SessionKey, Unstored] = {}
+        """It is kept until the log takes it, or the session's next turn begins."""
         self._logs = log.LogCache()
         self._requests = requests.RequestWriter(database)
         self._locks = (
@@ -66,12 +69,21 @@ class SessionStore:
 
         return await self._database.read(work)
 
-    async def delete(self, key: SessionKey) -> None:
+    async def delete(self, key: SessionKey, *, unless_busy: bool = False) -> None:
+        """In two steps, of which the first is small enough for a full disk."""
+
         def work(db: Connection) -> None:
-            catalog.delete(db, key)
+            if unless_busy:
+                if not (release := self._locks.acquire(key)):
+                    raise key.busy()
+                release()
+            catalog.mark_deleted(db, key)
             self._locks.discard(key)
 
-        await self._database.write(work)
+        await self._database.write_from_reserve(work)
+        self.unstored.pop(key, None)
+        with suppress(StorageError):  # The session is gone. The next deletion takes its rows.
+            await self._database.write_from_reserve(catalog.purge)
 
     async def append(
         self, key: SessionKey, entry: Entry, *, after: int | None, committed: Callable[[], None]
@@ -89,9 +101,15 @@ class SessionStore:
 
         try:
             await self._database.write(work, committed=lambda _: committed())
-        except Exception:
+        except Exception as error:
             log.set_seq(entry, 0)
+            if isinstance(error, StorageError) and _is_reply(entry):
+                self.unstored.setdefault(key, Unstored(Failure.from_exception(error))).keep(entry)
             raise
+
+    async def append_draft(self, key: SessionKey, piece: Event) -> None:
+        """Keeps more of a streaming reply, for the case that the process dies."""
+        await self._database.write(lambda db: drafts.append(db, catalog.require(db, key), piece))
 
     @asynccontextmanager
     async def claim(self, key: SessionKey) -> AsyncIterator[None]:
@@ -105,6 +123,7 @@ class SessionStore:
                 self._close_open_turn(db, key)
 
             await self._database.write(work)
+            self.unstored.pop(key, None)
             yield
 
     async def settle(self, key: SessionKey) -> TurnEnded | None:
@@ -118,7 +137,10 @@ class SessionStore:
             return self._close_open_turn(db, key)
 
         info = await self.info(key)
-        return await self._database.write(work) if info and info.turn_open else None
+        ended = await self._database.write(work) if info and info.turn_open else None
+        if ended:
+            self.unstored.pop(key, None)
+        return ended
 
     async def data_version(self) -> int:
         """A number that changes when another connection, or process, writes to the database."""
@@ -213,6 +235,7 @@ class SessionStore:
     def _append(self, db: Connection, info: SessionInfo, entry: Entry) -> None:
         log.append(db, info, entry)
         catalog.update(db, info)
+        drafts.drop_ended(db, info, entry)
         state.write(db, info, state.changes(entry))
         if (call := log.model_call(entry)) and call.request is not None:
             self._requests.write(db, info.number, entry.seq, entry.author, call.request)
@@ -222,11 +245,23 @@ class SessionStore:
         if info is None or info.open_turn_seq is None:
             return None
         started, *_ = entries = log.read(db, info, info.open_turn_seq - 1, None)
+        unstored = self.unstored.get(key)
+        for reply in unstored.replies if unstored else ():
+            self._append(db, info, reply.model_copy(deep=True))
+        for reply in drafts.cut_short(db, info):
+            self._append(db, info, reply)
+            entries.append(reply)
+        if unstored:
+            self._append(db, info, unstored.error_event(started))
         ended = TurnEnded(
-            outcome="interrupted",
+            outcome="failed" if unstored else "interrupted",
             invocation_id=started.invocation_id,
             author=started.author,
             timestamp=entries[-1].timestamp,  # The last sign of life.
         )
         self._append(db, info, ended)
         return ended
+
+
+def _is_reply(entry: Entry) -> TypeGuard[Event]:
+    return isinstance(entry, Event) and bool(entry.text) and entry.author != "user"

@@ -173,7 +173,7 @@ class InvocationContext:
         if self.run_config.custom_metadata:
             event.custom_metadata = self.run_config.custom_metadata | (event.custom_metadata or {})
         if event.partial:
-            self.turn.show(event)
+            self.turn.writer.stream(event)
             return
         make_storable(event)
         await self.turn.writer.write(event)

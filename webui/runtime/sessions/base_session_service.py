@@ -82,10 +82,12 @@ class BaseSessionService(ABC):
         await self._append(session, note, state.changes(note))
 
     async def append_entry(self, session: Session, entry: Entry) -> None:
-        if isinstance(entry, Event):
-            await self.append_event(session, entry)
-        else:
+        if not isinstance(entry, Event):
             await self.append_note(session, entry)
+        elif entry.partial:
+            await self._append_draft(session, entry)
+        else:
+            await self.append_event(session, entry)
 
     async def get_request(
         self, *, app_name: str, user_id: str, session_id: str, seq: int
@@ -106,6 +108,9 @@ class BaseSessionService(ABC):
 
     async def close(self) -> None:  # noqa: B027
         """Releases what the service holds open."""
+
+    async def _append_draft(self, session: Session, piece: Event) -> None:  # noqa: B027
+        """More of a streaming reply, for a service that can outlive the process."""
 
     async def _append(self, session: Session, entry: Entry, changes: dict[str, Any]) -> None:
         latest = (*session.log[-1:], *session.events[-1:])

@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from webui.base.plain import plain
-from webui.log import Entry
+from webui.log import Entry, Event
 from webui.log.event import new_id
 from webui.log.storage import SessionKey, SessionStore
 from webui.log.storage.database import Database
@@ -75,6 +75,10 @@ class StoredSessionService(BaseSessionService):
 
     async def close(self) -> None:
         await self.store.close()
+
+    async def _append_draft(self, session: Session, piece: Event) -> None:
+        key = SessionKey(session.app_name, session.user_id, session.id)
+        await self.store.append_draft(key, piece)
 
     async def _append(self, session: Session, entry: Entry, changes: dict[str, Any]) -> None:
         def committed() -> None:

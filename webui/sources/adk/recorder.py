@@ -64,7 +64,9 @@ class Recorder:
             speaker = Speaker(delta.author, delta.branch)
             self._drafts.setdefault(speaker, []).extend(parts)
             content = Content(role="model", parts=parts)
-            self._task.show(self._new_event(speaker, id=delta.id, content=content, partial=True))
+            self._writer.stream(
+                self._new_event(speaker, id=delta.id, content=content, partial=True)
+            )
 
     async def record(self, source: AdkEvent, parent_call_id: str | None = None) -> None:
         await self.begin(source.invocation_id)

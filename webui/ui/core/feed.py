@@ -46,7 +46,7 @@ class Feed:
         self.view = SessionView()
         self.streams: dict[str, Stream] = {}
         self.unstored: Notice | None = None
-        """Why the last turn's end could not be stored."""
+        """Why some of the last turn could not be stored. Its words stay among the streams."""
         self.error: TurnscopeError | None = None
         """Why the session is no longer followed."""
         self._corrections = session.project.corrections.read() if session else None
@@ -185,7 +185,7 @@ class Feed:
         return topics
 
     def _end_streams(self, entry: Entry) -> None:
-        if isinstance(entry, TurnEnded) or not entry.seq:
+        if isinstance(entry, TurnStarted | TurnEnded) or not entry.seq:
             self.streams.clear()
         elif isinstance(entry, Event) and entry.id in self.streams:
             del self.streams[entry.id]

@@ -6,15 +6,15 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
-from webui.base.plain import plain_text
 from webui.log import Event, Note, Notice, Retry
+from webui.log.drafts import StreamedText
 from webui.log.event import new_id
 
 from ...context import Context, StreamingMode
 from ...context.invocation import redacted_failure
 from ...models import LlmRequest, LlmResponse
 from ...plugins.chain import first_result
-from ...types import Content, Part
+from ...types import Content
 from .generation import generate, require_answer
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class ModelStep:
         self._ctx = context.get_invocation_context()
         self._request = request
         self._event_id = new_id()
-        self._streamed: list[Part] = []
+        self._streamed = StreamedText()
         self.model_failed = False
         """True if the error came from the model, and not from a callback."""
         request.report = self._report
@@ -54,7 +54,7 @@ class ModelStep:
             async with aclosing(generate(llm, request, stream=wants_partials)) as responses:
                 async for response in responses:
                     if response.partial:
-                        self._streamed += response.content.parts if response.content else ()
+                        self._streamed.add(response.content)
                         yield await self._partial_event(response)
         except Exception:
             self.model_failed = True
@@ -80,7 +80,7 @@ class ModelStep:
         event = self._ctx.error_event(error)
         if event and (failure := event.turnscope.failure):
             event.id = self._event_id
-            failure.partial_text = plain_text(Content(parts=self._streamed).text) or None
+            failure.partial_text = (self._streamed.content() or Content()).text or None
             call = self._request.call
             if call.request is not None:
                 event.turnscope.model_call = call
@@ -115,12 +115,9 @@ class ModelStep:
         return self._ctx.new_event(**fields, id=self._event_id)
 
     async def store_cut_short(self) -> None:
-        streamed = Content(parts=self._streamed)
-        event = self._ctx.new_event(id=self._event_id, interrupted=True)
-        parts = [Part(text=streamed.reasoning, thought=True), Part(text=streamed.text)]
-        if parts := [part for part in parts if part.text]:
-            event.content = Content(role="model", parts=parts)
-        else:
+        content = self._streamed.content()
+        event = self._ctx.new_event(id=self._event_id, interrupted=True, content=content)
+        if content is None:
             event.turnscope.hidden = True
         event.turnscope.cut = "stopped"
         event.turnscope.model_call = self._request.call
@@ -129,7 +126,7 @@ class ModelStep:
     async def _report(self, note: Note) -> None:
         if isinstance(note, Retry):
             # A new id, so that a client does not join the next attempt's text to this one's.
-            self._event_id, self._streamed = new_id(), []
+            self._event_id, self._streamed = new_id(), StreamedText()
         await self._ctx.note(note)
 
     def _is_hooked(self, hook: str) -> bool:
