@@ -11,10 +11,11 @@ from webui.log.turns import Turns
 
 async def test_a_reply_that_only_reasons_and_fails_is_counted(provider, host_of):
     session = await host_of({"bot/agent.py": BARE_AGENT}).project("bot").create_session()
-    usage = {"prompt_tokens": 20, "completion_tokens": 8000, "total_tokens": 8020}
-    provider.queue(Reply("", reasoning="Hm.", finish="length", usage=usage))
+    provider.queue(Reply("", reasoning="Hm.", finish="length", prompt_tokens=8000))
     assert (await (await session.start("go")).wait()).outcome == "failed"
-    assert Calls(await session.read()).usage.output == 8000
+    usage = Calls(await session.read()).usage
+    assert (usage.calls, usage.prompt) == (1, 8000)
+    assert usage.output > 0
 
 
 async def test_a_fork_at_the_answer_spends_one_call(provider, host_of):
