@@ -95,7 +95,7 @@ def test_the_root_must_be_there_and_be_a_node():
         (ResumabilityConfig, {"is_resumeable": True}),
         (ContextCacheConfig, {"ttl": 5}),
         (EventsCompactionConfig, {"compaction_interval": 1, "overlap": 0}),
-        (LlmAgent, {"name": "a", "planner": object()}),
+        (LlmAgent, {"name": "a", "code_executor": object()}),
         (RunConfig, {"speech_config": {}}),
         (GenerateContentConfig, {"speech_config": {}}),
     ],
