@@ -5,7 +5,7 @@ const DRAFT = "turnscope-draft";
 export default {
   props: { address: String, placeholder: String, words: Object, limits: Object },
   emits: ["stop", "writing"],
-  data: () => ({ files: [], problem: "", running: false, sending: false }),
+  data: () => ({ files: [], problem: "", running: false, summarising: false, sending: false }),
   template: `
     <div class="composer" @dragover.prevent @drop.prevent="attach($event.dataTransfer.files)">
       <div v-if="problem" class="callout red" role="alert" data-testid="composer-problem">{{ problem }}</div>
@@ -20,8 +20,9 @@ export default {
         <input ref="picker" type="file" multiple hidden data-testid="attach-input" @change="picked">
         <button class="btn" @click="$refs.picker.click()">{{ words.attach }}</button>
         <slot></slot>
-        <span v-if="running" class="spinner push"></span>
-        <button v-if="running" class="btn danger" data-testid="stop" @click="focus(); $emit('stop')">{{ words.stop }}</button>
+        <span v-if="running || summarising" class="spinner push"></span>
+        <span v-if="summarising" class="muted small" role="status" data-testid="summarising">{{ sending ? words.waiting : words.summarising }}</span>
+        <button v-if="running || summarising" class="btn danger" data-testid="stop" @click="focus(); $emit('stop')">{{ words.stop }}</button>
         <button v-else class="btn primary push" data-testid="send" :disabled="sending" @click="send">{{ words.send }}</button>
       </div>
     </div>`,
@@ -30,11 +31,37 @@ export default {
     this.setDraft(sessionStorage[DRAFT] ?? "");
     sessionStorage.removeItem(DRAFT);
     addEventListener("pagehide", () => sessionStorage.setItem(DRAFT, this.$refs.text.value));
+    turnscope.takeBack = this.takeBack;
+    // With no storage there is nothing to restore, and `keepFiles` has said so.
+    turnscope.keptFiles.read().then((files) => files.length && this.attach(files), () => {});
   },
+  watch: { files: { handler: "keepFiles", deep: 1 } },
   methods: {
     setRunning(running) {
       this.running = running;
       if (!running && this.problem === this.words.busy) this.problem = "";
+    },
+    setSummarising(summarising) {
+      this.summarising = summarising;
+    },
+    keepFiles() {
+      turnscope.keptFiles.write([...this.files]).catch(() => {
+        if (this.files.length) this.problem = this.words.notKept;
+      });
+    },
+    // A message goes back in front of whatever has been typed since.
+    async takeBack(text, attachments) {
+      this.setDraft([text, this.$refs.text.value].filter((each) => each.trim()).join("\n\n"));
+      const download = async ({ address, name, type }) => {
+        const response = await fetch(address);
+        if (!response.ok) throw new Error(response.statusText);
+        return new File([await response.blob()], name, { type });
+      };
+      try {
+        this.attach(await Promise.all(attachments.map(download)));
+      } catch {
+        this.problem = this.words.notTakenBack;
+      }
     },
     focus() {
       this.$refs.text.focus();

@@ -2,7 +2,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.hosts import BARE_AGENT
-from tests.support.provider import Provider, error
+from tests.support.provider import Gate, Provider, Reply, error
 from tests.support.server import dotenv
 from webui.hosting.settings.env_file import read_env_file
 
@@ -133,4 +133,53 @@ async def test_an_app_with_a_script_moves_to_the_demo_and_back(new_tab, serve, m
     await expect(tab.get("model-picker")).to_have_text(model.model)
     await expect(tab.get("dialog")).to_be_hidden()
     await tab.send("Again")
+    await expect(tab.get("chat")).to_contain_text("Hello from test-model.")
+
+
+async def test_a_test_can_be_stopped_and_holds_only_for_what_was_typed(tab, server, model):
+    model.queue(Reply("Hello", gate=(silence := Gate(after=0))))
+    await tab.open(server, app="keyed")
+    await open_dialog(tab)
+    await tab.get("model-test").click()
+    await silence.wait()
+    await tab.shot("models-waiting")
+    await tab.get("model-stop").click()
+    await expect(tab.get("model-waiting")).to_be_hidden()
+    await tab.get("model-test").click()
+    await expect(tab.get("findings")).to_contain_text("Rate limit")
+    await tab.get("model-key").fill("another")
+    await expect(tab.get("finding")).to_have_count(0)
+
+
+async def test_the_page_says_which_settings_hold(tab, serve, model):
+    files = {"a/agent.py": BARE_AGENT, "b/agent.py": BARE_AGENT, ".env": dotenv(model.env)}
+    server = serve(files)
+    await tab.open(server, app="a")
+    await open_dialog(tab)
+    await tab.get("model-name").fill("corrected")
+    await tab.get("model-use").click()
+    await expect(tab.get("model-picker")).to_have_text("corrected")
+    assert read_env_file(server.folder / ".env")["LLM_MODEL_ID"] == "corrected"
+
+    await expect(tab.get("dialog")).to_have_count(0)
+    await open_dialog(tab)
+    await tab.get("model-name").fill("tried")
+    await tab.get("model-save").click()
+    await tab.get("model-use").click()
+    await expect(tab.get("model-picker")).to_have_text("tried")
+    await tab.open(server, app="b")
+    await expect(tab.get("model-picker")).to_have_text("corrected")
+    await tab.get("model-picker").click()
+    await expect(tab.get("model-choice")).to_have_text(
+        ["tried (connection not saved)", "As in .env"]
+    )
+    await expect(tab.get("model-choice").last).to_have_attribute("aria-checked", "true")
+
+    await tab.open(server, app="a")
+    (server.folder / ".env").write_text(dotenv(model.env))
+    await expect(tab.get("env-ignored")).to_be_visible()
+    await tab.shot("models-env-ignored")
+    await tab.get("use-env").click()
+    await expect(tab.get("env-ignored")).to_have_count(0)
+    await tab.send("Hi")
     await expect(tab.get("chat")).to_contain_text("Hello from test-model.")

@@ -1,9 +1,14 @@
 import asyncio
 import sys
+import threading
+
+import pytest
 
 from tests.support.hosts import BARE_AGENT, answer, until
 from tests.support.provider import Gate, Reply, call
 from tests.support.server import write_files
+from webui.hosting.errors import AppLoadError
+from webui.hosting.loading import code
 from webui.hosting.news import News
 
 AGENT = """
@@ -101,3 +106,61 @@ async def test_reloading_leaves_no_modules_behind(host_of):
     for _ in range(5):
         await app.driver.reload()
     assert (len(sys.modules), len(sys.meta_path)) == before
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "WORD = PATH.read_text()",
+        "WORD = open(PATH).read()",
+        "with open(PATH) as file:\n    WORD = ''.join(file)",
+        "import jinja2\nloader = jinja2.FileSystemLoader(PATH.parent)\n"
+        "WORD = jinja2.Environment(loader=loader).get_template(PATH.name).render()",
+    ],
+)
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+async def test_a_file_that_was_read_at_import_reloads_the_app(host_of, reading):
+    path = "from pathlib import Path\nPATH = Path(__file__).parents[1] / 'prompts' / 'word.md'\n"
+    host = host_of({**FILES, "shop/words.py": path + reading, "prompts/word.md": "old"})
+    app = host.project("shop").app
+    await app.load()
+    assert not noticed(app)
+    write_files(host.directory, {"prompts/word.md": "newer"})
+    assert noticed(app)
+
+
+def noticed(app):
+    return app.code.edited() | app.code.edited()
+
+
+async def test_data_that_a_tool_saves_reloads_nothing(host_of, provider):
+    source = """
+    from pathlib import Path
+    from webui import LlmAgent
+    PATH = Path(__file__).with_name("orders.json")
+    ORDERS = PATH.read_text()
+
+    def order() -> None:
+        PATH.write_text("[1]")
+
+    root_agent = LlmAgent(name="bot", tools=[order])
+    """
+    host = host_of({"shop/agent.py": source, "shop/orders.json": "[]"})
+    provider.queue(call("order"), "Done.")
+    await answer(host.project("shop"))
+    assert not noticed(host.project("shop").app)
+    write_files(host.directory, {"shop/orders.json": "[1, 2]"})
+    assert noticed(host.project("shop").app)
+
+
+async def test_an_import_that_blocks_is_named_with_its_line(host_of, monkeypatch, caplog):
+    monkeypatch.setattr(code, "STALL_SECONDS", 0.5)
+    monkeypatch.setattr(sys, "released", threading.Event(), raising=False)
+    await host_of(FILES).project("shop").load()  # So that the imports of libraries are done.
+    app = host_of({"shop/words.py": "import sys\n\nsys.released.wait()\nWORD = 'late'"})
+    app = app.project("shop").app
+    with pytest.raises(AppLoadError, match=r"'shop'.*still running.*words\.py, line 3"):
+        await app.load_promptly()
+    assert "words.py, line 3" in app.warnings[0] and app.warnings[0] in caplog.text
+    sys.released.set()
+    assert ((await app.load()).root.description, app.warnings) == ("late", [])

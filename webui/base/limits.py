@@ -3,6 +3,9 @@
 MAX_MESSAGE_CHARS = 8_000_000
 """Four pasted 2 MB logs; more than any context window holds."""
 
+MAX_SOCKET_BYTES = 8 * MAX_MESSAGE_CHARS
+"""One message from the page: a field that is as long as a message, however JSON escapes it."""
+
 MAX_UPLOAD_BYTES = 20 * 2**20
 """What the large providers accept for one image."""
 

@@ -85,6 +85,7 @@ class HostedApp(Driver):
     @property
     def warnings(self) -> list[str]:
         found = [self.thread.describe_blockage(self.folder.path), self.name_hint]
+        found.append(self.code.stall_warning)
         found += info.warnings if (info := self.code.info) else ()
         misnamed = self.folder.path / ".env.txt"
         if misnamed.is_file() and not misnamed.with_suffix("").is_file():
@@ -95,6 +96,10 @@ class HostedApp(Driver):
         if self.status == "ready" and (info := self.code.info):
             return info
         return await self.thread.run(self.code.load())
+
+    async def load_promptly(self) -> AppInfo:
+        """Raises for an import that takes long, and names its line."""
+        return await self.thread.run(self.code.load_promptly())
 
     async def reload(self) -> None:
         await self.thread.run(self._reload())
@@ -151,6 +156,11 @@ class HostedApp(Driver):
             if model
             else self.settings.current()
         )
+
+    def return_to_env_file(self) -> None:
+        """Drops the connection that was made in the page and not saved."""
+        self.settings.keep_unsaved({})
+        self.choose_model(ModelChoice())
 
     def choose_model(self, choice: ModelChoice) -> None:
         self.settings.choice = choice

@@ -61,13 +61,8 @@ class AppThread:
     def describe_blockage(self, own_code: Path) -> str | None:
         if not (stack := self.blockage):
             return None
-        own = [
-            frame
-            for frame in stack
-            if Path(frame.filename).is_relative_to(own_code)
-            and "site-packages" not in frame.filename
-        ]
-        frame = (own or stack)[-1]
+        own = own_frame(stack, own_code)
+        frame = own or stack[-1]
         place = f"{frame.name} returns ({frame.filename}, line {frame.lineno})"
         remedy = " It blocks the app's event loop: await such work with asyncio.to_thread."
         return f"The turn cannot stop until {place}.{remedy if own else ''}"
@@ -81,8 +76,8 @@ class AppThread:
     def _report_blockage(self, taken: threading.Event) -> None:
         if taken.wait(_PATIENCE_SECONDS) or self.blockage:
             return
-        if frame := sys._current_frames().get(self._thread_id or 0):
-            self.blockage = traceback.extract_stack(frame)
+        if stack := stack_of(self._thread_id or 0):
+            self.blockage = stack
             self._on_blockage()
             taken.wait()
             self.blockage = None
@@ -98,6 +93,19 @@ class AppThread:
                 thread.start()
                 self._thread_id = thread.ident
             return self._loop
+
+
+def stack_of(thread_id: int) -> traceback.StackSummary:
+    frame = sys._current_frames().get(thread_id)
+    return traceback.extract_stack(frame) if frame else traceback.StackSummary()
+
+
+def own_frame(stack: traceback.StackSummary, own_code: Path) -> traceback.FrameSummary | None:
+    """The innermost frame of the user's own code."""
+    for frame in reversed(stack):
+        if Path(frame.filename).is_relative_to(own_code) and "site-packages" not in frame.filename:
+            return frame
+    return None
 
 
 def _serve(loop: asyncio.AbstractEventLoop) -> None:

@@ -34,6 +34,12 @@ def connection(app: HostedApp, base_url: str, api_key: str, model: str) -> Varia
     return {"LLM_BASE_URL": url, "LLM_API_KEY": key or "", "LLM_MODEL_ID": read_text(model) or ""}
 
 
+def is_saved(app: HostedApp) -> bool:
+    """Whether the connection in use is the one in the `.env`, so that a change belongs there."""
+    in_file = app.settings.connection_in_file()
+    return "LLM_BASE_URL" in in_file and app.settings.unsaved is None
+
+
 def connect(app: HostedApp, variables: Variables, *, save: bool, override: bool) -> None:
     """Puts the app on this connection. `override` also replaces its agents' own models."""
     connected_settings(app, variables).endpoint_for()  # Refuses a connection that is not whole.

@@ -9,6 +9,7 @@ import importlib
 import itertools
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -23,13 +24,19 @@ _INSTALLED = list(sys.path)
 class AppModules:
     """One import of one app. It is also the `sys.meta_path` finder of its own modules."""
 
-    def __init__(self, folder: Path, on_read: Callable[[Path], None]) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        on_read: Callable[[Path], None],
+        around_libraries: Callable[[], AbstractContextManager[None]],
+    ) -> None:
         self.folder = folder
         self._root = f"_turnscope_app_{next(_numbers)}"
         """Stands for the folder above the app's, so that `from ..shared import x` works."""
         self._package = f"{self._root}.{folder.name.replace('.', '_')}"
         self._private_names: dict[str, str | None] = {}
         self.on_read = on_read
+        self._around_libraries = around_libraries
         self.builtins = {**vars(builtins), "__import__": self._import}
 
     def import_agent(self) -> ModuleType:
@@ -73,11 +80,13 @@ class AppModules:
     ) -> ModuleType:
         """The app's `import` statement: `import tools` finds the app's own `tools.py`."""
         top, dot, rest = name.partition(".")
-        if level == 0 and top not in self._private_names:
-            self._private_names[top] = self._private_name(top)
-        private = None if level else self._private_names[top]
-        if private is None:
+        if level:
             return builtins.__import__(name, globals, locals, fromlist, level)
+        if top not in self._private_names:
+            self._private_names[top] = self._private_name(top)
+        if (private := self._private_names[top]) is None:
+            with self._around_libraries():
+                return builtins.__import__(name, globals, locals, fromlist)
         module = builtins.__import__(private + dot + rest, globals, locals, fromlist)
         return module if fromlist else sys.modules[private]
 

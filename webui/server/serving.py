@@ -7,6 +7,8 @@ from contextlib import suppress
 import uvicorn
 from fastapi import FastAPI
 
+from webui.base.limits import MAX_SOCKET_BYTES
+
 from .api import create_router
 from .guard import RequestGuard
 from .host import Host
@@ -39,6 +41,7 @@ def serve(
     config = uvicorn.Config(
         RequestGuard(application, token=bound.token, allowed_hosts=bound.allowed_hosts),
         log_level="warning",
+        ws_max_size=MAX_SOCKET_BYTES,
         server_header=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )

@@ -9,16 +9,18 @@ from functools import cache
 from hashlib import sha256
 
 from fastapi import APIRouter, FastAPI, Request, Response
-from nicegui import run, ui
+from nicegui import core, run, ui
 
 from webui.base.errors import TurnscopeError
+from webui.base.limits import MAX_MESSAGE_CHARS, MAX_SOCKET_BYTES
 from webui.base.paths import STATIC_DIR
 from webui.hosting.project import Project
 from webui.server.host import Host
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.assets import script, stylesheet
-from webui.ui.render.i18n import Language, language_of
+from webui.ui.render.formats import number
+from webui.ui.render.i18n import Language, language_of, t
 from webui.ui.render.markdown import markdown
 from webui.ui.render.templates import compile_templates
 from webui.ui.shell.layout import build_page
@@ -51,6 +53,8 @@ def mount(app: FastAPI, host: Host) -> None:
     if os.name == "posix":
         # NiceGUI's process pool is never used. Its default method starts a helper process of 12 MB.
         run.process_pool_start_method = "fork"
+    # Past its default of 1 MB, the socket drops the message and the connection with it.
+    core.sio.eio.max_http_buffer_size = MAX_SOCKET_BYTES
     ui.run_with(
         app,
         title="Turnscope",
@@ -78,6 +82,8 @@ async def _serve(request: Request, host: Host) -> None:
         await page.open(app_name if app_name in host.projects else None)
         page.problem = error
     build_page(page)
+    too_long = t("composer.paste_too_long", limit=number(MAX_MESSAGE_CHARS))
+    page.call("turnscope.limitPastes", MAX_MESSAGE_CHARS, too_long)
     page.spawn("warm", _warm_up(page))
 
 

@@ -4,7 +4,8 @@ Polling them costs less than watching a tree that may hold a virtual environment
 on network and container mounts, which send no notifications.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _Stamp = tuple[int, int] | None
@@ -16,6 +17,7 @@ class FileStamps:
     def __init__(self, paths: Iterable[Path] = ()) -> None:
         self._read = {path: _stamp(path) for path in paths}
         self._last_seen: dict[Path, _Stamp] = {}
+        self._excuses = 0
 
     def __contains__(self, path: Path) -> bool:
         return path in self._read
@@ -23,8 +25,21 @@ class FileStamps:
     def add(self, path: Path) -> None:
         self._read.setdefault(path, _stamp(path))
 
+    @contextmanager
+    def excusing(self) -> Iterator[None]:
+        """What changes meanwhile is no edit."""
+        before = {path: _stamp(path) for path in list(self._read)}
+        self._excuses += 1
+        try:
+            yield
+        finally:
+            self._read |= {path: now for path in before if (now := _stamp(path)) != before[path]}
+            self._excuses -= 1
+
     def edited(self) -> bool:
         """True once for each change, when it has held for two looks: editors save in steps."""
+        if self._excuses:
+            return False
         read = dict(self._read)
         now = {path: _stamp(path) for path in read}
         settled, self._last_seen = now == self._last_seen, now

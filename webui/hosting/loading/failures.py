@@ -12,7 +12,7 @@ from webui.base.lacking import RUN_UNCHANGED, explain_lack
 from webui.base.plain import plain_text
 from webui.patches.app_imports import AppModules
 
-from ..app_thread import exit_as_error
+from ..app_thread import exit_as_error, own_frame, stack_of
 from ..errors import LoadFailure
 from .edits import FileStamps
 
@@ -55,6 +55,20 @@ def describe_failure(error: BaseException, sources: FileStamps) -> LoadFailure:
         file=file and plain_text(file),
         line=line,
         remedies=remedies,
+    )
+
+
+def describe_stall(thread_id: int, seconds: float, folder: Path) -> LoadFailure:
+    place = own_frame(stack_of(thread_id), folder)
+    return LoadFailure(
+        error_type="TimeoutError",
+        message=f"Its import is still running after {seconds:g} s.",
+        file=plain_text(place.filename) if place else None,
+        line=place.lineno if place else None,
+        remedies=[
+            "If that line waits for input or runs for ever, put it under "
+            '`if __name__ == "__main__":`. If it is only slow, wait, or move it into a tool.'
+        ],
     )
 
 

@@ -12,6 +12,8 @@ from webui.runtime.models.settings import ModelSettings
 from ..discovery import AppFolder
 from .env_file import env_candidates, read_env_file
 
+_CONNECTION = ("LLM_BASE_URL", "LLM_API_KEY", "LLM_MODEL_ID", "OPENAI_BASE_URL", "OPENAI_API_KEY")
+
 
 @dataclass(frozen=True, slots=True)
 class ModelChoice:
@@ -24,13 +26,22 @@ class ModelChoice:
 
 
 @dataclass(frozen=True, slots=True)
+class Unsaved:
+    """A connection that was made in the page, and lasts until the server ends."""
+
+    variables: dict[str, str]
+    in_file: dict[str, str]
+    """The model settings of the `.env` at that time."""
+
+
+@dataclass(frozen=True, slots=True)
 class Launch:
     """What all the apps of one server share."""
 
     shell: Mapping[str, str]
     model: str | None
-    unsaved: dict[Path, dict[str, str]]
-    """Connections that last until the server ends, by the `.env` that they stand in for."""
+    unsaved: dict[Path, Unsaved]
+    """By the `.env` that they stand in for."""
 
 
 class AppSettings:
@@ -62,10 +73,31 @@ class AppSettings:
         return {**self.from_file(), **self._launch.shell, **self._written()}
 
     def connected_variables(self) -> dict[str, str | None]:
-        return self.variables() | self._launch.unsaved.get(self.env_file, {})
+        return self.variables() | (unsaved.variables if (unsaved := self.unsaved) else {})
+
+    @property
+    def unsaved(self) -> Unsaved | None:
+        """The apps that share a `.env` are all offered it."""
+        return self._launch.unsaved.get(self.env_file)
+
+    @property
+    def is_on_unsaved(self) -> bool:
+        return bool(self.unsaved and self.choice and not self.choice.scripted)
+
+    @property
+    def ignores_edited_file(self) -> bool:
+        """Whether the `.env` has got other model settings since the unsaved connection was made."""
+        unsaved = self.unsaved
+        return bool(unsaved and self.is_on_unsaved and unsaved.in_file != self.connection_in_file())
+
+    def connection_in_file(self) -> dict[str, str]:
+        return {name: value for name, value in self.from_file().items() if name in _CONNECTION}
 
     def keep_unsaved(self, connection: dict[str, str]) -> None:
-        self._launch.unsaved[self.env_file] = connection
+        if connection:
+            self._launch.unsaved[self.env_file] = Unsaved(connection, self.connection_in_file())
+        else:
+            self._launch.unsaved.pop(self.env_file, None)
 
     @property
     def scripted(self) -> bool:

@@ -61,7 +61,7 @@ def add_routes(router: APIRouter, host: Host) -> None:
 
 async def _details(app: Project) -> AppDetails:
     try:
-        root = (await app.load()).root
+        root = (await (app.app.load_promptly() if app.app else app.load())).root
     except AppLoadError as error:
         return AppDetails(name=app.name, root_agent_name="", description=str(error))
     return AppDetails(name=app.name, root_agent_name=root.name, description=root.description)

@@ -124,6 +124,7 @@ async def _check_group(
     wanted = [(AgentModel(OpenAILlm(), False), configured, "")] if is_whole or not apps else []
     for app in apps:
         try:
+            await app.load_promptly()
             # After the load, since the app's code may set variables of its own.
             wanted += [(each, connected_settings(app), app.name) for each in await models_of(app)]
         except TurnscopeError as error:
@@ -133,7 +134,8 @@ async def _check_group(
             if "choose_model" not in (await app.load()).abilities:
                 yield note("model", "adk_models", name=app.name)
         for warning in app.warnings:
-            yield note("app", "quoted", text=warning)
+            if warning != app.code.stall_warning:
+                yield note("app", "quoted", text=warning)
     problems: dict[str, SettingsError] = {}
     for (llm, needs_tool_calls), own_settings, app_name in wanted:
         settings = replace(own_settings, override=model)

@@ -1,5 +1,6 @@
-"""Where the user writes. Messages travel over HTTP: the socket drops what is past 1 MB."""
+"""Where the user writes. Messages travel over HTTP, which has room for their files."""
 
+import asyncio
 from weakref import WeakValueDictionary
 
 from fastapi import APIRouter, Request, Response
@@ -11,17 +12,20 @@ from starlette.datastructures import UploadFile
 from webui.base.errors import LimitExceededError, TurnscopeError
 from webui.base.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
 from webui.base.paths import STATIC_DIR
+from webui.log import Event
 from webui.log.content import Blob, Content, Part
 from webui.server.host import Host
 from webui.ui import extend
 from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
-from webui.ui.core.scene import IMAGE_TYPES
+from webui.ui.core.scene import IMAGE_TYPES, Scene
 from webui.ui.render.formats import number
 from webui.ui.render.i18n import t
 from webui.ui.render.problems import problem_of
 
 _MAX_FILES = 20
+_QUICK_SUMMARY_SECONDS = 0.5
+"""Every turn lingers for a moment after its answer. That is not worth a word."""
 
 _pages: WeakValueDictionary[str, Page] = WeakValueDictionary()
 
@@ -29,6 +33,7 @@ _pages: WeakValueDictionary[str, Page] = WeakValueDictionary()
 class Composer(ui.element, component=STATIC_DIR / "js" / "composer.js"):
     def __init__(self, page: Page) -> None:
         super().__init__()
+        self._summarising = False
         self._page = _pages[page.client.id] = page
         words = {
             "attach": t("composer.attach"),
@@ -37,6 +42,10 @@ class Composer(ui.element, component=STATIC_DIR / "js" / "composer.js"):
             "stop": t("common.stop"),
             "busy": t("composer.busy"),
             "unreachable": t("composer.unreachable"),
+            "summarising": t("composer.summarising"),
+            "waiting": t("composer.waits_for_summary"),
+            "notKept": t("composer.files_not_kept"),
+            "notTakenBack": t("composer.files_not_taken_back"),
             "tooLarge": t("composer.too_large", megabytes=MAX_UPLOAD_BYTES // 2**20),
             "tooMany": t("composer.too_many", limit=_MAX_FILES),
         }
@@ -51,6 +60,7 @@ class Composer(ui.element, component=STATIC_DIR / "js" / "composer.js"):
             extend.fill("composer", page)
             page.watch(self._name_the_app, "app")
             page.watch(lambda: self.run_method("setRunning", page.running), "running")
+            page.watch(lambda: page.spawn("summary", self._show_summary()), "running")
             # The button that started the turn, such as Approve, is about to go, with the focus.
             page.watch(lambda: self.run_method("focus"), "sent")
 
@@ -58,6 +68,21 @@ class Composer(ui.element, component=STATIC_DIR / "js" / "composer.js"):
         placeholder = t("composer.placeholder", app=self._page.app)
         if self.props.get("placeholder") != placeholder:
             self.props["placeholder"] = placeholder
+
+    async def _show_summary(self) -> None:
+        """A summary is made after the turn has ended, and the next message waits for it."""
+        self._set_summarising(False)
+        turn = self._page.session.turn if self._page.session else None
+        if turn and turn.ended:
+            await asyncio.sleep(_QUICK_SUMMARY_SECONDS)
+            self._set_summarising(not turn.done)
+            await turn.wait()
+            self._set_summarising(False)
+
+    def _set_summarising(self, summarising: bool) -> None:
+        if summarising != self._summarising:
+            self._summarising = summarising
+            self.run_method("setSummarising", summarising)
 
     async def _load_history(self) -> None:
         """The store keeps what it has parsed, so the turn need not wait for a long log."""
@@ -70,6 +95,21 @@ class Composer(ui.element, component=STATIC_DIR / "js" / "composer.js"):
             session.stop()
         elif self._page.running:
             kit.toast(t("composer.runs_elsewhere"))
+
+
+def take_back(page: Page, message: Event) -> None:
+    """Puts a sent message in the composer again, with its attachments."""
+    scene, parts = Scene.of(page), message.content.parts if message.content else []
+    attachments = [
+        {
+            "address": scene.address(message, index),
+            "name": blob.display_name or blob.mime_type,
+            "type": blob.mime_type,
+        }
+        for index, part in enumerate(parts)
+        if (blob := part.inline_data)
+    ]
+    page.call("turnscope.takeBack", message.text, attachments)
 
 
 @extend.routes

@@ -9,7 +9,7 @@ from functools import partial
 from nicegui import ui
 
 from webui.base.errors import SettingsError, TurnscopeError
-from webui.hosting.model_choices import Variables, connect, connected_settings, connection
+from webui.hosting.model_choices import Variables, connect, connected_settings, connection, is_saved
 from webui.patches.environment import exported
 from webui.runtime.models import ModelSettings
 from webui.runtime.models.providers import PROVIDERS, provider_at
@@ -35,19 +35,27 @@ class ConnectDialog:
     def __init__(self, page: Page) -> None:
         self.connected = False
         self._page = page
+        self._work: asyncio.Task[object] | None = None
         self._app = page.project.require_app()
         try:
             current, problem = connected_settings(self._app), None
+            saved = is_saved(self._app)
         except SettingsError as error:
-            current, problem = ModelSettings(), error
+            current, problem, saved = ModelSettings(), error, False
         with kit.dialog(t("models.connect")) as self.dialog, kit.box("vstack model-form"):
             self._build_fields(current)
-            self._build_options()
+            self._build_options(saved)
             self._findings = kit.testid(kit.box("findings private"), "findings")
             self._findings.props["aria-live"] = "polite"
+            with kit.testid(kit.box("hstack muted small"), "model-waiting") as self._waiting:
+                kit.box("spinner", "span")
+                ui.label(t("models.waiting")).classes("grow")
+                kit.button(t("common.stop"), self._stop_work, testid="model-stop")
+            self._waiting.set_visibility(False)
             with kit.dialog_buttons():
-                self._test_button = kit.button(t("models.test"), self._test, testid="model-test")
+                kit.button(t("models.test"), self._test, testid="model-test")
                 kit.button(t("models.use"), self._connect, "primary", "model-use")
+        self.dialog.on_value_change(self._stop_work)
         if problem:
             self._show(fault("env", problem))
         self._describe_address()
@@ -71,17 +79,19 @@ class ConnectDialog:
         with kit.row():
             self._model = kit.field(t("models.name"), current.model or "", testid="model-name")
             self._model.classes("grow")
-            self._list_button = kit.button(t("models.list"), self._list, testid="model-list")
+            kit.button(t("models.list"), self._list, testid="model-list")
         self._names = kit.box("hstack model-names")
         self._url.on_value_change(self._describe_address)
+        for field in (self._url, self._key, self._model):
+            field.on_value_change(self._forget_findings)
         kit.on_enter(self._model, self._connect)
 
-    def _build_options(self) -> None:
+    def _build_options(self, saved: bool) -> None:
         own = ", ".join(own_models(self._page))
         override = ui.checkbox(t("models.override", names=own), value=bool(own))
         self._override = kit.testid(override.props("dense"), "model-override")
         self._override.set_visibility(bool(own))
-        save = ui.checkbox(t("models.save", path=self._app.env_file))
+        save = ui.checkbox(t("models.save", path=self._app.env_file), value=saved)
         self._save = kit.testid(save.props("dense").classes("private"), "model-save")
 
     def _take_preset(self, url: str) -> None:
@@ -89,8 +99,17 @@ class ConnectDialog:
             if self._url.value:  # What was typed for one provider is not sent to the next.
                 self._key.value = self._model.value = ""
             self._url.value = url
-            self._findings.clear()
             self._names.clear()
+
+    def _forget_findings(self) -> None:
+        """They are about what was typed before."""
+        self._stop_work()
+        if self._findings.default_slot.children:
+            self._findings.clear()
+
+    def _stop_work(self) -> None:
+        if self._work:
+            self._work.cancel()
 
     def _describe_address(self) -> None:
         try:
@@ -111,9 +130,10 @@ class ConnectDialog:
         return connection(self._app, self._url.value, self._key.value, self._model.value)
 
     @asynccontextmanager
-    async def _working(self, button: ui.button) -> AsyncIterator[None]:
-        self._findings.clear()
-        button.props["loading"] = True
+    async def _working(self) -> AsyncIterator[None]:
+        self._forget_findings()
+        work = self._work = asyncio.current_task()
+        self._waiting.set_visibility(True)
         try:
             # Off the page's loop, because the SDK takes a second to load.
             await asyncio.to_thread(importlib.import_module, "webui.server.doctor.model")
@@ -122,10 +142,12 @@ class ConnectDialog:
         except TurnscopeError as error:
             self._show(fault("connection", error))
         finally:
-            button.props["loading"] = False
+            if self._work is work:
+                self._work = None
+                self._waiting.set_visibility(False)
 
     async def _test(self) -> None:
-        async with self._working(self._test_button):
+        async with self._working():
             from webui.server.doctor.model import check_model
 
             settings = connected_settings(self._app, self._typed())
@@ -136,7 +158,7 @@ class ConnectDialog:
                 self._show(finding)
 
     async def _list(self) -> None:
-        async with self._working(self._list_button):
+        async with self._working():
             from webui.runtime.models.listing import list_models
 
             settings = connected_settings(self._app, self._typed())

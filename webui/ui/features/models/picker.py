@@ -53,8 +53,18 @@ async def _fill(page: Page, button: ui.button) -> None:
         else:
             _show(button, ", ".join(own) or current or t("models.own"), "real")
         for name in model_choices(app):
+            is_unsaved = app.settings.unsaved is not None and name != DEMO_MODEL
             label = t("models.demo") if name == DEMO_MODEL else name
-            _item(label, name == current, partial(_choose, page, name))
+            label = t("models.unsaved", model=label) if is_unsaved else label
+            chosen = name == current and is_unsaved == app.settings.is_on_unsaved
+            _item(label, chosen, partial(_choose, page, name))
+        if app.settings.unsaved and not settings.scripted:
+            in_file = not app.settings.is_on_unsaved
+            _item(
+                t("models.from_file"),
+                in_file,
+                (lambda: None) if in_file else app.return_to_env_file,
+            )
         if names := own_models(page):
             label = t("models.own_named", names=", ".join(names))
             _item(label, bool(own), lambda: app.choose_model(ModelChoice()))
@@ -90,6 +100,22 @@ async def _lacks_model(page: Page) -> bool:
 def _choose(page: Page, name: str) -> None:
     app = page.project.require_app()
     app.choose_model(app.settings.choice_of(name))
+
+
+@extend.slot("strip", order=5)
+def ignored_file(page: Page) -> None:
+    def build() -> None:
+        app = page.project.app
+        try:
+            is_ignored = app is not None and app.settings.ignores_edited_file
+        except SettingsError:  # The picker and the app's own error say what is wrong.
+            return
+        if app and is_ignored:
+            with kit.testid(kit.box("callout amber hstack"), "env-ignored"):
+                ui.label(t("models.file_ignored")).classes("grow")
+                kit.button(t("models.use_file"), app.return_to_env_file, testid="use-env")
+
+    page.live(build, "app")
 
 
 @extend.slot("welcome", order=5)
