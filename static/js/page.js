@@ -57,6 +57,23 @@ Object.assign(turnscope, {
   },
 });
 
+// One press is one action. The second half of a double click would land on whatever the first has
+// put there: the next Step, Stop in place of Send, or the backdrop of a dialog.
+{
+  const PRESSED_ONCE = "button.btn:not(.icon, .repeats), .next-prompts button, .q-dialog__backdrop";
+  const drop = (event) => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  const dropIf = (isRepeat) => (event) => {
+    if (isRepeat(event) && event.target.closest(PRESSED_ONCE)) drop(event);
+  };
+  for (const type of ["mousedown", "click"]) {
+    addEventListener(type, dropIf((event) => event.detail > 1), true);
+  }
+  addEventListener("keydown", dropIf((event) => event.repeat && event.key === "Enter"), true);
+}
+
 new MutationObserver(() => {
   if (turnscope.selected !== null) turnscope.markSelected();
 }).observe(document.body, { childList: true, subtree: true });

@@ -89,5 +89,6 @@ async def test_saving_the_code_offers_to_run_the_last_turn_again(tab, own):
     await expect(tab.get("app-error")).to_contain_text("SyntaxError")
     source.write_text(textwrap.dedent(SHOP).replace("42", "43"), encoding="utf-8")
     await tab.get("run-again").click()
+    await tab.get("confirm").click()
     await expect(tab.get("observation").first).to_contain_text("tea costs 43 coins")
     await expect(tab.get("reloaded")).to_be_hidden()

@@ -1,11 +1,11 @@
 """From a `TurnSetup`, and what its session has stored, to the `Experiment` that runs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from webui.log.content import Content
 from webui.log.storage import SessionInfo
-from webui.log.turns import Turns
+from webui.log.turns import Turn
 
 from .controls import Controls
 from .edits import apply_edits
@@ -25,7 +25,7 @@ async def compile_setup(
     controls: Controls | None,
     tools: Collection[str],
 ) -> Experiment:
-    """What a fork has changed holds whoever starts its turn."""
+    """What a fork has changed holds whoever starts its turn, resumes it or runs it again."""
     stored = TurnSetup.of(info)
     setup = setup.after(stored)
     experiment = partial(Experiment, session_id=info.id, controls=controls, tools=tools)
@@ -33,14 +33,44 @@ async def compile_setup(
         return experiment(setup, replay=Replay(setup.replay, offline=True))
     if isinstance(setup.replay, ForkPoint):
         return experiment(setup, replay=await _replay_up_to(setup.replay, setup, reader))
-    if info.parent_id and _is_first_turn(await reader.turns(after=info.fork_seq or 0), message):
-        spare = await _genuine_results(reader.of(info.parent_id), reader)
-        again = stored.model_copy(update={"faults": [*setup.faults, *stored.faults]})
-        return experiment(again, replay=Replay(Recording(), spare=spare), runs_approved=True)
-    return experiment(setup)
+    own = await reader.turns(after=info.fork_seq or 0) if info.parent_id else []
+    is_resumed = message is None or any(part.function_response for part in message.parts)
+    earlier, question = (own[:-1], question_of(own[-1])) if own and is_resumed else (own, message)
+    if not (own and is_forked_turn(earlier, question)):
+        return experiment(setup)
+
+    again = stored.model_copy(update={"faults": [*setup.faults, *stored.faults]})
+    point = stored.replay
+    if not (isinstance(point, ForkPoint) and await reader.came_from(point.session_id)):
+        # A fork outlives its original, and its own log holds the edits as they were read.
+        point = ForkPoint(session_id=info.id, seq=_first_live_reply(own[0]))
+        again.results, again.message, again.keep_faults = {}, None, True
+    done = await reader.results(turn for turn in own if not turn.rewound)
+    replay = await _replay_up_to(point, again, reader, done)
+    if is_resumed:
+        replies, results = await reader.replies(own[-1]), await reader.results(own[-1:])
+        replay.skip(Recording(replies=replies, results=results))
+    return experiment(again, replay=replay, runs_approved=True)
 
 
-async def _replay_up_to(point: ForkPoint, setup: TurnSetup, reader: RecordingReader) -> Replay:
+def is_forked_turn(earlier: Sequence[Turn], question: Content | None) -> bool:
+    """Whether a turn is the one that a fork was made for, or another try at it.
+
+    `earlier` holds the fork's own turns before it.
+    """
+    live = [turn for turn in earlier if not turn.rewound]
+    answered = any(turn.ended and turn.ended.outcome == "answered" for turn in live)
+    return not answered and all(question_of(turn) == question for turn in (*earlier[:1], *live))
+
+
+def question_of(turn: Turn) -> Content | None:
+    return turn.message.content if turn.message else None
+
+
+async def _replay_up_to(
+    point: ForkPoint, setup: TurnSetup, reader: RecordingReader, done: Sequence[RecordedResult] = ()
+) -> Replay:
+    """`done` holds the results that the fork itself has had so far."""
     original = reader.of(point.session_id)
     turns = await original.turns()
     turn = turns.holding(point.seq)
@@ -55,26 +85,16 @@ async def _replay_up_to(point: ForkPoint, setup: TurnSetup, reader: RecordingRea
         branch_order=branch_order(each for each in turn.events if each.seq < live_from),
     )
     # The last one for its arguments wins, and that should be the nearest before this turn.
+    others = []
+    for ancestor in await original.ancestors():
+        others += await ancestor.results(await ancestor.turns())
     at = turns.index(turn)
-    others = await original.results([*reversed(turns[at + 1 :]), *turns[:at]])
-    return Replay(recording, spare=[each for each in others if each.is_genuine])
+    others += await original.results([*reversed(turns[at + 1 :]), *turns[:at]])
+    spare = [each for each in (*others, *done) if each.is_genuine]
+    return Replay(recording, spare=spare, live_from=live_from)
 
 
-def _is_first_turn(own_turns: Turns, message: Content | None) -> bool:
-    """Whether this resumes the turn that was run again, or retries it after it gave no answer."""
-    asked = [turn.message.content if turn.message else None for turn in own_turns]
-    finished = list(own_turns)
-    if message is None or any(part.function_response for part in message.parts):
-        finished = own_turns[:-1]
-    else:
-        asked.append(message)
-    answered = any(turn.ended and turn.ended.outcome == "answered" for turn in finished)
-    return not answered and all(each == asked[0] for each in asked)
-
-
-async def _genuine_results(*readers: RecordingReader) -> list[RecordedResult]:
-    results = []
-    for reader in readers:
-        if await reader.exists():  # A fork outlives its parent.
-            results += await reader.results(await reader.turns())
-    return [result for result in results if result.is_genuine]
+def _first_live_reply(turn: Turn) -> int:
+    calls = ((event.seq, event.turnscope.model_call) for event in turn.events)
+    live = (seq for seq, call in calls if call and call.origin != "replayed")
+    return next(live, turn.entries[-1].seq)

@@ -40,23 +40,32 @@ class Controls:
     """One user's, for one project. They belong to the server, so any tab can work them."""
 
     def __init__(
-        self, faults: Iterable[Fault] = (), on_change: Callable[[], None] = lambda: None
+        self,
+        faults: Iterable[Fault] = (),
+        on_change: Callable[[], None] = lambda: None,
+        keep: Callable[["Controls"], None] = lambda _: None,
     ) -> None:
+        """`keep` is called when the user has changed a setting."""
         self.faults = list(faults)
         self.stepping = False
         self.skipped: set[str | None] = set()
         """Where stepping does not pause: tools by name, and None for the model."""
         self._held: list[Pause] = []
         self._on_change = on_change
+        self._keep = keep
 
     def arm(self, faults: Iterable[Fault]) -> None:
         """Replaces the faults. A turn that is running sees the change too."""
         self.faults = list(faults)
-        self._on_change()
+        self._settings_changed()
 
     def step_through(self, on: bool) -> None:
         self.stepping = on
-        self._on_change()
+        self._settings_changed()
+
+    def pause_before(self, tool: str | None, on: bool) -> None:
+        self.skipped = self.skipped - {tool} if on else self.skipped | {tool}
+        self._settings_changed()
 
     def stops_before(self, tool: str | None) -> bool:
         return self.stepping and tool not in self.skipped
@@ -77,3 +86,7 @@ class Controls:
             for parallel in self.held(pause.session_id):
                 parallel.decide(Decision(stop_again=False))
         return decision
+
+    def _settings_changed(self) -> None:
+        self._on_change()
+        self._keep(self)

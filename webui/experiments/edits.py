@@ -13,9 +13,8 @@ from .typed_values import typed_result
 
 def apply_edits(turn: Turn, seq: int, setup: TurnSetup) -> int:
     """Edits our copy of the turn. Returns the sequence number from which it runs live."""
-    event = next((each for each in turn.events if each.seq == seq), None)
     for call_id, text in setup.results.items():
-        _edit_result(event, call_id, text)
+        _edit_result(_event_with(turn, call_id, seq), call_id, text)
     if setup.message is not None:
         _edit_message(turn, setup.message)
         return turn.started.seq
@@ -32,6 +31,17 @@ def _edit_message(turn: Turn, text: str) -> None:
     message.content = Content(role="user", parts=[Part(text=text), *attachments])
 
 
+def _event_with(turn: Turn, call_id: str, seq: int) -> Event | None:
+    """The event `seq` if it holds a result of the call, or else the last one after it that does."""
+    holders = [
+        event
+        for event in turn.events
+        if event.seq >= seq
+        and any(each.call_id == call_id for each in event.turnscope.observations or ())
+    ]
+    return next((event for event in holders if event.seq == seq), holders[-1] if holders else None)
+
+
 def _edit_result(event: Event | None, call_id: str, text: str) -> None:
     observations = (event.turnscope.observations if event else None) or []
     at = next((i for i, each in enumerate(observations) if each.call_id == call_id), None)
@@ -42,5 +52,5 @@ def _edit_result(event: Event | None, call_id: str, text: str) -> None:
     call = FunctionCall(id=call_id, name=old.tool, args=old.args)
     edited = observe(call, value, classify(value, old.args))
     event.get_function_responses()[at].response = edited.response
-    kept = {"state_delta": old.state_delta, "artifact_delta": old.artifact_delta}
+    kept = {name: getattr(old, name) for name in ("state_delta", "artifact_delta", "edited_from")}
     observations[at] = edited.observation.model_copy(update={"origin": "edited", **kept})

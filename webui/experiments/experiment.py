@@ -1,6 +1,7 @@
 """A `TurnSetup` at work. A source asks it what is to become of each model call and tool call."""
 
 from collections.abc import Collection
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -26,6 +27,10 @@ class ToolCall:
     """The user's answer, if they have been asked."""
     is_harmless: bool = False
     """True for a tool that only steers, or runs an agent whose own calls each come by."""
+
+    def change_args(self, args: dict[str, Any]) -> None:
+        self.args.clear()
+        self.args.update(args)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +75,7 @@ class Experiment:
         self.faults = list(setup.faults)
         """Those that have not been used up."""
         self._kept_faults = list(setup.kept_faults)
+        self._arguments = list(setup.arguments)
         self._session_id = session_id
         self._controls = controls or Controls()
         self._is_attended = controls is not None
@@ -102,10 +108,10 @@ class Experiment:
 
     def model_fault(self) -> Fault | None:
         """The fault that the next attempt at a model call would meet."""
-        return find_fault(self._controls.faults, None) or find_fault(self.faults, None)
+        return find_fault(self.faults, None) or find_fault(self._controls.faults, None)
 
     def fire_model_fault(self) -> ModelFault | None:
-        fault = fire_fault(self._controls.faults, None) or fire_fault(self.faults, None)
+        fault = fire_fault(self.faults, None) or fire_fault(self._controls.faults, None)
         return cast(ModelFault, fault.kind) if fault else None
 
     async def before_model(self, agent: str, request: dict[str, Any]) -> None:
@@ -113,21 +119,38 @@ class Experiment:
         await self._pause(agent, None, request)
 
     async def intercept(self, call: ToolCall) -> Interception | None:
-        """None when the tool is to run."""
+        """None when the tool is to run. What came before the fork point is left as it was."""
+        if self.replay and self.replay.is_history(call.tool, call.args, call.confirmed):
+            return self._recorded(call)
+        self._edit_arguments(call)
         if call.tool in self._tools:
             decision = await self._pause(call.agent, call.tool, dict(call.args))
             if decision.args is not None:
-                call.args.clear()
-                call.args.update(decision.args)
+                call.change_args(decision.args)
             if decision.result is not None:
                 return Supplied(typed_result(decision.result))
         return (
-            fire_fault(self._controls.faults, call.tool, call.args)
-            or fire_fault(self.faults, call.tool, call.args)
+            fire_fault(self.faults, call.tool, call.args)
+            or fire_fault(self._controls.faults, call.tool, call.args)
             or self._recorded(call)
             or fire_fault(self._kept_faults, call.tool, call.args)
             or (None if self._may_run(call) else HeldBack(call.tool))
         )
+
+    def instead_of_refusal(self, call: ToolCall) -> RecordedResult | Fault | None:
+        """The user's edit of a call that cannot run: it is rejected, malformed or unknown, say."""
+        if (result := self._recorded(call)) and not result.is_genuine:
+            return result
+        fault = find_fault(self.faults, call.tool, call.args)
+        is_edit = fault and fault.kind == "text" and fault.once  # As a saved test holds one.
+        return fire_fault(self.faults, call.tool, call.args) if is_edit else None
+
+    def _edit_arguments(self, call: ToolCall) -> None:
+        for edit in self._arguments:
+            if (edit.tool, edit.args) == (call.tool, call.args):
+                self._arguments.remove(edit)
+                call.change_args(deepcopy(edit.to))
+                return
 
     def _recorded(self, call: ToolCall) -> RecordedResult | None:
         result = self.replay.result(call.tool, call.args, call.confirmed) if self.replay else None

@@ -75,6 +75,14 @@ class Fault(Section):
         return cls.model_validate({"tool": tool, "kind": kind, "once": times == "once"})
 
 
+class EditedArguments(Section):
+    """The first call of `tool` with `args` runs with `to` instead."""
+
+    tool: str
+    args: Data
+    to: Data
+
+
 def find_fault(faults: list[Fault], tool: str | None, args: Data | None = None) -> Fault | None:
     """The first that would break this call. `tool` is None for a call to the model."""
     return next((each for each in faults if each.tool == tool and each.args in (None, args)), None)

@@ -1,11 +1,11 @@
-"""Reads back from a turn the faults that were injected into it."""
+"""Reads back from a turn the faults and edits that were put into it."""
 
 from itertools import groupby
 
 from webui.log import Entry, Event, Observation, ParameterAdapted, Retry
 from webui.log.turns import Turn
 
-from .faults import BREAKAGES, Fault
+from .faults import BREAKAGES, EditedArguments, Fault
 
 
 def injected_faults(turn: Turn) -> list[Fault]:
@@ -17,6 +17,14 @@ def injected_faults(turn: Turn) -> list[Fault]:
     ]
     by_tool = groupby(sorted(observations, key=lambda each: each.tool), lambda each: each.tool)
     return [*(f for _, calls in by_tool for f in _tool_faults([*calls])), *_model_faults(turn)]
+
+
+def edited_arguments(turn: Turn) -> list[EditedArguments]:
+    return [
+        EditedArguments(tool=each.tool, args=each.edited_from, to=each.args)
+        for each in turn.observations
+        if each.edited_from is not None
+    ]
 
 
 def was_held_back(observation: Observation) -> bool:

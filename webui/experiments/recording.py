@@ -104,8 +104,16 @@ class RecordingReader:
     async def turns(self, after: int = 0) -> Turns:
         return Turns(await self._store.read(self._key, after=after))
 
-    async def exists(self) -> bool:
-        return await self._store.info(self._key) is not None
+    async def came_from(self, session_id: str) -> bool:
+        """Whether that session, which this one was copied from, is still there."""
+        info = await self._store.info(self._key)
+        return bool(info and await self._store.forerunner(info, session_id))
+
+    async def ancestors(self) -> list["RecordingReader"]:
+        """Those that are still there, the oldest first."""
+        info = await self._store.info(self._key)
+        parent = await self._store.forerunner(info, info.parent_id) if info else None
+        return [*await self.of(parent.id).ancestors(), self.of(parent.id)] if parent else []
 
     async def replies(self, turn: Turn) -> list[RecordedReply]:
         replies, overflowed = [], False

@@ -1,6 +1,7 @@
 """The one replay: recorded replies and results stand in for the model and the tools."""
 
 import json
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,6 +13,9 @@ from webui.insights.requests import Request
 from webui.log.history import Speaker
 
 from .recording import SUMMARISER, RecordedReply, RecordedResult, Recording
+
+_RENUMBERED = re.compile(r"_\d+_\d+$")
+"""What a call's id gains when a rewound turn of the session has used it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +32,18 @@ class Replay:
     """Each agent gets its recorded replies in order, and then the live model.
 
     A tool call gets the results recorded for its arguments in order, and then the last again.
-    `spare` results serve only arguments that the recording lacks. An `offline` replay never goes
-    on to the live model, and keeps the requests that it was asked.
+    `spare` results serve only arguments that the recording lacks. The results from before
+    `live_from` are history. An `offline` replay never goes on to the live model, and keeps the
+    requests that it was asked.
     """
 
     def __init__(
-        self, recording: Recording, *, spare: Iterable[RecordedResult] = (), offline: bool = False
+        self,
+        recording: Recording,
+        *,
+        spare: Iterable[RecordedResult] = (),
+        live_from: int = 0,
+        offline: bool = False,
     ) -> None:
         self.branch_order = recording.branch_order
         self.asked: list[AskedRequest] = []
@@ -55,6 +65,7 @@ class Replay:
             }:
                 recorded[key].append(result)
         self._results = {_key_of(each): deque([each]) for each in spare} | recorded
+        self._history = {id(each) for each in recording.results if each.seq < live_from}
 
     @property
     def unused_replies(self) -> list[RecordedReply]:
@@ -84,14 +95,32 @@ class Replay:
         self, tool: str, args: dict[str, Any], confirmed: bool | None
     ) -> RecordedResult | None:
         results = self._results.get(_key(tool, args, confirmed), deque())
-        return results.popleft() if len(results) > 1 else next(iter(results), None)
+        result = results.popleft() if len(results) > 1 else next(iter(results), None)
+        self._history.discard(id(result))
+        return result
+
+    def is_history(self, tool: str, args: dict[str, Any], confirmed: bool | None) -> bool:
+        """Whether this call's result is one from before the fork point, not given yet."""
+        results = self._results.get(_key(tool, args, confirmed))
+        return results is not None and id(results[0]) in self._history
+
+    def skip(self, done: Recording) -> None:
+        """Passes over what the earlier runs of a resumed turn have used."""
+        self.branch_order = []
+        for reply in done.replies:
+            speaker = Speaker(reply.agent, reply.branch, reply.parent_call_id)
+            if replies := self._replies[self._lane(speaker)]:
+                replies.popleft()
+        for result in done.results:
+            self.result(result.call.name, result.call.args, result.confirmed)
 
     def _lane(self, speaker: Speaker) -> Speaker:
         """The same for this agent in every run."""
         if speaker.author == SUMMARISER:
             return Speaker(SUMMARISER)
-        is_lasting = speaker.parent_call_id in self._lasting_ids
-        return speaker if is_lasting else speaker._replace(parent_call_id=None)
+        if (call_id := speaker.parent_call_id) and call_id not in self._lasting_ids:
+            call_id = _RENUMBERED.sub("", call_id)
+        return speaker._replace(parent_call_id=call_id if call_id in self._lasting_ids else None)
 
 
 def _key_of(result: RecordedResult) -> str:

@@ -7,7 +7,7 @@ from pydantic import AliasChoices, Field
 from webui.base.records import Record
 from webui.log.storage import SessionInfo
 
-from .faults import Fault
+from .faults import EditedArguments, Fault
 from .recording import Recording
 
 
@@ -27,14 +27,15 @@ class TurnSetup(Record):
     first_session: str | None = None
     """The session whose cache holds the prompts: a fork's original, or that one's original."""
     faults: list[Fault] = Field(default=[], validation_alias=AliasChoices("faults", "broken"))
-    """They come before the replay. Version 1 called them `broken`."""
+    """They meet every call from the fork point on. Version 1 called them `broken`."""
+    arguments: list[EditedArguments] = Field(default_factory=list)
 
     replay: ForkPoint | Recording | None = None
     """A turn to replay up to an event, or a recording to replay with no live model at all."""
     message: str | None = None
     """In place of the replayed turn's. The whole turn then runs live."""
     results: dict[str, str] = Field(default_factory=dict)
-    """In place of the Observations at the fork point, by call id. It goes live after them."""
+    """In place of Observations, by call id. It goes live after those at the fork point."""
     keep_faults: bool = True
     """Whether the faults injected into the replayed turn hold after the fork point too."""
     kept_faults: list[Fault] = Field(default_factory=list)

@@ -108,8 +108,13 @@ class Jobs:
                 each.cancel()
             await asyncio.wait(work, timeout=patience)
 
-    async def history(self, kind: type[J], user_id: str, limit: int = 1) -> list[J]:
-        """Newest first. What another process, or an earlier one, left undone reads as stopped."""
+    async def history(
+        self, kind: type[J], user_id: str, limit: int = 1, *, session_id: str | None = None
+    ) -> list[J]:
+        """Newest first. What another process, or an earlier one, left undone reads as stopped.
+
+        A `limit` of -1 is none. `session_id` picks among the jobs that have such a field.
+        """
         running = dict(self._running)
 
         def read(db: Connection, job_id: str, body: str) -> J:
@@ -122,7 +127,7 @@ class Jobs:
 
         key = tables.JobKey(self._app_name, user_id, kind.kind)
         return await self._database().read(
-            lambda db: [read(db, *row) for row in tables.newest_first(db, key, limit)]
+            lambda db: [read(db, *row) for row in tables.newest_first(db, key, limit, session_id)]
         )
 
     async def _run(

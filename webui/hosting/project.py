@@ -20,6 +20,7 @@ from .discovery import AppFolder
 from .driver import Driver
 from .errors import LoadFailure, UnsupportedError
 from .jobs import Jobs
+from .kept_controls import KeptControls
 from .news import News
 from .prices import Prices
 from .services import StoredServices
@@ -58,7 +59,7 @@ class Project:
         self._services: StoredServices | None = None
         self._data_version: int | None = None
         self._sessions: WeakValueDictionary[tuple[str, str], HostedSession] = WeakValueDictionary()
-        self._controls: dict[str, Controls] = {}
+        self._controls = KeptControls(data_dir, lambda: self.services, self.lab_changed)
         self.jobs = Jobs(lambda: self.services.database, self.storage_name, self.lab_changed)
 
     def scratch(self) -> "Project":
@@ -128,7 +129,7 @@ class Project:
         )
 
     def controls(self, user_id: str) -> Controls:
-        return self._controls.setdefault(user_id, Controls(on_change=self.lab_changed))
+        return self._controls.of(user_id)
 
     def lab_changed(self) -> None:
         self.announce(News("lab", self.name))

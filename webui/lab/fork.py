@@ -1,6 +1,7 @@
 """Copies a session up to a turn, replays the turn up to an event, and goes live from there."""
 
 from webui.base.errors import SessionBusyError
+from webui.experiments.controls import Controls
 from webui.experiments.edits import apply_edits
 from webui.experiments.injected import injected_faults
 from webui.experiments.recording import user_replies
@@ -11,8 +12,19 @@ from webui.log.turns import Turns
 from .rerun import Rerun
 
 
-async def fork(original: HostedSession, seq: int, changes: TurnSetup, label: str) -> Rerun:
-    """Starts the fork, in which the event `seq` is the first to happen anew. Await its `finish`."""
+async def fork(
+    original: HostedSession,
+    seq: int,
+    changes: TurnSetup,
+    label: str,
+    *,
+    controls: Controls | None = None,
+    parent_id: str | None = None,
+) -> Rerun:
+    """Starts the fork, in which the event `seq` is the first to happen anew. Await its `finish`.
+
+    `parent_id` is the session that it counts as a fork of, if not `original`.
+    """
     project = original.project
     await project.require("replay")
     setup = changes.after(TurnSetup.of(await original.require()))
@@ -34,8 +46,10 @@ async def fork(original: HostedSession, seq: int, changes: TurnSetup, label: str
         through_seq=turn.started.seq - 1,
         label=label,
         fork_settings=setup.model_dump_json(),
+        parent_id=parent_id,
     )
-    rerun, opener = Rerun(project.session(original.user_id, info.id), replies), turn.message
+    rerun = Rerun(project.session(original.user_id, info.id), replies, controls)
+    opener = turn.message
     try:
         await rerun.start(
             opener.content if opener else None,

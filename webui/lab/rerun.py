@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
+from webui.experiments.controls import Controls
 from webui.experiments.recording import UserReply
 from webui.experiments.setup import TurnSetup
 from webui.hosting.running_turn import RunningTurn, TurnResult
@@ -18,8 +19,11 @@ class Rerun:
     turn: RunningTurn
     """The latest run, from `start` on."""
 
-    def __init__(self, session: HostedSession, replies: Iterable[UserReply]) -> None:
+    def __init__(
+        self, session: HostedSession, replies: Iterable[UserReply], controls: Controls | None = None
+    ) -> None:
         self.session = session
+        self._controls = controls
         self._replies = deque(replies)
         self._passed_over: list[UserReply] = []
         self._waiting = PendingCalls()
@@ -39,7 +43,11 @@ class Rerun:
         """Raises if the turn is refused."""
         async with self._stopped_if_cancelled():
             self.turn = await self.session.start(
-                message, setup, invocation_id=invocation_id, state_delta=state_delta or None
+                message,
+                setup,
+                controls=self._controls,
+                invocation_id=invocation_id,
+                state_delta=state_delta or None,
             )
 
     async def finish(self) -> TurnResult:

@@ -14,6 +14,7 @@ from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, last_verdict
 from webui.log import Observation
 from webui.log.pending import subject_of
+from webui.log.storage import SessionInfo
 from webui.log.turns import Turn, Turns
 
 from .fork import fork
@@ -70,12 +71,25 @@ class Sweep(Job[Cell]):
             tasks=[Cell(fault=each, label=label(each), live_from=seq + 1) for each, seq in faults],
         )
 
+    @classmethod
+    async def latest_of(cls, project: Project, session: SessionInfo) -> Self | None:
+        """The session's own last sweep, or else the one that it is a run of."""
+        own = await project.jobs.history(cls, session.user_id, session_id=session.id)
+        if own and own[0].created >= session.created:  # Not of a deleted session with this id.
+            return own[0]
+        if session.parent_id is None:
+            return None
+        parents = await project.jobs.history(cls, session.user_id, -1, session_id=session.parent_id)
+        return next((s for s in parents if session.id in (c.session_id for c in s.tasks)), None)
+
     async def start(self, project: Project) -> None:
         session = project.session(self.user_id, self.session_id)
         await project.jobs.start(self, partial(self._run, session))
 
     async def _run(self, session: HostedSession, cell: Cell) -> None:
-        setup = TurnSetup(faults=[cell.fault], allow_live=self.allow_live)
+        # Each run gets the armed faults afresh. Nobody watches it, so stepping does not hold it.
+        armed = session.project.controls(self.user_id).faults
+        setup = TurnSetup(faults=[cell.fault, *armed], allow_live=self.allow_live)
         rerun = await fork(session, cell.live_from, setup, cell.label)
         cell.session_id = rerun.session.id
         result = await rerun.finish()

@@ -7,7 +7,7 @@ from webui.hosting.project import Project
 from webui.hosting.services import StoredServices
 from webui.log import Observation
 from webui.log.event import new_id
-from webui.log.storage import SessionKey, is_shared
+from webui.log.storage import SessionKey
 from webui.runtime.sessions import Session
 
 
@@ -28,9 +28,5 @@ async def _copy_session(real: StoredServices, scratch: StoredServices, key: Sess
         await scratch.store.restore(key, await real.store.dump(key))
         if session := await scratch.sessions.get_session(**key._asdict()):
             return session
-    # Any of the user's sessions shows the `user:` and `app:` state that a new one would have.
-    others = await real.store.infos(key.app_name, key.user_id)
-    other = next((each for each in others if not each.isolated), None)
-    state = await real.store.state(other.key) if other else {}
-    shared = {name: value for name, value in state.items() if is_shared(name)}
+    shared = await real.store.shared_state(key.app_name, key.user_id)
     return await scratch.sessions.create_session(**key._asdict(), state=shared)

@@ -89,8 +89,8 @@ class ParameterAdapted(BaseNote):
 class ToolFinished(BaseNote):
     """A call has run but is not answered yet, so a resumption need not repeat it.
 
-    It is one of several parallel calls, whose joint response will hold this result too, or it is
-    long-running, and then `response` has no content.
+    It is one of several parallel calls, whose joint response will hold this result too; or it
+    ran on past the turn's end; or it is long-running, and then `response` has no content.
     """
 
     kind: Literal["tool_finished"] = "tool_finished"

@@ -52,6 +52,8 @@ class Observation(Record):
     tool: str
     args: dict[str, Any] = Field(default_factory=dict)
     """The arguments that the tool ran with."""
+    edited_from: dict[str, Any] | None = None
+    """The arguments that it was called with, when the user changed them."""
     outcome: Outcome | None = None
     """None for control tools, confirmation placeholders and pending calls, which get no flag."""
     reason: Reason | None = None

@@ -9,6 +9,18 @@ from .event import Event
 REQUEST_CONFIRMATION = "adk_request_confirmation"
 REQUEST_INPUT = "adk_request_input"
 
+CONTROL_CALLS = frozenset(
+    {
+        "transfer_to_agent",
+        "exit_loop",
+        "set_model_response",
+        "adk_request_credential",
+        REQUEST_CONFIRMATION,
+        REQUEST_INPUT,
+    }
+)
+"""The calls that only steer a turn, or ask the user."""
+
 
 @dataclass(slots=True)
 class PendingCall:

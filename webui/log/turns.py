@@ -10,7 +10,7 @@ from .content import FunctionCall
 from .event import Event
 from .notes import Entry, ToolFinished, TurnEnded, TurnOutcome, TurnStarted
 from .observation import Observation
-from .pending import REQUEST_CONFIRMATION, subject_of
+from .pending import REQUEST_CONFIRMATION, REQUEST_INPUT, subject_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ class Run:
 
 @dataclass(eq=False, slots=True)
 class Turn:
-    """A run, the resumptions that directly follow it, and the summary made after them.
+    """A run, the resumptions that directly follow it, and any summary or late result after them.
 
     A turn that is resumed after later ones goes on as another `Turn` with the same number.
     """
@@ -105,6 +105,27 @@ class Turn:
     @property
     def observations(self) -> list[Observation]:
         return [run.observation for run in self.tool_runs() if run.observation]
+
+    def unfinished_calls(self) -> list[FunctionCall]:
+        """The calls that were due to run and have no result. Their tools may have begun."""
+        due: dict[str | None, FunctionCall] = {}
+        asked: dict[str | None, FunctionCall] = {}
+        for entry in self.entries:
+            if isinstance(entry, ToolFinished):
+                due.pop(entry.call_id, None)
+            if not isinstance(entry, Event):
+                continue
+            for call in entry.get_function_calls():
+                if call.name == REQUEST_CONFIRMATION:
+                    asked[call.id] = subject_of(call)
+                    due.pop(asked[call.id].id, None)
+                elif call.name != REQUEST_INPUT:
+                    due[call.id] = call
+            for response in entry.get_function_responses():
+                due.pop(response.id, None)
+                if response.id in asked and response.response.get("confirmed"):
+                    due[asked[response.id].id] = asked[response.id]
+        return list(due.values())
 
     def tool_runs(self) -> Iterator[ToolRun]:
         """Each time that a tool ran, or a call was answered in its place."""
@@ -153,7 +174,7 @@ class Turns(list[Turn]):
         if run := self.open_run:
             run.add(entry)
             self[-1].entries.append(entry)
-        elif isinstance(entry, Event) and entry.actions.compaction and self:
+        elif self and _follows_end_of(self[-1], entry):
             self[-1].entries.append(entry)
         if isinstance(entry, Event) and (target := entry.actions.rewind_before_invocation_id):
             for run in self.runs[self._runs_through(self.first_seq(target) - 1) :]:
@@ -189,3 +210,9 @@ class Turns(list[Turn]):
             self.append(Turn())
         self.runs.append(Run(started))
         self[-1].runs.append(self.runs[-1])
+
+
+def _follows_end_of(turn: Turn, entry: Entry) -> bool:
+    if isinstance(entry, ToolFinished):
+        return entry.invocation_id == turn.started.invocation_id
+    return isinstance(entry, Event) and entry.actions.compaction is not None

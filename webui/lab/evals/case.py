@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, model_serializer, model_validator
 
 from webui.base.yaml_files import Data, Keyword, NotBlank, OneOrMany, Section, Versioned
-from webui.experiments.faults import Fault
+from webui.experiments.faults import EditedArguments, Fault
 from webui.experiments.recording import UserReply
 from webui.insights.verdicts import VerdictKind
 from webui.log import TurnOutcome
@@ -52,6 +52,7 @@ class EvalTurn(Section):
     state: Data = Field(default_factory=dict)
     """Set before the message is sent."""
     faults: Annotated[list[Fault], OneOrMany] = Field(default_factory=list)
+    arguments: Annotated[list[EditedArguments], OneOrMany] = Field(default_factory=list)
     replies: Annotated[list[UserReply], OneOrMany] = Field(default_factory=list)
     expect: Expectation = Expectation()
 

@@ -94,7 +94,7 @@ class _TestRun:
 
     async def play(self, number: int, turn: EvalTurn, recorded: RecordedTurn) -> None:
         self._number = number
-        setup = TurnSetup(faults=turn.faults)
+        setup = TurnSetup(faults=turn.faults, arguments=turn.arguments)
         if self._mode == "recorded":
             setup.replay = recorded
         elif self._mode == "real_tools":

@@ -7,7 +7,7 @@ from typing import Any
 
 from webui.base.errors import TurnscopeError
 from webui.experiments.in_order import branch_order
-from webui.experiments.injected import injected_faults, was_held_back
+from webui.experiments.injected import edited_arguments, injected_faults, was_held_back
 from webui.experiments.recording import RecordingReader, user_replies
 from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, Verdicts
@@ -45,6 +45,7 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
                 user=_message(turn).text,
                 state=state,
                 faults=injected_faults(turn),
+                arguments=edited_arguments(turn),
                 replies=[each.model_copy(update={"args": None}) for each in user_replies(turn)],
                 expect=_expectation(turn, verdicts.get(turn.answer.seq) if turn.answer else None),
             )

@@ -93,14 +93,16 @@ def newest_first(db: Connection, app_name: str, user_id: str | None) -> list[Ses
     return [SessionInfo(*row) for row in rows]
 
 
-def insert(db: Connection, key: SessionKey, *, isolated: bool = False) -> SessionInfo:
+def insert(
+    db: Connection, key: SessionKey, *, isolated: bool = False, created: float | None = None
+) -> SessionInfo:
     if find(db, key):
         raise AlreadyExistsError(f"Session already exists: {key.session_id!r}.")
     now = time.time()
     db.execute(
         "INSERT INTO sessions (app_name, user_id, id, created, updated, isolated) "
         "VALUES (?, ?, ?, ?, ?, ?)",
-        (*key, now, now, isolated),
+        (*key, min(created or now, now), now, isolated),
     )
     return require(db, key)
 

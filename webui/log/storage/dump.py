@@ -44,11 +44,23 @@ class StoredRequest(Record):
     history: int
 
 
+class Lineage(Record):
+    """What makes a session a fork. `SessionInfo` explains each field."""
+
+    parent_id: str
+    fork_seq: int
+    label: str | None = None
+    settings: dict[str, Any] = Field(default_factory=dict)
+
+
 class SessionDump(Record):
     id: str
     app_name: str
     user_id: str
     title: str | None = None
+    created: float | None = Field(default=None, ge=0)
+    """By this, its forks tell it from a later session that has the same id."""
+    fork: Lineage | None = None
     state: dict[str, Any] = Field(default_factory=dict)
     log: list[_TaggedEntry]
     requests: list[StoredRequest] = Field(default_factory=list)
@@ -68,6 +80,8 @@ def dump(db: Connection, info: SessionInfo, through_seq: int | None) -> SessionD
         app_name=info.app_name,
         user_id=info.user_id,
         title=info.title,
+        created=info.created,
+        fork=_lineage(info),
         state=_state_between(kept, later) if later else state.read(db, info),
         log=kept,
         artifacts=_saved_before(later, artifacts.read_all(db, info.key)),
@@ -78,8 +92,11 @@ def dump(db: Connection, info: SessionInfo, through_seq: int | None) -> SessionD
 
 def restore(db: Connection, key: SessionKey, dumped: SessionDump) -> SessionInfo:
     """Makes a new, isolated session."""
-    info = catalog.insert(db, key, isolated=True)
+    info = catalog.insert(db, key, isolated=True, created=dumped.created)
     info.title = dumped.title
+    if fork := dumped.fork:
+        info.parent_id, info.fork_seq, info.label = fork.parent_id, fork.fork_seq, fork.label
+        info.fork_settings = json.dumps(fork.settings)
     for entry in dumped.log:
         log.append(db, info, entry)
     info.updated = time.time()
@@ -89,6 +106,15 @@ def restore(db: Connection, key: SessionKey, dumped: SessionDump) -> SessionInfo
         artifacts.insert(db, owner(*key), artifact)
     _restore_requests(db, info.number, dumped)
     return info
+
+
+def _lineage(info: SessionInfo) -> Lineage | None:
+    if info.parent_id is None:
+        return None
+    settings = json.loads(info.fork_settings) if info.fork_settings else {}
+    return Lineage(
+        parent_id=info.parent_id, fork_seq=info.fork_seq or 0, label=info.label, settings=settings
+    )
 
 
 def _state_between(kept: list[Entry], later: list[Entry]) -> dict[str, Any]:

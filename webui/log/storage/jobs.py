@@ -22,12 +22,14 @@ def update_task(db: Connection, job_id: str, position: int, body: str) -> None:
     db.execute("UPDATE tasks SET body = ? WHERE job = ? AND position = ?", (body, job_id, position))
 
 
-def newest_first(db: Connection, key: JobKey, limit: int) -> list[tuple[str, str]]:
+def newest_first(
+    db: Connection, key: JobKey, limit: int, session_id: str | None
+) -> list[tuple[str, str]]:
     """Each job's id and body."""
     return db.execute(
         "SELECT id, body FROM jobs WHERE app_name = ? AND user_id = ? AND kind = ? "
-        "ORDER BY rowid DESC LIMIT ?",
-        (*key, limit),
+        "AND (? IS NULL OR json_extract(body, '$.session_id') = ?) ORDER BY rowid DESC LIMIT ?",
+        (*key, session_id, session_id, limit),
     ).fetchall()
 
 

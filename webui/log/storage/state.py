@@ -22,9 +22,17 @@ def lasting(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read(db: Connection, info: SessionInfo) -> dict[str, Any]:
-    owners = (_owner(info, ""), _owner(info, USER_PREFIX), _owner(info, APP_PREFIX))
+    return _read(db, _owner(info, ""), _owner(info, USER_PREFIX), _owner(info, APP_PREFIX))
+
+
+def read_shared(db: Connection, app_name: str, user_id: str) -> dict[str, Any]:
+    return _read(db, owner(app_name, user_id), owner(app_name))
+
+
+def _read(db: Connection, *owners: str) -> dict[str, Any]:
+    marks = ", ".join("?" * len(owners))
     rows = db.execute(
-        "SELECT name, value FROM state WHERE owner IN (?, ?, ?) ORDER BY rowid", owners
+        f"SELECT name, value FROM state WHERE owner IN ({marks}) ORDER BY rowid", owners
     )
     return {name: json.loads(value) for name, value in rows}
 

@@ -150,6 +150,11 @@ class SessionStore:
     async def info(self, key: SessionKey) -> SessionInfo | None:
         return await self._database.read(lambda db: catalog.find(db, key))
 
+    async def forerunner(self, fork: SessionInfo, session_id: str | None) -> SessionInfo | None:
+        """A session that the fork came from. None if it is gone, even if a later one has its id."""
+        found = await self.info(fork.key._replace(session_id=session_id)) if session_id else None
+        return found if found and found.created < fork.created else None
+
     async def infos(self, app_name: str, user_id: str | None = None) -> list[SessionInfo]:
         """Newest first."""
         return await self._database.read(lambda db: catalog.newest_first(db, app_name, user_id))
@@ -173,6 +178,10 @@ class SessionStore:
 
     async def state(self, key: SessionKey) -> dict[str, Any]:
         return await self._read(key, state.read)
+
+    async def shared_state(self, app_name: str, user_id: str) -> dict[str, Any]:
+        """The `user:` and `app:` state that a new session would begin with."""
+        return await self._database.read(lambda db: state.read_shared(db, app_name, user_id))
 
     async def read(
         self, key: SessionKey, after: int = 0, through: int | None = None
@@ -216,13 +225,15 @@ class SessionStore:
         label: str | None = None,
         fork_settings: str | None = None,
         session_id: str | None = None,
+        parent_id: str | None = None,
     ) -> SessionInfo:
         """Makes a new, isolated session that is this one as it was after an entry."""
         dumped = await self.dump(key, through_seq=through_seq)
+        dumped.created = None
 
         def work(db: Connection) -> SessionInfo:
             info = dump.restore(db, key._replace(session_id=session_id or new_id()), dumped)
-            info.parent_id, info.fork_seq = key.session_id, info.last_seq
+            info.parent_id, info.fork_seq = parent_id or key.session_id, info.last_seq
             info.label, info.fork_settings = label, fork_settings
             catalog.update(db, info)
             return info

@@ -39,6 +39,7 @@ class Context:
         self.origin: Origin | None = None
         """Set by a plugin that stands in for the tool, to label the result."""
         self.injection: Injection | None = None
+        self.edited_from: dict[str, Any] | None = None
 
     def get_invocation_context(self) -> InvocationContext:
         return self._invocation_context

@@ -119,3 +119,14 @@ class BasePlugin:
     ) -> Any:
         """Stands for the tool: what it returns or raises counts as the tool's own."""
         return await run()
+
+    async def instead_of_refusal(
+        self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: Context
+    ) -> Any:
+        """Replaces the result of a call that never came to `around_tool`, as a rejected one."""
+
+    def await_late_result(
+        self, *, tool: BaseTool, tool_context: Context, result: Callable[[], Awaitable[Event]]
+    ) -> bool:
+        """A tool runs on though its call was cancelled. True if this plugin awaits `result()`."""
+        return False

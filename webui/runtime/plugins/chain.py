@@ -84,6 +84,21 @@ class PluginChain:
             run = partial(hook, tool=tool, tool_args=args, tool_context=context, run=run)
         return await run()
 
+    async def instead_of_refusal(
+        self, tool: BaseTool, args: dict[str, Any], context: Context
+    ) -> Any:
+        for plugin in self.plugins:
+            hook = plugin.instead_of_refusal
+            if (result := await hook(tool=tool, tool_args=args, tool_context=context)) is not None:
+                return result
+        return None
+
+    def await_late_result(
+        self, tool: BaseTool, context: Context, result: Callable[[], Awaitable[Event]]
+    ) -> bool:
+        hooks = (plugin.await_late_result for plugin in self.plugins)
+        return any(hook(tool=tool, tool_context=context, result=result) for hook in hooks)
+
 
 async def _call(plugin: BasePlugin, hook: str, arguments: dict[str, Any]) -> Any:
     try:

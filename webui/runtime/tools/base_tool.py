@@ -26,6 +26,8 @@ class BaseTool(ABC):
     """True for a tool that only steers the agent, such as `exit_loop`. It gets no flag."""
     takes_turns = False
     """True for a tool whose parallel calls must not overlap."""
+    runs_in_thread = False
+    """True for a tool that cannot be cancelled."""
 
     def __init_subclass__(cls) -> None:
         refuse_request_hook(cls)

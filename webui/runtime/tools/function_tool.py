@@ -47,10 +47,10 @@ class FunctionTool(BaseTool):
         self.func = func
         self._signature = ToolSignature(self.name, func)
         self._require_confirmation = require_confirmation
-        self._in_thread = in_thread and not inspect.iscoroutinefunction(work)
+        self.runs_in_thread = in_thread and not inspect.iscoroutinefunction(work)
         self._classify = classify
         # Threads that each read the state and write it back would lose one another's changes.
-        self.takes_turns = self._in_thread and self._signature.context_parameter is not None
+        self.takes_turns = self.runs_in_thread and self._signature.context_parameter is not None
 
     def _get_declaration(self) -> FunctionDeclaration:
         return FunctionDeclaration(
@@ -75,7 +75,7 @@ class FunctionTool(BaseTool):
 
     async def run_async(self, *, args: dict[str, Any], tool_context: Context) -> Any:
         call = self._signature.prepare(args, tool_context)
-        return await settle(await run_in_thread(call) if self._in_thread else call())
+        return await settle(await run_in_thread(call) if self.runs_in_thread else call())
 
     def classify(self, value: Any, args: dict[str, Any]) -> Outcome:
         if self._classify and (outcome := self._classify(value)):

@@ -9,21 +9,13 @@ from webui.base.foreign_json import validate_known
 from webui.log import Entry, Event, EventCompaction, Failure, ModelCall, Observation, SummaryDetails
 from webui.log.classify import classify, reason_for
 from webui.log.content import FinishReason, FunctionResponse
-from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import CONTROL_CALLS
 from webui.log.storage.state import lasting
 
 UNKNOWN_FIELDS = "adkFields"
 """The key in `custom_metadata` that keeps, by path, what our `Event` has no field for."""
 
 _REQUEST_CREDENTIAL = "adk_request_credential"
-_CONTROL_TOOLS = {
-    "transfer_to_agent",
-    "exit_loop",
-    "set_model_response",
-    REQUEST_CONFIRMATION,
-    REQUEST_INPUT,
-    _REQUEST_CREDENTIAL,
-}
 _ABORTED = "INVOCATION_ABORTED"
 _CHARS_PER_TOKEN = 4
 
@@ -77,7 +69,7 @@ class AdkConverter:
         interim = call_id in self._long_running and event.author != "user" and outcome != "error"
         unflagged = (
             interim
-            or response.name in _CONTROL_TOOLS
+            or response.name in CONTROL_CALLS
             or call_id in event.actions.requested_tool_confirmations
         )
         return Observation(

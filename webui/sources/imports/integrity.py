@@ -2,8 +2,9 @@
 
 from pydantic_core import to_json
 
-from webui.base.foreign_json import BadJsonError
+from webui.base.foreign_json import BadJsonError, validate
 from webui.base.limits import MAX_IMPORT_BYTES
+from webui.experiments.setup import TurnSetup
 from webui.log import Event, TurnEnded, TurnStarted
 from webui.log.storage import SessionDump
 
@@ -13,6 +14,7 @@ from .adk_log import check_timestamp
 def check_integrity(dumped: SessionDump) -> None:
     _check_log(dumped)
     _check_requests(dumped)
+    _check_lineage(dumped)
     versions = {(artifact.filename, artifact.version) for artifact in dumped.artifacts}
     _require(len(versions) == len(dumped.artifacts), "A version is there twice", "artifacts")
 
@@ -59,6 +61,15 @@ def _check_requests(dumped: SessionDump) -> None:
         )
         _require(found, "It names an entry, a link or a piece that is not there", "requests", index)
         last_seq = request.seq
+
+
+def _check_lineage(dumped: SessionDump) -> None:
+    if fork := dumped.fork:
+        _require(0 <= fork.fork_seq <= len(dumped.log), "It names no entry", "fork", "forkSeq")
+        try:
+            validate(TurnSetup, fork.settings)
+        except BadJsonError as error:
+            raise error.inside("fork", "settings") from error
 
 
 def _require(holds: bool, problem: str, *place: str | int) -> None:

@@ -21,7 +21,7 @@ from .integrity import check_integrity
 
 FORMAT = "turnscope-session"
 VERSION = 2
-"""Version 1 differs only in lacking some of an entry's fields."""
+"""Version 1 differs only in lacking some fields."""
 
 _ADK_METADATA = "__session_metadata__"
 _USABLE_ID = re.compile(r"\w[\w.-]{0,199}")
@@ -110,6 +110,8 @@ def _read_ours(document: dict[str, Any]) -> SessionDump:
         raise BadJsonError(f"Input should be 1 or {VERSION}", ["version"])
     dumped = validate(SessionDump, document)
     check_integrity(dumped)
+    if dumped.created is None and dumped.log:
+        dumped.created = dumped.log[0].timestamp
     return dumped
 
 

@@ -9,9 +9,9 @@ from webui.hosting.backend import AgentModel, as_app
 from webui.hosting.driver import TurnRequest
 from webui.hosting.services import StoredServices
 from webui.log import Entry, Observation
-from webui.runtime.agents import LlmAgent, RunConfig
+from webui.runtime.agents import LlmAgent, LoopAgent, ParallelAgent, RunConfig, SequentialAgent
 from webui.runtime.agents.reasoning.text_run import TextAgent
-from webui.runtime.apps import App
+from webui.runtime.apps import App, ResumabilityConfig
 from webui.runtime.context.run_config import StreamingMode
 from webui.runtime.models import OpenAILlm
 from webui.runtime.nodes import BaseNode
@@ -22,6 +22,9 @@ from webui.runtime.sessions import Session
 from .plugins import plugins_for
 from .structure import Survey
 from .try_tool import run_tool
+
+_KEEP_THEIR_PLACE = (SequentialAgent, ParallelAgent, LoopAgent)
+"""They log checkpoints in any app, so the page can resume them where ADK's Runner would refuse."""
 
 
 class RuntimeBackend:
@@ -34,6 +37,8 @@ class RuntimeBackend:
         mode = StreamingMode.SSE if request.streaming else StreamingMode.NONE
         plugins = plugins_for(request.experiment, request.corrections)
         runner = self._runner(request.services, request.key.app_name, plugins)
+        if request.message is None and isinstance(runner.agent, _KEEP_THEIR_PLACE):
+            runner.app.resumability_config = ResumabilityConfig(is_resumable=True)
         entries = runner.run_with_log(
             user_id=request.key.user_id,
             session_id=request.key.session_id,

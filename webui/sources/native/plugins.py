@@ -6,7 +6,7 @@ from typing import Any
 
 from webui.base.errors import ToolError
 from webui.base.plain import plain
-from webui.experiments.experiment import Experiment, HeldBack, Supplied, ToolCall
+from webui.experiments.experiment import Experiment, HeldBack, Interception, Supplied, ToolCall
 from webui.experiments.faults import REFUSED_TEMPERATURE, Fault
 from webui.experiments.recording import RecordedResult
 from webui.log import Event, Notice, Observation, Outcome
@@ -21,6 +21,8 @@ from webui.runtime.plugins import BasePlugin
 from webui.runtime.tools import AgentTool, BaseTool
 from webui.runtime.tools.base_tool import DEFAULT_TIMEOUT
 from webui.runtime.tools.results import FixedResult
+
+from .late_results import log_when_done
 
 Replies = AsyncGenerator[LlmResponse, None]
 
@@ -83,6 +85,18 @@ class _Plugin(BasePlugin):
         with order.in_tool(branch):
             return await self._answer(tool, tool_args, tool_context, run)
 
+    async def instead_of_refusal(
+        self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: Context
+    ) -> Any:
+        edit = self._experiment.instead_of_refusal(_call(tool, tool_args, tool_context))
+        return await _stand_in(edit, tool, tool_context) if edit else None
+
+    def await_late_result(
+        self, *, tool: BaseTool, tool_context: Context, result: Callable[[], Awaitable[Event]]
+    ) -> bool:
+        log_when_done(tool.name, tool_context, result)
+        return True
+
     async def _answer(
         self,
         tool: BaseTool,
@@ -90,30 +104,15 @@ class _Plugin(BasePlugin):
         context: Context,
         run: Callable[[], Awaitable[Any]],
     ) -> Any:
-        approval = context.tool_confirmation
-        call = ToolCall(
-            context.agent_name,
-            tool.name,
-            args,
-            confirmed=approval.confirmed if approval else None,
-            is_harmless=tool.is_control or isinstance(tool, AgentTool),
-        )
-        match await self._experiment.intercept(call):
-            case None:
-                return await run()
-            case Supplied(value):
-                context.origin = "edited"
-                return value
-            case HeldBack() as held:
-                context.origin, context.injection = "injected", "held_back"
-                raise ToolError(str(held))
-            case Fault() as fault:
-                context.origin, context.injection = "injected", fault.injection
-                return fault.result(tool.timeout or DEFAULT_TIMEOUT)
-            case RecordedResult() as result:
-                if result.ran_agent:
-                    await run()  # For the sake of its events, which the edited result follows.
-                return await _repeat(result, context)
+        asked = dict(args)
+        interception = await self._experiment.intercept(_call(tool, args, context))
+        if args != asked:
+            context.edited_from = plain(asked)
+        if interception is None:
+            return await run()
+        if isinstance(interception, RecordedResult) and interception.ran_agent:
+            await run()  # For the sake of its events, which the edited result follows.
+        return await _stand_in(interception, tool, context)
 
 
 class _SteppingPlugin(_Plugin):
@@ -121,7 +120,8 @@ class _SteppingPlugin(_Plugin):
         self, *, callback_context: Context, llm_request: LlmRequest
     ) -> None:
         """Not in `wrap_model`, where the pause would count towards the call's duration."""
-        await self._experiment.before_model(callback_context.agent_name, request_body(llm_request))
+        if not self._experiment.will_replay(speaker := _speaker(callback_context)):
+            await self._experiment.before_model(speaker.author, request_body(llm_request))
 
 
 class _Model(BaseLlm):
@@ -168,6 +168,32 @@ class _Model(BaseLlm):
 def _speaker(context: Context) -> Speaker:
     parent_call_id = context.get_invocation_context().parent_call_id
     return Speaker(context.agent_name, context.branch, parent_call_id)
+
+
+def _call(tool: BaseTool, args: dict[str, Any], context: Context) -> ToolCall:
+    approval = context.tool_confirmation
+    return ToolCall(
+        context.agent_name,
+        tool.name,
+        args,
+        confirmed=approval.confirmed if approval else None,
+        is_harmless=tool.is_control or isinstance(tool, AgentTool),
+    )
+
+
+async def _stand_in(interception: Interception, tool: BaseTool, context: Context) -> Any:
+    match interception:
+        case Supplied(value):
+            context.origin = "edited"
+            return value
+        case HeldBack() as held:
+            context.origin, context.injection = "injected", "held_back"
+            raise ToolError(str(held))
+        case Fault() as fault:
+            context.origin, context.injection = "injected", fault.injection
+            return fault.result(tool.timeout or DEFAULT_TIMEOUT)
+        case RecordedResult() as result:
+            return await _repeat(result, context)
 
 
 async def _repeat(result: RecordedResult, context: Context) -> FixedResult | None:

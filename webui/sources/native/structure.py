@@ -48,7 +48,7 @@ class Survey:
             root=root,
             plugins=[plugin.name for plugin in app.plugins],
             resumable=resumable,
-            abilities=abilities_of(root, resumable),
+            abilities=abilities_of(root, resumable or root.kind != "custom"),
             compaction=numbers_of(app.events_compaction_config),
             cache=numbers_of(app.context_cache_config),
             needs_model=self._needs_model,

@@ -7,7 +7,7 @@ from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
-from .replies import last_question, run_last_turn_again
+from .replies import can_run_again, run_last_turn_again
 
 
 def app_notices(page: Page) -> None:
@@ -35,8 +35,8 @@ def reload_notice(page: Page) -> None:
 
     def offer() -> None:
         if notice.visible:
-            again.set_visibility(not page.running and last_question(page.view) is not None)
+            again.set_visibility(can_run_again(page))
 
     page.watch(lambda: notice.set_visibility(page.project.error is None), "reloaded")
     page.watch(lambda: notice.set_visibility(False), "sent", "session")
-    page.watch(offer, "reloaded", "running")
+    page.watch(offer, "reloaded", "running", "mode")

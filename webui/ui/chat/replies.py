@@ -1,10 +1,12 @@
 """What the user can do about a turn: approve, reply, resume, run it again, rewind."""
 
 import json
+from functools import partial
 from typing import Any
 
 from webui.base import errors
 from webui.base.errors import TurnscopeError
+from webui.lab.last_turn import LastTurn, last_asked
 from webui.log import Event
 from webui.log.content import Content, FunctionResponse, Part
 from webui.log.pending import REQUEST_INPUT, PendingCall
@@ -12,41 +14,56 @@ from webui.log.turns import Run
 from webui.ui import extend
 from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
-from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import t
 
 from ..extend import Target
 
 
 def handle_replies(page: Page) -> None:
-    async def approve(data: dict[str, str]) -> None:
-        await _respond(page, _pending(page, data), {"confirmed": data["confirmed"] == "true"})
-
-    async def reply(data: dict[str, str]) -> None:
-        pending = _pending(page, data)
-        await _respond(page, pending, _read_reply(data["value"], pending))
-
-    page.on("approve", approve)
-    page.on("reply", reply)
-    page.on(
-        "resume",
-        lambda _: commands.start_turn(page, invocation_id=page.view.turns.runs[-1].invocation_id),
-    )
+    page.on("approve", partial(_respond, page))
+    page.on("reply", partial(_respond, page))
+    page.on("resume", lambda _: _resume(page))
     page.on("run_again", lambda _: run_last_turn_again(page))
 
 
-def last_question(view: SessionView) -> Event | None:
-    """The message that began the last turn."""
-    turn = next((turn for turn in reversed(view.turns) if not turn.started.resumed), None)
-    return turn.message if turn and not turn.rewound else None
+def can_run_again(page: Page) -> bool:
+    """Not in a replay, where the last turn on screen is not the session's."""
+    is_idle = not (page.running or page.replaying)
+    return is_idle and page.project.can("chat") and last_asked(page.view.turns) is not None
 
 
+@commands.starts_one_turn
 async def run_last_turn_again(page: Page) -> None:
-    """Rewinds first, so that the model is not asked the question twice."""
-    question, session = last_question(page.view), page.session
-    if question and question.content and session and await commands.may_send(page):
-        await session.rewind(question.invocation_id)
-        await commands.start_turn(page, question.content.model_copy(deep=True))
+    if not (page.session and can_run_again(page) and await commands.may_send(page)):
+        return
+    last = await LastTurn.of(page.session, page.controls)
+    tools = last.tools_repeated_by_running_again()
+    if await _may_run(last, tools, "chat.run_again_question", "chat.run_again"):
+        page.notify("sent")
+        rerun = await last.run_again()
+        page.project.jobs.keep_running(rerun.finish(), rerun.turn.invocation_id)
+
+
+@commands.starts_one_turn
+async def _resume(page: Page) -> None:
+    if page.session is None:
+        return
+    last = await LastTurn.of(page.session, page.controls)
+    tools = last.tools_repeated_by_resuming()
+    if await _may_run(last, tools, "chat.resume_question", "chat.resume"):
+        await commands.start_turn(page, invocation_id=last.turns.runs[-1].invocation_id)
+
+
+async def _may_run(last: LastTurn, tools: list[str], question: str, action: str) -> bool:
+    """Tools have side effects, so the user is asked before any of them can run a second time."""
+    if not tools:
+        return True
+    listed = t("lab.list_separator").join(tools)
+    if not await kit.confirm(t(question, tools=listed), t(action), focus_cancel=True):
+        return False
+    if await last.is_outdated():
+        raise TurnscopeError(t("chat.moved_on"))
+    return True
 
 
 def _live_run(page: Page, target: Target) -> Run | None:
@@ -56,7 +73,7 @@ def _live_run(page: Page, target: Target) -> Run | None:
 
 def _in_last_turn(page: Page, target: Target) -> bool:
     run = _live_run(page, target)
-    return bool(run and run is page.view.turns.runs[-1] and last_question(page.view))
+    return bool(run and run is page.view.turns.runs[-1] and can_run_again(page))
 
 
 @extend.action("error", "common.retry", when=_in_last_turn, order=10)
@@ -70,7 +87,7 @@ async def retry(page: Page, target: Target) -> None:
         and isinstance(kind, type)
         and issubclass(kind, errors.ModelError)
     ):
-        await commands.start_turn(page, invocation_id=error.invocation_id)
+        await _resume(page)
     else:
         await run_last_turn_again(page)
 
@@ -83,15 +100,24 @@ async def _rewind(page: Page, target: Target) -> None:
         page.set_draft(target.entry.text if isinstance(target.entry, Event) else "")
 
 
-def _pending(page: Page, data: dict[str, str]) -> PendingCall:
-    if data["call"] not in page.view.pending:
+class _Answered(set[str]):
+    """The calls that this tab has answered, by id."""
+
+
+@commands.starts_one_turn
+async def _respond(page: Page, data: dict[str, str]) -> None:
+    pending = page.view.pending.get(data["call"])
+    if pending is None and data["call"] in page.state(_Answered):
+        return
+    if pending is None:
         raise TurnscopeError(t("chat.already_answered"))
-    return page.view.pending[data["call"]]
-
-
-async def _respond(page: Page, pending: PendingCall, response: dict[str, Any]) -> None:
+    if "confirmed" in data:
+        response: dict[str, Any] = {"confirmed": data["confirmed"] == "true"}
+    else:
+        response = _read_reply(data["value"], pending)
     answer = FunctionResponse(id=pending.call.id, name=pending.call.name, response=response)
     await commands.start_turn(page, Content(role="user", parts=[Part(function_response=answer)]))
+    page.state(_Answered).add(data["call"])
 
 
 def _read_reply(text: str, pending: PendingCall) -> dict[str, Any]:

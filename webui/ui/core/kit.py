@@ -1,7 +1,8 @@
 """The page's controls, in one look."""
 
+import asyncio
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -141,10 +142,12 @@ def dialog_buttons() -> ui.element:
     return box("hstack dialog-buttons")
 
 
-async def confirm(question: str, label: str) -> bool:
+async def confirm(question: str, label: str, *, focus_cancel: bool = False) -> bool:
+    """With `focus_cancel`, a second Enter meant for the button behind it agrees to nothing."""
     with dialog(question) as asked, dialog_buttons():
-        button(t("common.cancel"), asked.close)
-        button(label, lambda: asked.submit(True), "primary", "confirm").props("autofocus")
+        cancel = button(t("common.cancel"), asked.close, testid="cancel")
+        agree = button(label, lambda: asked.submit(True), "primary", "confirm")
+        (cancel if focus_cancel else agree).props("autofocus")
     return bool(await asked)
 
 
@@ -164,6 +167,18 @@ def on_enter(element: ui.element, handler: Callable[..., Any]) -> None:
     """Enter also ends the composing of Chinese input; that one does not count."""
     unless_composing = "(e) => { if (!e.isComposing && e.keyCode !== 229) emit() }"
     element.on("keydown.enter", handler, js_handler=unless_composing)
+
+
+def one_at_a_time(handler: Callable[[], Awaitable[object]]) -> Callable[[], Awaitable[None]]:
+    """Ignores a press that comes while the last one is being handled."""
+    busy = asyncio.Lock()
+
+    async def guarded() -> None:
+        if not busy.locked():
+            async with busy:
+                await handler()
+
+    return guarded
 
 
 def set_page_class(name: str, present: bool) -> None:

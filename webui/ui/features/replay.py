@@ -179,7 +179,7 @@ def _bar(page: Page) -> None:
             throttle=0.05,
         )
         place = kit.testid(ui.label().classes("muted took"), "replay-position")
-        speed = kit.button("", change_speed, "quiet", "replay-speed")
+        speed = kit.button("", change_speed, "quiet repeats", "replay-speed")
         speed.props["title"] = t("replay.speed")
         kit.button(t("replay.leave"), partial(leave, page), testid="leave-replay")
         page.watch(show, "replay")

@@ -7,6 +7,7 @@ from typing import Any
 from nicegui import ui
 
 from webui.base import foreign_json
+from webui.base.errors import SessionNotFoundError
 from webui.base.plain import plain
 from webui.log import Entry, Event, InitialState, TurnStarted
 from webui.log.storage.state import changes
@@ -55,11 +56,14 @@ def state_panel(page: Page) -> None:
     shown: object = None
 
     async def show_state() -> None:
+        table.set_content(render("state/values.html", state=await _current_state(page)))
+
+    async def follow_log() -> None:
         nonlocal shown
-        moment = (page.view, len(page.view.fold(StateHistory).changes), len(page.view.turns.runs))
+        moment = (page.view, len(page.view.fold(StateHistory).changes))
         if moment != shown:
             shown = moment
-            table.set_content(render("state/values.html", state=await _current_state(page)))
+            await show_state()
 
     def show_button() -> None:
         edit.set_text(t("state.edit" if page.session else "state.set_initial"))
@@ -80,7 +84,8 @@ def state_panel(page: Page) -> None:
         newest_first=True,
         row_height=70,
     )
-    page.watch(show_state, "log", "mode")
+    page.watch(follow_log, "log", "mode")
+    page.watch(show_state, "sessions")  # Any of them may have changed the shared keys.
     page.watch(show_button, "session", "running", "mode")
 
 
@@ -96,10 +101,15 @@ def _who(entry: Entry) -> str:
 
 
 async def _current_state(page: Page) -> dict[str, Any]:
-    if page.session is None or page.replaying:
+    if page.replaying:
         return page.view.fold(StateHistory).state
+    if page.session is None:
+        return await page.project.store.shared_state(page.project.storage_name, page.user)
     # The store also knows what other sessions have since done to the shared keys.
-    return await page.project.store.state(page.session.store_key)
+    try:
+        return await page.project.store.state(page.session.store_key)
+    except SessionNotFoundError:  # It has just been deleted, and the page is about to leave it.
+        return {}
 
 
 async def _open_editor(page: Page) -> None:

@@ -32,9 +32,7 @@ def nest(sessions: Sequence[SessionInfo]) -> list[Item]:
     forks: defaultdict[str | None, list[SessionInfo]] = defaultdict(list)
     for session in sessions:
         # A later session may have taken the id of a deleted parent.
-        has_parent = session.parent_id != session.id and (
-            created.get(session.parent_id or "", float("inf")) <= session.created
-        )
+        has_parent = created.get(session.parent_id or "", float("inf")) < session.created
         forks[session.parent_id if has_parent else None].append(session)
     items: list[Item] = []
     waiting = [(session, 0) for session in reversed(forks[None])]

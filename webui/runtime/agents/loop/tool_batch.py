@@ -66,7 +66,7 @@ class ToolBatch:
             each is None or each.actions.requested_tool_confirmations for each in siblings
         )
         if result.content is None or must_wait:
-            await self._ctx.note(ToolFinished(call_id=call.id, response=_snapshot(result)))
+            await self._ctx.note(ToolFinished(call_id=call.id, response=snapshot_of(result)))
 
     async def store_cut_short(self) -> None:
         for event in self._events():
@@ -106,7 +106,7 @@ class ToolBatch:
         )
 
 
-def _snapshot(result: Event) -> Event:
+def snapshot_of(result: Event) -> Event:
     """A copy fit for the log. The calls that still run may change the result's state values."""
     kept = lasting_state(result.actions.state_delta)
     actions = result.actions.model_copy(update={"state_delta": kept})

@@ -5,7 +5,9 @@ from __future__ import annotations
 import asyncio
 import copy
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from webui.base.concurrency import Stopwatch, exit_as_error
@@ -66,10 +68,18 @@ class ToolStep:
         self._one_at_a_time = one_at_a_time
         self._printed = Printed()
         self._duration: float | None = None
+        self._came_to_tool = False
 
     async def run(self) -> Event:
         """The event that answers this call alone. It has no content if the result comes later."""
-        result = await self._result()
+        result = await self._result(self._call_tool, unless=await self._hook("before_tool"))
+        if not (self._came_to_tool or self._asks):
+            plugins = self._ctx.turn.plugins
+            value = await plugins.instead_of_refusal(self._tool, self._call.args, self._context)
+            result = result if value is None else self._observe(value)
+        return self._event(result)
+
+    def _event(self, result: FixedResult | None) -> Event:
         actions = self._context.collect_actions()
         try:
             lasting_state(actions.state_delta)
@@ -85,6 +95,7 @@ class ToolStep:
                 "printed": storable(self._printed.text) or result.observation.printed,
                 "origin": self._context.origin or result.observation.origin,
                 "injection": self._context.injection or result.observation.injection,
+                "edited_from": self._edited_from(result),
                 "from_agent": isinstance(self._tool, AgentTool) or None,
                 "state_delta": lasting_state(actions.state_delta) or None,
                 "artifact_delta": actions.artifact_delta or None,
@@ -100,12 +111,19 @@ class ToolStep:
         event.turnscope.observations = [observation]
         return event
 
-    async def _result(self) -> FixedResult | None:
-        value = await self._hook("before_tool")
+    def _edited_from(self, result: FixedResult) -> dict[str, Any] | None:
+        edited_from = self._context.edited_from
+        return result.observation.edited_from if edited_from is None else edited_from
+
+    async def _result(
+        self, call: Callable[[], Awaitable[Any]], *, unless: Any = None
+    ) -> FixedResult | None:
+        """`unless` is a result that a callback has given in the tool's place."""
+        value = unless
         failure: Exception | None = None
         if value is None:
             try:
-                value = await self._call_tool()
+                value = await call()
             except Exception as error:
                 failure = error
         if failure is not None:
@@ -129,7 +147,9 @@ class ToolStep:
         """Whether the result only holds the place until the user has answered."""
         return bool(self._context.actions.requested_tool_confirmations)
 
-    def _observe(self, value: Any, *, recovered_from: Exception | None) -> FixedResult:
+    def _observe(self, value: Any, *, recovered_from: Exception | None = None) -> FixedResult:
+        if isinstance(value, FixedResult):
+            return value
         tool = self._tool
         try:
             value = storable(value)
@@ -162,6 +182,7 @@ class ToolStep:
                     return AWAITING_APPROVAL
                 if not context.tool_confirmation.confirmed:
                     raise ToolError(f"The user rejected this call, so {tool.name} did not run.")
+            self._came_to_tool = True
             return await self._ctx.turn.plugins.around_tool(tool, args, context, self._run_in_time)
 
     async def _run_in_time(self) -> Any:
@@ -184,8 +205,10 @@ class ToolStep:
             await asyncio.wait([task], timeout=tool.timeout)
         except asyncio.CancelledError:
             context.close()
-            task.cancel()
-            await asyncio.wait([task], timeout=_TIME_TO_CLEAN_UP)
+            plugins, late = self._ctx.turn.plugins, partial(self._late_event, task, started)
+            if not (tool.runs_in_thread and plugins.await_late_result(tool, context, late)):
+                task.cancel()
+                await asyncio.wait([task], timeout=_TIME_TO_CLEAN_UP)
             raise
         finally:
             self._duration = time.perf_counter() - started
@@ -195,11 +218,16 @@ class ToolStep:
             raise ToolTimeoutError(tool.name, tool.timeout or 0)
         if task.cancelled():
             raise ToolError(f"{tool.name} was cancelled by its own code.")
-        if isinstance(result := task.result(), Exception):  # From `except ... as e: return e`.
-            raise result
+        result = await _returned_by(task)
         if tool.timeout is not None and stopwatch.ran_across(tool.timeout):
             raise _overrun(tool, self._duration, result)
         return result
+
+    async def _late_event(self, task: Awaitable[Any], started: float) -> Event:
+        """What the call would have come to, had it not been cancelled."""
+        result = await self._result(partial(_returned_by, task))
+        self._duration = time.perf_counter() - started
+        return self._event(result)
 
     def _leave_context_behind(self) -> None:
         """Keeps what the tool wrote in time, and leaves it a context that nobody reads."""
@@ -223,6 +251,12 @@ class ToolStep:
 
 _TIME_TO_CLEAN_UP = 1.0
 """Seconds that Stop waits for a cancelled tool's `finally` blocks."""
+
+
+async def _returned_by(task: Awaitable[Any]) -> Any:
+    if isinstance(result := await task, Exception):  # From `except ... as e: return e`.
+        raise result
+    return result
 
 
 def _overrun(tool: BaseTool, seconds: float, result: Any) -> ToolError:

@@ -1,4 +1,4 @@
-"""The Graph panel: the agent tree or the workflow, with the active part lit."""
+"""The Graph panel: the agent tree or the workflow, with what is running and what has finished."""
 
 from webui.log import Entry, Event, TurnStarted
 from webui.ui import extend
@@ -9,6 +9,7 @@ from webui.ui.render.templates import render
 
 from .diagram import Diagram, active_keys
 from .layout import BOX_HEIGHT, BOX_WIDTH, lay_out
+from .progress import Progress, at_work
 
 
 @extend.panel("graph", "graph.title", order=60, shows=lambda entry: True)
@@ -22,12 +23,16 @@ def graph_panel(page: Page) -> None:
         root, diagram = page.info.root, Diagram()
         diagram.add(root)
         links = [(arrow.source, arrow.target) for arrow in diagram.arrows]
+        # An earlier event that the user has selected is lit alone, unless a turn is under way.
+        is_live = page.selected is None or page.view.turns.open_run is not None
+        states = page.view.fold(Progress).states(root) if is_live else {}
         entry = _entry_in_focus(page)
         markup = render(
             "graph/panel.html",
             diagram=diagram,
             layout=lay_out(len(diagram.boxes), links, downwards=root.kind == "workflow"),
-            active=active_keys(entry) if entry else set(),
+            states=states,
+            active=at_work(root, states) or (active_keys(entry) if entry else set()),
             box_width=BOX_WIDTH,
             box_height=BOX_HEIGHT,
         )

@@ -11,6 +11,7 @@ from webui.ui.core.page import Page
 from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import t
 
+from .subject import shown_session
 from .widgets import redraw_on_change
 
 
@@ -28,7 +29,7 @@ def fork_banner(page: Page) -> None:
         info = await store.info(session.store_key)
         if info is None or info.parent_id is None:
             return
-        parent = await store.info(session.store_key._replace(session_id=info.parent_id))
+        parent = await store.forerunner(info, info.parent_id)
         with kit.testid(kit.box("callout blue hstack lab-strip"), "fork-banner"):
             ui.label(t("lab.this_is_a_fork", change=info.label)).classes("grow")
             if parent:
@@ -44,9 +45,15 @@ def held_back_offer(page: Page) -> None:
     """A fork's answer means little if the agent was refused a call, so say so, with the cure."""
 
     async def allow(seq: int) -> None:
+        """The new fork stands beside the refused one, so that both have the same original."""
         from .fork_dialog import open_fork
 
-        await open_fork(page, seq, TurnSetup(allow_live=True), t("lab.tools_allowed"))
+        refused = await shown_session(page).require()
+        setup = TurnSetup(
+            allow_live=True, faults=[f for f in TurnSetup.of(refused).faults if not f.once]
+        )
+        label = t("lab.list_separator").join(filter(None, (refused.label, t("lab.tools_allowed"))))
+        await open_fork(page, seq, setup, label, refused.parent_id)
 
     def shown() -> dict[str, int]:
         return {} if page.running or page.replaying else _held_back(page.view)
@@ -56,7 +63,7 @@ def held_back_offer(page: Page) -> None:
         with kit.testid(kit.box("callout amber hstack lab-strip"), "held-back"):
             ui.label(t("lab.not_run", tools=tools)).classes("grow")
             first = min(refused.values())
-            kit.button(t("lab.let_run"), partial(allow, first), testid="let-run")
+            kit.button(t("lab.let_run"), kit.one_at_a_time(partial(allow, first)), testid="let-run")
 
     redraw_on_change(page, shown, draw, "session", "running", "mode")
 

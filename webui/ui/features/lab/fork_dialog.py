@@ -16,7 +16,7 @@ from webui.ui.render.formats import clip, signature
 from webui.ui.render.i18n import t
 
 from .subject import read_turn, shown_session
-from .widgets import allow_live_checkbox, checkbox, hint, roomy_dialog
+from .widgets import allow_live_checkbox, armed_hint, checkbox, hint, roomy_dialog
 
 _MAX_EDITED_CHARS = 250_000
 """A field's value travels over the socket, which takes a megabyte at a time."""
@@ -44,8 +44,11 @@ async def open_result_dialog(page: Page, answer_seq: int) -> None:
     await _ForkForm(page, turn, answer_seq, results, chosen).open()
 
 
-async def open_fork(page: Page, seq: int, change: TurnSetup, label: str) -> None:
-    rerun = await fork(shown_session(page), seq, change, label)
+async def open_fork(
+    page: Page, seq: int, change: TurnSetup, label: str, parent_id: str | None = None
+) -> None:
+    original = shown_session(page)
+    rerun = await fork(original, seq, change, label, controls=page.controls, parent_id=parent_id)
     page.project.jobs.keep_running(rerun.finish(), rerun.session.id)
     await page.open(session_id=rerun.session.id)
 
@@ -68,6 +71,8 @@ class _ForkForm:
         is_message = turn.message and turn.message.seq == seq and not turn.started.resumed
         self._message = turn.message if is_message else None
         self._text: ui.input | None = None
+        self._typed: dict[str, str] = {}
+        """By call id, what the editor held when another result was chosen."""
         self._instructions: dict[str, tuple[str, ui.input]] = {}
 
     async def open(self) -> None:
@@ -92,6 +97,7 @@ class _ForkForm:
             self._keep_faults.set_visibility(
                 any(o.origin == "injected" for o in self._turn.observations)
             )
+            armed_hint(self._page)
             self._allow_live = allow_live_checkbox(info)
             with kit.dialog_buttons():
                 kit.button(t("common.cancel"), self._dialog.close)
@@ -99,8 +105,11 @@ class _ForkForm:
 
     def _result_fields(self, call_id: str) -> None:
         def choose(chosen: str) -> None:
-            self._call_id = chosen
-            text.set_value(self._results[chosen][1].text)
+            self._typed, self._call_id = self._edited_results(), chosen
+            text.set_value(self._typed.get(chosen, self._results[chosen][1].text))
+            others = [self._results[key][1].tool for key in self._typed if key != chosen]
+            kept.set_text(t("lab.also_edited", tools=t("lab.list_separator").join(others)))
+            kept.set_visibility(bool(others))
 
         options = {
             key: f"#{seq} {clip(signature(each.tool, each.args), 80)}"
@@ -113,6 +122,8 @@ class _ForkForm:
         else:
             ui.label(options[call_id]).classes("mono")
         text = self._text = _editor(t("lab.what_model_reads"), self._results[call_id][1].text)
+        kept = kit.testid(hint(""), "also-edited")
+        kept.set_visibility(False)
         # Typing replaces the old result. Left in front of a correction, a marker would undo it.
         if self._results[call_id][1].outcome != "ok":
             text.on("focus.once", js_handler="(e) => e.target.select()")
@@ -157,13 +168,16 @@ class _ForkForm:
             raise
         self._dialog.close()
 
+    def _edited_results(self) -> dict[str, str]:
+        shown = {self._call_id: self._text.value} if self._call_id and self._text else {}
+        typed = self._typed | shown
+        return {key: text for key, text in typed.items() if text != self._results[key][1].text}
+
     def _read(self) -> tuple[int, TurnSetup]:
         seq, text = self._seq, self._text.value if self._text else ""
-        results = {}
+        results = self._edited_results()
         if self._call_id:
-            seq, observation = self._results[self._call_id]
-            if text != observation.text:
-                results[self._call_id] = text
+            seq = min(self._results[call_id][0] for call_id in results or [self._call_id])
         return seq, TurnSetup(
             message=text if self._message and text != self._message.text else None,
             results=results,

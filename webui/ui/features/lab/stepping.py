@@ -44,21 +44,28 @@ def _places(page: Page) -> list[str | None]:
 
 
 def _choices(page: Page, places: list[str | None]) -> None:
-    steps = page.controls
 
-    def read() -> None:
-        steps.skipped = {name for name, box in boxes.items() if not box.value}
+    def choose(name: str | None) -> None:
+        if boxes[name].value == (name in page.controls.skipped):
+            page.controls.pause_before(name, bool(boxes[name].value))
+
+    def follow_other_tabs() -> None:
+        for name, box in boxes.items():
+            box.set_value(name not in page.controls.skipped)
 
     with kit.testid(kit.box("hstack lab-strip lab-wrap"), "step-choices"):
         hint(t("lab.pause_before"))
         boxes = {
             name: checkbox(
-                name or t("lab.model_calls"), name not in steps.skipped, f"step-{name or 'model'}"
+                name or t("lab.model_calls"),
+                name not in page.controls.skipped,
+                f"step-{name or 'model'}",
             )
             for name in places
         }
-    for box in boxes.values():
-        box.on_value_change(read)
+        page.watch(follow_other_tabs, "lab")
+    for name, box in boxes.items():
+        box.on_value_change(partial(choose, name))
 
 
 def _paused_card(pause: Pause) -> None:

@@ -13,7 +13,7 @@ from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
 from .subject import read_turn, shown_session, why_disabled
-from .widgets import allow_live_checkbox, describe_fault, hint, progress
+from .widgets import allow_live_checkbox, armed_hint, describe_fault, hint, progress
 
 _TONES: dict[CellStatus, str] = {
     "running": "blue",
@@ -27,12 +27,14 @@ _TONES: dict[CellStatus, str] = {
 
 async def open_sweep_dialog(page: Page, seq: int) -> None:
     info = await page.project.require("replay")
-    sweep = Sweep.plan(shown_session(page), await read_turn(page, seq), describe_fault)
+    session = shown_session(page)
+    sweep = Sweep.plan(session, await read_turn(page, seq), describe_fault)
     if not sweep.tasks:
         raise TurnscopeError(t("lab.nothing_to_sweep"))
 
     async def start() -> None:
-        if (earlier := await _latest(page)) and earlier.running:
+        earlier = await Sweep.latest_of(page.project, await session.require())
+        if earlier and earlier.running and earlier.session_id == session.id:
             raise TurnscopeError(t("lab.sweep_busy"))
         sweep.allow_live = bool(allow_live.value)
         await sweep.start(page.project)
@@ -43,22 +45,30 @@ async def open_sweep_dialog(page: Page, seq: int) -> None:
         tools = t("lab.list_separator").join(_rows(sweep))
         ui.label(t("lab.sweep_plan", turn=sweep.turn_number, tools=tools, runs=len(sweep.tasks)))
         hint(t("lab.sweep_hint"))
+        armed_hint(page)
+        if page.controls.stepping:
+            hint(t("lab.sweep_never_pauses"))
         allow_live = allow_live_checkbox(info)
         with kit.dialog_buttons():
             kit.button(t("common.cancel"), dialog.close)
             label = t("lab.start_runs", runs=len(sweep.tasks))
-            kit.button(label, start, "primary", "sweep-start").props("autofocus")
+            kit.button(label, kit.one_at_a_time(start), "primary", "sweep-start").props("autofocus")
 
 
 def build_panel(page: Page) -> None:
     async def build() -> None:
-        sweep = await _latest(page)
-        if sweep is None:
+        session, store = page.session, page.project.store
+        shown = await store.info(session.store_key) if session else None
+        sweep = await Sweep.latest_of(page.project, shown) if shown else None
+        if shown is None or sweep is None:
             kit.empty(why_disabled(page) or t("lab.sweep_empty"))
             return
+        swept = await store.info(shown.key._replace(session_id=sweep.session_id))
         with kit.row():
             done, total = sweep.done, len(sweep.tasks)
             summary = t("lab.sweep_progress", turn=sweep.turn_number, done=done, total=total)
+            if swept and swept.title:
+                kit.testid(ui.label(swept.title).classes("lab-title ellipsis"), "sweep-session")
             kit.testid(ui.label(summary).classes("grow"), "sweep-progress")
             if sweep.running:
                 progress(done, total)
@@ -79,10 +89,6 @@ def build_panel(page: Page) -> None:
     page.on("lab.open_run", lambda data: page.open(session_id=data["session"]))
     with kit.box("vstack lab-panel"):
         page.live(build, "lab", "app", "session")
-
-
-async def _latest(page: Page) -> Sweep | None:
-    return next(iter(await page.project.jobs.history(Sweep, page.user)), None)
 
 
 def _rows(sweep: Sweep) -> dict[str, list[Cell]]:

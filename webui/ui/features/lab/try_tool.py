@@ -1,5 +1,6 @@
 """Runs one tool from a form built from its schema."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +21,9 @@ from .widgets import hint
 
 Schema = dict[str, Any]
 
+_DOUBLE_PRESS_SECONDS = 0.5
+"""What most systems allow between the halves of a double click."""
+
 
 @dataclass(slots=True)
 class _Form:
@@ -27,6 +31,15 @@ class _Form:
 
     tool: str | None = None
     values: dict[tuple[str, str], Any] = field(default_factory=dict)
+    last_call: tuple[str, dict[str, Any]] | None = None
+    last_press: float = 0
+
+    def is_double_press(self, tool: str, args: dict[str, Any]) -> bool:
+        """A quick tool has ended before the second Enter comes."""
+        is_soon = time.monotonic() - self.last_press < _DOUBLE_PRESS_SECONDS
+        is_same = self.last_call == (tool, args)
+        self.last_call, self.last_press = (tool, args), time.monotonic()
+        return is_soon and is_same
 
 
 def build_panel(page: Page) -> None:
@@ -51,8 +64,11 @@ def build_panel(page: Page) -> None:
 
 
 def _tool_form(page: Page, tool: ToolInfo, form: _Form) -> None:
+    @kit.one_at_a_time
     async def run() -> None:
         args = {name: value for name, read in readers.items() for value in read()}
+        if form.is_double_press(tool.name, args):
+            return
         button.props("loading")
         try:
             tried = await try_tool(page.project, tool.name, args, page.user, page.session_id)

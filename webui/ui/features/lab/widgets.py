@@ -63,6 +63,14 @@ def checkbox(label: str, value: bool, testid: str) -> ui.checkbox:
     return kit.testid(ui.checkbox(label, value=value).props("dense size=sm"), testid)
 
 
+def armed_hint(page: Page) -> None:
+    if faults := page.controls.faults:
+        listed = t("lab.list_separator").join(map(describe_fault, faults))
+        kit.testid(ui.label(t("lab.armed_too", faults=listed)), "armed-too").classes(
+            "callout amber"
+        )
+
+
 def allow_live_checkbox(info: AppInfo) -> ui.checkbox:
     with kit.box("lab-option"):
         box = checkbox(t("lab.allow_live"), False, "allow-live")

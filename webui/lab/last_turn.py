@@ -1,0 +1,106 @@
+"""Runs a session's last turn again, and says beforehand which tools that may really run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from webui.base.errors import TurnscopeError
+from webui.experiments.compiling import is_forked_turn, question_of
+from webui.experiments.controls import Controls
+from webui.experiments.faults import find_fault
+from webui.experiments.recording import user_replies
+from webui.experiments.setup import TurnSetup
+from webui.hosting.session import HostedSession
+from webui.log import Event, TurnStarted
+from webui.log.content import FunctionCall
+from webui.log.pending import CONTROL_CALLS
+from webui.log.turns import Turn, Turns
+
+from .rerun import Rerun
+
+
+def last_asked(turns: Turns) -> Turn | None:
+    """The last turn that began with a message, unless it is rewound."""
+    turn = next((turn for turn in reversed(turns) if not turn.started.resumed), None)
+    return turn if turn and turn.message and not turn.rewound else None
+
+
+@dataclass(frozen=True, slots=True)
+class LastTurn:
+    session: HostedSession
+    controls: Controls
+    turns: Turns
+    last_seq: int
+    setup: TurnSetup
+    own_turns: list[Turn]
+    """In a fork, the turns that it did not copy. Otherwise none."""
+
+    @classmethod
+    async def of(cls, session: HostedSession, controls: Controls) -> Self:
+        await session.project.require("chat")
+        info = await session.require()
+        turns = Turns(await session.read(through=info.last_seq))
+        fork_seq = info.last_seq if info.fork_seq is None else info.fork_seq
+        own = [turn for turn in turns if turn.started.seq > fork_seq]
+        return cls(session, controls, turns, info.last_seq, TurnSetup.of(info), own)
+
+    async def is_outdated(self) -> bool:
+        """Whether the session has run or been rewound since it was read."""
+        since = await self.session.read(after=self.last_seq)
+        return any(isinstance(entry, TurnStarted | Event) for entry in since)
+
+    def tools_repeated_by_resuming(self) -> list[str]:
+        return self._that_may_run(self.turns[-1], self.turns[-1].unfinished_calls())
+
+    def tools_repeated_by_running_again(self) -> list[str]:
+        turn = self._asked()
+        calls = (call for event in turn.events for call in event.get_function_calls())
+        return self._that_may_run(turn, calls)
+
+    async def run_again(self) -> Rerun:
+        """Rewinds first, so that the model is not asked twice. A fork's turn keeps its changes."""
+        turn = self._asked()
+        assert turn.message and turn.message.content
+        replies = user_replies(turn) if self._is_forked(turn) else []
+        rerun = Rerun(self.session, replies, self.controls)
+        await self.session.rewind(turn.started.invocation_id)
+        message = turn.message.content.model_copy(deep=True)
+        await rerun.start(message, TurnSetup(), state_delta=turn.message.actions.state_delta)
+        return rerun
+
+    def _asked(self) -> Turn:
+        if turn := last_asked(self.turns):
+            return turn
+        raise TurnscopeError("This session has no turn to run again.", remedy="Send a message.")
+
+    def _is_forked(self, turn: Turn) -> bool:
+        own = self.own_turns
+        return turn in own and is_forked_turn(own[: own.index(turn)], question_of(turn))
+
+    def _that_may_run(self, turn: Turn, calls: Iterable[FunctionCall]) -> list[str]:
+        """A tool that stepping holds is left out too, since the user is asked when it is due."""
+        info = self.session.project.info
+        tools = info.tools if info else {}
+        faults = list(self.controls.faults)
+        if self._is_forked(turn):
+            faults += [*self.setup.faults, *self.setup.kept_faults]
+            calls = self._not_replayed(turn, calls)
+        lasting = [fault for fault in faults if not fault.once]
+
+        def may_run(call: FunctionCall) -> bool:
+            tool = tools.get(call.name)
+            is_harmless = call.name in CONTROL_CALLS or (tool and tool.agent)
+            is_held = tool and self.controls.stops_before(call.name)
+            return not (is_harmless or is_held or find_fault(lasting, call.name, call.args))
+
+        return list(dict.fromkeys(call.name for call in calls if may_run(call)))
+
+    def _not_replayed(self, turn: Turn, calls: Iterable[FunctionCall]) -> list[FunctionCall]:
+        stood_in = {e.call_id for e in turn.observations if e.origin in ("replayed", "edited")}
+        approved = [each for each in user_replies(turn) if each.response.get("confirmed")]
+
+        def is_allowed(call: FunctionCall) -> bool:
+            is_approved = any((each.to, each.args) == (call.name, call.args) for each in approved)
+            return self.setup.allow_live or is_approved
+
+        return [call for call in calls if call.id not in stood_in and is_allowed(call)]
