@@ -90,6 +90,7 @@ async def test_the_payment_lesson_goes_on_after_a_restart_in_chinese(new_tab, ex
     await tab.get("approve").click()
     await done(tab, 2)
     await tab.get("resume").click()
+    await tab.get("confirm").click()
     await done(tab, 3)
     await expect(tab.get("chat")).to_contain_text("付款笔数：2")
 
