@@ -36,6 +36,8 @@ def last(answer, *sources):
         ("That comes to $36.", '{"price": 12, "quantity": 3}', "3 × 12"),
         ("With 15% off $80 you pay $68.", "80 dollars, 15% off", "80 − 80 × 15%"),
         ("It rose from 80 to 100, up 25%.", "80 then 100", "(100 − 80) ÷ 80"),
+        ("HAT069 and HAT100 make $461.", FLIGHTS, "121 + 340"),
+        ("HAT083 for four people costs $344.", FLIGHTS, "86 × four"),
         ("Sales total 241.5.", SALES, "sum(amount)"),
         (
             "It comes to $16.",
@@ -89,6 +91,9 @@ def test_a_wrong_figure_says_why(answer, source, standing, instead):
         "It is $121 for HAT069 and $86 for HAT083.",
         "HAT069 and HAT083 cost $121 and $86, respectively.",
         "One is cheaper than HAT069 at $86.",
+        "7 x ($121 + $86) = $1,449",
+        "7 seats at $86 + $121 = $723",
+        "Seats 7 - $121 + $86 = $207",
         "From JFK, fares start at $86.",
         "HAT069 has seven seats left. Here are two options.",
         "| Flight | Price |\n|---|---|\n| HAT069 | $121 |\n| HAT083 | $86 |",

@@ -5,23 +5,25 @@ and the search ends once so many results lie near the figure that a match could 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations, permutations, product
 
+from .amounts import Amount, amount_of, gives, is_number, last_place, operand, with_result
 from .claims import Claim, Grounds, Term
-from .figures import Mention, find_mentions
-from .matching import is_hedged
-from .sources import Passage, Source, figures_in
-from .tables import Total, totals_in
+from .figures import find_mentions
+from .rows import named_rows, place_of
+from .sources import Passage, figures_in
+from .tables import Total, number_in, totals_in
 from .units import MONEY_WORD
+from .written_sums import written_sums
 
 _CHANCE = 0.06
 """The share of the numbers near a figure that calculations may explain, if its sentence says that
 it is computed. If not, a third of that."""
 _MOST_OPERANDS = 12
-_MOST_TABLES = 12
+_MOST_TABLES = 20
 _MOST_TRIED = 1500
 _MOST_SOLVED = 60
 """In one answer. Any more stay missing."""
@@ -49,53 +51,14 @@ _AVERAGE = re.compile(r"half|一半|average|\bmean\b|each|\bper\b|平均|每|人
 _COUNTED = re.compile(
     r" ?(?:[a-z-]+ ){0,3}?(?:[a-z]+s|people|children)\b| ?[个条项件张位名人家班趟行笔本次种天晚]"
 )
-_OPERATOR = re.compile(
-    r"(?:[^\d\n=+×*/÷()−-]{0,24}|[^\d\n=(]{0,12}\([^\d\n()]{1,30}\) ?)"
-    r"(?P<sign>[+×÷]|(?<= )[-x*/–](?= )|(?<=\d)[*/x])[ $€£¥]{0,3}"
-)
-_EQUALS = re.compile(r"[^\d\n=+×/]{0,30}(?:=|等于)[ *$€£¥]{0,6}")
-_OPENS = re.compile(r"[^\d\n(（]{0,20}[(（=][ $€£¥]{0,3}")
-_SIGNS = {"x": "×", "*": "×", "/": "÷", "-": "−", "–": "−"}
-
-
-@dataclass(frozen=True, slots=True)
-class Amount:
-    """An operand, or a calculation with its result."""
-
-    value: float
-    terms: tuple[Term, ...]
-    unit: str | None = None
-
-    def __add__(self, other: "Amount") -> "Amount":
-        return self._joined("+", other.terms, self.value + other.value)
-
-    def __sub__(self, other: "Amount") -> "Amount":
-        return self._joined("−", other.bracketed.terms, self.value - other.value)
-
-    def __mul__(self, other: "Amount") -> "Amount":
-        factor = other.value / 100 if other.unit == "percent" else other.value
-        return self.bracketed._joined("×", other.bracketed.terms, self.value * factor)
-
-    def __truediv__(self, other: "Amount") -> "Amount":
-        quotient = self.value / other.value if other.value else float("inf")
-        return self.bracketed._joined("÷", other.bracketed.terms, quotient)
-
-    @property
-    def bracketed(self) -> "Amount":
-        if not any(each.text in (" + ", " − ") for each in self.terms):
-            return self
-        return Amount(self.value, (Term("("), *self.terms, Term(")")), self.unit)
-
-    def _joined(self, sign: str, terms: tuple[Term, ...], value: float) -> "Amount":
-        return Amount(value, (*self.terms, Term(f" {sign} "), *terms), self.unit)
 
 
 def follow_arithmetic(
     claims: Sequence[Claim], grounds: Grounds, shown: Callable[[], Sequence[Claim]]
 ) -> None:
     """Settles the claims that are calculations. `shown` gives those of the latest answers."""
-    numbers = [each for each in claims if _is_number(each.mention)]
-    written = dict(_written_out(numbers))
+    numbers = [each for each in claims if is_number(each.mention)]
+    written = dict(written_sums(numbers))
     open_claims = [each for each in numbers if each.standing == "missing" or each in written]
     del open_claims[_MOST_SOLVED:]
     if not open_claims:
@@ -104,7 +67,7 @@ def follow_arithmetic(
     for _ in range(2):  # A total may come before the amounts that it is made of.
         for claim in open_claims:
             if claim in written:
-                _check_written(claim, *written[claim])
+                written[claim].settle(claim)
             elif claim.standing == "missing":
                 solver.explain(claim)
     for claim in open_claims:
@@ -112,89 +75,8 @@ def follow_arithmetic(
             solver.correct(claim)
 
 
-def _is_number(mention: Mention) -> bool:
-    return bool(mention.numbers) and mention.unit != "name" and not mention.minutes
-
-
 def _is_count(claim: Claim) -> bool:
     return not claim.mention.unit and bool(_COUNTED.match(claim.answer, claim.mention.end))
-
-
-def _amount(mention: Mention, text: str, source: Source | None) -> Amount:
-    value = float(mention.numbers[0]) * (-1 if mention.negative else 1)
-    return Amount(value, (Term("-" * mention.negative + text, source),), mention.unit)
-
-
-def _operand(claim: Claim) -> Amount:
-    return _amount(claim.mention, claim.written, claim.source)
-
-
-def _step(claim: Claim) -> float:
-    """The last place that the answer vouches for."""
-    number = claim.mention.numbers[0]
-    hedged = is_hedged(claim.mention, claim.answer)
-    return 10.0 ** (number.reduced() if hedged else number).exponent
-
-
-def _gives(result: Amount, claim: Claim) -> bool:
-    return abs(abs(result.value) - abs(_operand(claim).value)) <= _step(claim) * 0.500001
-
-
-def _written_out(claims: list[Claim]) -> Iterator[tuple[Claim, tuple[list[Claim], list[str]]]]:
-    """Each result whose working the answer gives: `a + b = c`, or `c (a + b)`."""
-
-    def gap(pattern: re.Pattern[str], index: int) -> re.Match[str] | None:
-        if not 0 <= index < len(claims) - 1:
-            return None
-        left, right = claims[index], claims[index + 1]
-        return pattern.fullmatch(left.answer, left.mention.end, right.mention.start)
-
-    first = 0
-    while first < len(claims):
-        signs: list[str] = []
-        while operator := gap(_OPERATOR, first + len(signs)):
-            signs.append(_SIGNS.get(operator["sign"], operator["sign"]))
-        last = first + len(signs)
-        operands, text = claims[first : last + 1], claims[first].answer
-        lead = text[max(claims[first].mention.start - 4, 0) : claims[first].mention.start]
-        if signs and gap(_EQUALS, last) and not gap(_OPERATOR, last + 1):
-            # After a bracket or another operator, this is only the tail of the calculation.
-            if not re.search(r"[+×*/÷-] [$€£¥]?\Z", lead) or "\n" in lead or "- " in lead:
-                yield claims[last + 1], (operands, signs)
-        elif "+" in signs or "×" in signs:
-            closes = re.compile(r"[^\d\n+×(]{0,24}[)）](?! ?[x×*/+-] )")
-            is_amount = all(each.mention.unit in (None, "money") for each in operands)
-            if gap(_OPENS, first - 1) and closes.match(text, claims[last].mention.end):
-                result = claims[first - 1]
-                if is_amount and (result.mention.unit == "money" or not result.source):
-                    yield result, (operands, signs)
-        first = last + 1
-
-
-def _check_written(claim: Claim, operands: list[Claim], signs: list[str]) -> None:
-    products, adding = [_operand(operands[0])], []
-    for sign, operand in zip(signs, map(_operand, operands[1:]), strict=True):
-        if sign in "×÷":
-            products[-1] = products[-1] * operand if sign == "×" else products[-1] / operand
-        else:
-            adding.append(sign)
-            products.append(
-                products[-1] * operand
-                if operand.unit == "percent" != products[-1].unit
-                else operand
-            )
-    result = products[0]
-    for sign, each in zip(adding, products[1:], strict=True):
-        result = result + each if sign == "+" else result - each
-    if _gives(result, claim) or _gives(Amount(result.value * 100, ()), claim):
-        if not claim.source and all(each.source for each in operands):
-            claim.compute(result.terms)
-    elif len({each.mention.unit for each in (claim, *operands)} - {None, "percent"}) <= 1:
-        claim.refuse("wrong_sum", *_with_result(result))
-
-
-def _with_result(result: Amount) -> tuple[Term, ...]:
-    return *result.terms, Term(f" = {round(result.value, 4):,.12g}")
 
 
 def _sum(amounts: Iterable[Amount]) -> Amount:
@@ -212,16 +94,16 @@ class _Solver:
     def __init__(self, claims: list[Claim], grounds: Grounds, shown: Sequence[Claim]) -> None:
         self._claims, self._grounds = claims, grounds
         self._places = {claim: index for index, claim in enumerate(claims)}
-        self._shown = [each for each in shown if each.source and _is_number(each.mention)]
+        self._shown = [each for each in shown if each.source and is_number(each.mention)]
         self._totals: dict[Passage, list[Total]] = {}
         asked = [each for each in grounds.given[:8] if each.kind == "user"][:3]
         self._asked = _few_numbers(asked)
         self._observed = _few_numbers(grounds.fresh[:_MOST_OPERANDS] or grounds.earlier[:2])
 
     def explain(self, claim: Claim) -> None:
-        value, step = abs(_operand(claim).value), _step(claim)
+        value, step = abs(operand(claim).value), last_place(claim)
         for earlier in (*self._beside(claim, -1), *self._shown):
-            same = (abs(_operand(earlier).value), earlier.mention.unit) == (
+            same = (abs(operand(earlier).value), earlier.mention.unit) == (
                 value,
                 claim.mention.unit,
             )
@@ -231,7 +113,7 @@ class _Solver:
         allowed = max(chance * value / step, 4 if chance == _CHANCE else 2)
         near: set[int] = set()
         for tried, result in enumerate(self._calculations(claim)):
-            if _gives(result, claim):
+            if gives(result, claim):
                 return claim.compute(result.terms)
             if value / 2 <= abs(result.value) <= value * 1.5:
                 near.add(round(abs(result.value) / step))
@@ -243,19 +125,19 @@ class _Solver:
         """A total that just misses the sum of what stands before it is that sum, done wrong."""
         if not _TOTAL.search(claim.clause):
             return
-        value, before = _operand(claim).value, self._run(claim, -1)
+        value, before = operand(claim).value, self._run(claim, -1)
         observed = self._alike(claim, self._observed)
         sums = [_sum(reversed(before[:n])) for n in range(2, len(before) + 1)]
         if not sums and len(columns := list(self._column_totals(claim, self._grounds.fresh))) < 4:
             sums = columns or ([_sum(observed)] if 1 < len(observed) < 5 else [])
         best = min(sums, key=lambda each: abs(each.value - value), default=None)
         if best and abs(best.value - value) <= abs(value) * _NEAR_MISS:
-            claim.refuse("wrong_sum", *_with_result(best))
+            claim.refuse("wrong_sum", *with_result(best))
 
     def _calculations(self, claim: Claim) -> Iterator[Amount]:
         before, after = self._run(claim, -1), self._run(claim, 1)
         here = _distinct(before + after)
-        earlier = _distinct(here + self._alike(claim, map(_operand, self._shown)))
+        earlier = _distinct(here + self._alike(claim, map(operand, self._shown)))
         observed = _distinct(here + self._alike(claim, self._observed + self._asked))
         if claim.mention.unit == "percent":
             yield from self._percentages(claim)
@@ -274,6 +156,7 @@ class _Solver:
                 yield from [_sum(run) / _constant(len(run))] if len(run) > 1 else []
         if len(own := self._alike(claim, self._observed)) > 1:
             yield _sum(own)
+        yield from self._from_named_rows(claim, counts)
         yield from _pairs(observed[:6])
         yield from _multiples(observed[:6], counts, rates)
         yield from (a - b for a, b in product(earlier, here[:2]))
@@ -281,6 +164,7 @@ class _Solver:
         yield from _multiples([*_pairs(here[:3]), *earlier[:4]], counts, rates)
         yield from self._column_totals(claim, self._grounds.earlier + self._grounds.given)
         yield from _pairs(earlier)
+        yield from _multiples([*self._column_totals(claim, self._grounds.observed)][:8], counts, [])
         for a, b, c in permutations(observed[:4], 3):
             yield from (a + b - c, a - b - c, a + b + c)
         for (a, b), n in product(permutations(observed[:4], 2), counts):
@@ -295,7 +179,7 @@ class _Solver:
         return [each for each in self._claims[max(index - reach, 0) : index] if each.source][::-1]
 
     def _run(self, claim: Claim, direction: int) -> list[Amount]:
-        beside = [_operand(each) for each in self._beside(claim, direction)]
+        beside = [operand(each) for each in self._beside(claim, direction)]
         return [each for each in beside if each.unit == claim.mention.unit][:_MOST_OPERANDS]
 
     def _alike(self, claim: Claim, amounts: Iterable[Amount]) -> list[Amount]:
@@ -309,15 +193,15 @@ class _Solver:
 
     def _around(self, claim: Claim) -> list[Amount]:
         beside = self._beside(claim, -1)[:6] + self._beside(claim, 1)[:6]
-        return [*map(_operand, beside), *self._asked, *self._observed]
+        return [*map(operand, beside), *self._asked, *self._observed]
 
     def _counts(self, claim: Claim) -> list[Amount]:
         """What an amount may be multiplied by: a small count that the conversation holds."""
         sentence = claim.sentence
         spelt = [
-            _amount(each, sentence[each.start : each.end], None)
+            amount_of(each, sentence[each.start : each.end], None)
             for each in find_mentions(sentence)
-            if each.incidental and _is_number(each) and _COUNTED.match(sentence, each.end)
+            if each.incidental and is_number(each) and _COUNTED.match(sentence, each.end)
         ]
         spelt += [_constant(2)] if _TWICE.search(sentence) else []
         rows = self._row_counts(self._grounds.observed, named=_PARTY)
@@ -343,6 +227,21 @@ class _Solver:
                 for ratio in ((b - a) / a, (b - a) / b, a / b):
                     yield Amount(ratio.value * 100, ratio.terms)
 
+    def _from_named_rows(self, claim: Claim, counts: list[Amount]) -> Iterator[Amount]:
+        """The price of two flights that are named, or of one for several people."""
+        is_money = claim.mention.unit == "money"
+        columns: dict[str, dict[str, Amount]] = defaultdict(dict)
+        for rows in named_rows(claim, self._grounds.observed):
+            for passage, label, row in rows:
+                for column, cells in row.items():
+                    value = number_in(cells[0]) if len(cells) == 1 else None
+                    if value and (not is_money or MONEY_WORD.search(column.lower())):
+                        term = place_of(label, cells[0], [passage])
+                        columns[column].setdefault(label, Amount(value, (term,)))
+        sums = [_sum(each.values()) for each in columns.values() if len(each) < 5]
+        yield from (each for each in sums if len(each.terms) > 1)
+        yield from _multiples(sums, counts[:2], [])
+
     def _tables(self, passages: list[Passage]) -> Iterator[tuple[Passage, Total]]:
         for passage in passages[:_MOST_TABLES]:
             if passage not in self._totals:
@@ -363,20 +262,23 @@ class _Solver:
         sums = [each for each in self._tables(passages) if each[1].sum is not None]
         if claim.mention.unit == "money":
             sums = [each for each in sums if MONEY_WORD.search(each[1].name.lower())] or sums
+        across: dict[tuple[str, str], list[Amount]] = defaultdict(list)
         for passage, total in sums:
             if total.sum:
                 amount = Amount(total.sum, (Term(f"sum({total.name or '…'})", passage.source()),))
+                across[passage.tool, total.name].append(amount)
                 yield amount
                 yield from [amount / _constant(total.rows)] if averages else []
+        yield from (_sum(each) for each in across.values() if len(each) > 1)
 
 
 def _few_numbers(passages: list[Passage]) -> list[Amount]:
     """The numbers of those passages that have so few that any may be an operand."""
     return [
-        _amount(hit.mention, hit.text, hit.source)
+        amount_of(hit.mention, hit.text, hit.source)
         for passage in reversed(passages)
         for hit in figures_in(passage, most=8) or ()
-        if _is_number(hit.mention)
+        if is_number(hit.mention)
     ]
 
 

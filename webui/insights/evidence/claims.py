@@ -82,8 +82,8 @@ class Claim(Wanted):
         self.standing = "given" if hit.passage.kind in ("user", "instruction", "state") else "found"
 
     def compute(self, working: tuple[Term, ...]) -> None:
-        self.standing, self.working = "computed", working
-        self.source = next(each.source for each in working if each.source)
+        if source := next((each.source for each in working if each.source), None):
+            self.standing, self.source, self.working = "computed", source, working
 
     def refuse(self, standing: Standing, *instead: Term) -> None:
         self.standing, self.source, self.working = standing, None, instead

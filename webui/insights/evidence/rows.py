@@ -17,6 +17,8 @@ _MOST_PASSAGES = 20
 _LINES_UP = 8
 _DATE = re.compile(r"([12]\d{3})-(\d\d)-(\d\d)(?!\d)")
 _NAME = re.compile(r"(?=.*[^\W\d_])[^\n]{2,40}")
+_CODE = re.compile(r"[A-Za-z]+[-_]?\d\w*")
+"""Such a name picks out a row better than a word does."""
 _FIGURE_CELL = re.compile(r"[-$€£¥]{0,2}\d[\d.,:]*(?: ?[^\d\s]{1,8})?")
 _OF_SEVERAL_ROWS = re.compile(
     r"\b(?:between|rang\w+|respectively|from .{1,30} to \S*\d)|\d(?:st|nd|rd|th)? and \d|分别|之间"
@@ -66,13 +68,29 @@ def check_rows(claims: Sequence[Claim], grounds: Grounds) -> None:
         ]
         if not any(_allows(claim, each, tables_of(each)) for each in others):
             label, cell = instead
-            place = _place_of(label, cell, [hit.passage, *grounds.fresh])
+            place = place_of(label, cell, [hit.passage, *grounds.fresh])
             claim.refuse("wrong_row", Term(f"{label}: "), place)
+
+
+def named_rows(claim: Claim, passages: list[Passage]) -> Iterator[list[tuple[Passage, str, Row]]]:
+    """For each passage, the rows that the words around a figure name, each with its name."""
+    for passage in passages[:_MOST_PASSAGES]:
+        tables = _tables(passage.text) if len(passage.text) <= _MOST_CHARS else []
+        rows = {
+            label: (passage, label, table.rows[index])
+            for table in reversed(tables)
+            for index, label in _named(claim, table, skip=1).items()
+        }
+        codes = [row for label, row in rows.items() if _CODE.fullmatch(label)]
+        if rows:
+            yield codes or list(rows.values())
 
 
 def _instead(claim: Claim, table: _Table) -> tuple[str, str] | None:
     """The row that the answer names, and its own cell, if the figure is in other rows only."""
     named = _named(claim, table)
+    if len(named) > 1 and table.is_dated and claim.written.isdecimal():
+        return None  # A round figure for a day of many readings is a summary of them.
     if not named or any(_column(claim, table.rows[index]) for index in named):
         return None
     for row in table.rows:
@@ -107,14 +125,14 @@ def _column(claim: Wanted, row: Row) -> str | None:
     return cells[hit.passage] if hit else None
 
 
-def _named(claim: Claim, table: _Table) -> dict[int, str]:
-    """The rows that the words nearest to the figure name."""
-    for scope in _scopes(claim.answer, claim.mention.start, claim.mention.end):
+def _named(claim: Claim, table: _Table, skip: int = 0) -> dict[int, str]:
+    """The rows that the words nearest to the figure name, after `skip` of its `_scopes`."""
+    for scope in _scopes(claim.answer, claim.mention.start, claim.mention.end)[skip:]:
         dates = _dates(scope) if table.is_dated else []
         named = {
             index: written
             for index, labels in enumerate(table.labels)
-            for label, written in labels.items()
+            for label, written in reversed(labels.items())
             if (_has_name(scope, label) if isinstance(label, str) else _has_date(dates, label))
         }
         if named:
@@ -205,7 +223,7 @@ def _label(cell: str) -> str | Date | None:
     return fold(cell) if _NAME.fullmatch(cell) and not cell[0].isdigit() else None
 
 
-def _place_of(label: str, cell: str, passages: list[Passage]) -> Term:
+def place_of(label: str, cell: str, passages: list[Passage]) -> Term:
     """The cell, linked to where it stands nearest to its label."""
     for passage in passages:
         if label in passage.text or label in str(passage.args):

@@ -43,6 +43,10 @@ def tables_in(text: str) -> Iterator[list[Row]]:
         yield [row_of(each) for each in records]
 
 
+def number_in(cell: str) -> float | None:
+    return float(number[1]) if (number := _NUMBER.fullmatch(cell)) else None
+
+
 def row_of(record: Any) -> Row:
     row: Row = defaultdict(list)
     for column, value in _cells(record, "", _DEEPEST):

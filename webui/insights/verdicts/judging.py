@@ -169,7 +169,9 @@ def _decide(
         many = len(missing) > 1 and case.calls
         return ("unverified", "none_found") if many else ("partial", "only_missing")
     if missing:
-        return "partial", "some_missing"
+        # The digits of a name, as in HAT069, are no part of a match.
+        backed = any(each.source and each.mention.unit != "name" for each in claims)
+        return "partial", "some_missing" if backed else "only_missing"
     if any(each.standing in ("found", "computed") for each in observed):
         return "matched", "all_found"
     return "matched", "weakly_found" if claims else "nothing_to_check"

@@ -35,6 +35,8 @@ def figure_notes(verdict: Verdict) -> list[tuple[Standing, Markup]]:
     notes = [(each.standing, _note(each, linked=True)) for each in worked.values()][:_MOST_NOTES]
     for (standing, key), texts in listed.items():
         figures = ", ".join([*list(texts)[:_MOST_LISTED], *["…"] * (len(texts) > _MOST_LISTED)])
+        if standing == "missing" and verdict.kind == "partial" and not verdict.called_tools:
+            key = "chat.figure.from_memory"
         notes.append((standing, Markup.escape(t(key, figure=figures))))
     return notes
 
