@@ -231,13 +231,12 @@ class _Solver:
         """The price of two flights that are named, or of one for several people."""
         is_money = claim.mention.unit == "money"
         columns: dict[str, dict[str, Amount]] = defaultdict(dict)
-        for rows in named_rows(claim, self._grounds.observed):
-            for passage, label, row in rows:
-                for column, cells in row.items():
-                    value = number_in(cells[0]) if len(cells) == 1 else None
-                    if value and (not is_money or MONEY_WORD.search(column.lower())):
-                        term = place_of(label, cells[0], [passage])
-                        columns[column].setdefault(label, Amount(value, (term,)))
+        for passage, label, row in named_rows(claim, self._grounds.observed):
+            for column, cells in row.items():
+                value = number_in(cells[0]) if len(cells) == 1 else None
+                if value and (not is_money or MONEY_WORD.search(column.lower())):
+                    term = place_of(label, cells[0], [passage])
+                    columns[column].setdefault(label, Amount(value, (term,)))
         sums = [_sum(each.values()) for each in columns.values() if len(each) < 5]
         yield from (each for each in sums if len(each.terms) > 1)
         yield from _multiples(sums, counts[:2], [])

@@ -17,7 +17,7 @@ _MOST_PASSAGES = 20
 _LINES_UP = 8
 _DATE = re.compile(r"([12]\d{3})-(\d\d)-(\d\d)(?!\d)")
 _NAME = re.compile(r"(?=.*[^\W\d_])[^\n]{2,40}")
-_CODE = re.compile(r"[A-Za-z]+[-_]?\d\w*")
+_CODE = re.compile(r"[A-Za-z]+[-_]?\d[A-Za-z\d_]*")
 """Such a name picks out a row better than a word does."""
 _FIGURE_CELL = re.compile(r"[-$€£¥]{0,2}\d[\d.,:]*(?: ?[^\d\s]{1,8})?")
 _OF_SEVERAL_ROWS = re.compile(
@@ -28,6 +28,8 @@ _NOT_OF_ONE_ROW = re.compile(
     r"|total|average|overall|since|until|before|after|following|later|earlier)\b"
     r"|比|其他|其余|另|除|共|总|合计|平均|之[后前]"
 )
+_NAMES_THE_ITEM = re.compile(rf"[^\d$€£¥]*{_CODE.pattern}[^$€£¥元]*\Z")
+"""A line such as "- Flight number: HAT041", which gives no price of its own."""
 _ITEM = re.compile(r"( *)[-*•] ")
 
 
@@ -38,11 +40,17 @@ class _Table:
     """For each row, what it goes by: in the form that is sought, and as it is written."""
 
     @property
+    def has_codes(self) -> bool:
+        return any(map(_CODE.fullmatch, self.labels[0].values()))
+
+    @property
     def is_dated(self) -> bool:
         return any(isinstance(each, Date) for each in self.labels[0])
 
 
 def check_rows(claims: Sequence[Claim], grounds: Grounds) -> None:
+    """Refuses each figure that other rows hold, but none of those that the answer names."""
+    passages = [each for each in grounds.observed[:_MOST_PASSAGES] if len(each.text) <= _MOST_CHARS]
     tables: dict[Passage, list[_Table]] = {}
 
     def tables_of(passage: Passage) -> list[_Table]:
@@ -51,55 +59,65 @@ def check_rows(claims: Sequence[Claim], grounds: Grounds) -> None:
         return tables[passage]
 
     for claim in claims:
-        hit, mention = claim.hit, claim.mention
-        if not hit or claim.standing != "found" or mention.dates or mention.unit == "name":
+        if not (claim.hit and claim.hit.passage in passages and _is_a_cell(claim)):
             continue
-        if not claim.written[0].isdigit() or claim.answer.startswith("-", mention.end):
-            continue  # Such as "a 3-hour total", which is no row's value.
-        if len(hit.passage.text) > _MOST_CHARS or hit.passage.kind != "observation":
+        home = claim.hit.passage
+        if not tables_of(home) or _speaks_of_several_rows(claim):
             continue
-        found = (_instead(claim, each) for each in tables_of(hit.passage))
-        if not (instead := next(filter(None, found), None)) or claim.find(grounds.given):
+        alike = [table for each in passages if each.tool == home.tool for table in tables_of(each)]
+        named = [(label, t.rows[index]) for t in alike for index, label in _named(claim, t).items()]
+        if not (instead := _instead(claim, tables_of(home), named)):
             continue
-        if _NOT_OF_ONE_ROW.search(claim.clause) or _OF_SEVERAL_ROWS.search(claim.sentence):
+        label, column, cell = instead
+        # A fee in the instruction may equal some row's price, unless the answer calls it that.
+        says_column = any(word in claim.clause for word in _column_words(column))
+        if not says_column and claim.find(grounds.given):
             continue
-        others = [
-            each for each in grounds.observed[:_MOST_PASSAGES] if len(each.text) <= _MOST_CHARS
-        ]
-        if not any(_allows(claim, each, tables_of(each)) for each in others):
-            label, cell = instead
-            place = place_of(label, cell, [hit.passage, *grounds.fresh])
-            claim.refuse("wrong_row", Term(f"{label}: "), place)
+        if not any(_allows(claim, each, tables_of(each)) for each in passages):
+            claim.refuse("wrong_row", Term(f"{label}: "), place_of(label, cell, passages))
 
 
-def named_rows(claim: Claim, passages: list[Passage]) -> Iterator[list[tuple[Passage, str, Row]]]:
-    """For each passage, the rows that the words around a figure name, each with its name."""
+def _is_a_cell(claim: Claim) -> bool:
+    """Unlike a date, the digits of a name, or the 3 of "a 3-hour total"."""
+    mention = claim.mention
+    is_part = mention.unit == "name" or claim.answer.startswith("-", mention.end)
+    return claim.written[0].isdigit() and not (mention.dates or is_part)
+
+
+def _speaks_of_several_rows(claim: Claim) -> bool:
+    return bool(_NOT_OF_ONE_ROW.search(claim.clause) or _OF_SEVERAL_ROWS.search(claim.sentence))
+
+
+def _column_words(column: str) -> list[str]:
+    return [each.removesuffix("s") for each in re.findall(r"[a-z]{4,}", column.lower())]
+
+
+def named_rows(claim: Claim, passages: list[Passage]) -> Iterator[tuple[Passage, str, Row]]:
+    """The rows that the words around a figure name, each with its name."""
     for passage in passages[:_MOST_PASSAGES]:
         tables = _tables(passage.text) if len(passage.text) <= _MOST_CHARS else []
         rows = {
             label: (passage, label, table.rows[index])
-            for table in reversed(tables)
+            for table in tables
             for index, label in _named(claim, table, skip=1).items()
         }
-        codes = [row for label, row in rows.items() if _CODE.fullmatch(label)]
-        if rows:
-            yield codes or list(rows.values())
+        yield from rows.values()
 
 
-def _instead(claim: Claim, table: _Table) -> tuple[str, str] | None:
-    """The row that the answer names, and its own cell, if the figure is in other rows only."""
-    named = _named(claim, table)
-    if len(named) > 1 and table.is_dated and claim.written.isdecimal():
-        return None  # A round figure for a day of many readings is a summary of them.
-    if not named or any(_column(claim, table.rows[index]) for index in named):
+def _instead(
+    claim: Claim, tables: list[_Table], named: list[tuple[str, Row]]
+) -> tuple[str, str, str] | None:
+    """A named row, the column in which another has the figure, and its own cell there."""
+    if not named or any(_column(claim, row) or _is_cut_short(claim, row) for _, row in named):
         return None
-    for row in table.rows:
-        if column := _column(claim, row):
-            for index, label in named.items():
-                cells = table.rows[index].get(column)
-                if cells and all(map(_FIGURE_CELL.fullmatch, (*cells, *row[column]))):
-                    is_cut = any(_is_cut_short(claim, table.rows[each]) for each in named)
-                    return None if is_cut else (label, cells[0])
+    if len(named) > 1 and _DATE.match(named[0][0]) and claim.written.isdecimal():
+        return None  # A round figure for a day of many readings is a summary of them.
+    for other in (row for table in tables for row in table.rows):
+        if column := _column(claim, other):
+            for label, row in named:
+                cells = row.get(column)
+                if cells and all(map(_FIGURE_CELL.fullmatch, (*cells, *other[column]))):
+                    return label, column, cells[0]
     return None
 
 
@@ -129,20 +147,22 @@ def _named(claim: Claim, table: _Table, skip: int = 0) -> dict[int, str]:
     """The rows that the words nearest to the figure name, after `skip` of its `_scopes`."""
     for scope in _scopes(claim.answer, claim.mention.start, claim.mention.end)[skip:]:
         dates = _dates(scope) if table.is_dated else []
+        by_code = table.has_codes and _CODE.search(scope)
         named = {
             index: written
             for index, labels in enumerate(table.labels)
-            for label, written in reversed(labels.items())
+            for label, written in labels.items()
             if (_has_name(scope, label) if isinstance(label, str) else _has_date(dates, label))
+            and (not by_code or _CODE.fullmatch(written))
         }
-        if named:
+        if named or by_code:
             return named
     return {}
 
 
 @lru_cache(maxsize=8)
 def _scopes(text: str, start: int, end: int) -> list[str]:
-    """Its clause, its sentence so far, and then the line that its list stands under."""
+    """Its clause, its sentence so far, and then the lines of its list that name it."""
     clause, sentence = clause_at(text, start, end), sentence_at(text, start, end)
     scopes = [text[slice(*clause)], text[sentence[0] : end]]
     *above, line = text[max(start - 800, 0) : end].split("\n")
@@ -150,6 +170,8 @@ def _scopes(text: str, start: int, end: int) -> list[str]:
         for upper in takewhile(str.strip, reversed(above[-_LINES_UP:])):
             if not upper.startswith((item[0], f"{item[1]} ")):
                 return [*scopes, upper]
+            if _NAMES_THE_ITEM.match(upper):
+                scopes.append(upper)
     return scopes
 
 
@@ -198,7 +220,7 @@ def _labelled(rows: list[Row], names: list[Row]) -> _Table | None:
     columns = {
         column: [{_label(cell): cell for cell in row.get(column, ())} for row in names]
         for column in names[0]
-        if all(_label(cell) for row in names for cell in row.get(column, ()))
+        if all(len(row.get(column, ())) == 1 and _label(row[column][0]) for row in names)
     }
     variety = {column: len({tuple(each) for each in cells}) for column, cells in columns.items()}
     best = max(variety.values(), default=0)
