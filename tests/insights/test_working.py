@@ -69,6 +69,7 @@ def test_each_operand_leads_to_its_source():
         ("$500 + $86 = $586", FLIGHTS, "missing", ""),
         ("HAT069 costs $86.", FLIGHTS, "wrong_row", "HAT069: 121"),
         ("1. **HAT083**\n   - Seats: 12\n   - Price: $121", FLIGHTS, "wrong_row", "HAT083: 86"),
+        ("- Out\n  - Flight: HAT083\n  - Price: $121", FLIGHTS, "wrong_row", "HAT083: 86"),
         ("Rome sold 41.", SALES, "wrong_row", "Rome: 80"),
         ("On January 4, the high is 5.5°C.", DAYS, "wrong_row", "2024-01-04: 8.25"),
         ("It is $9.80.", "Fare: €9.80", "wrong_currency", "€9.80"),

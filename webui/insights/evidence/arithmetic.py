@@ -57,7 +57,11 @@ def follow_arithmetic(
     claims: Sequence[Claim], grounds: Grounds, shown: Callable[[], Sequence[Claim]]
 ) -> None:
     """Settles the claims that are calculations. `shown` gives those of the latest answers."""
-    numbers = [each for each in claims if is_number(each.mention)]
+    numbers = [
+        each
+        for each in claims
+        if is_number(each.mention) and not (each.hit and each.hit.mention.dates)
+    ]
     written = dict(written_sums(numbers))
     open_claims = [each for each in numbers if each.standing == "missing" or each in written]
     del open_claims[_MOST_SOLVED:]

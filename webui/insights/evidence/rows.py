@@ -39,6 +39,11 @@ class _Table:
     labels: list[dict[str | Date, str]]
     """For each row, what it goes by: in the form that is sought, and as it is written."""
 
+    def has_only_figures_in(self, column: str) -> bool:
+        """Unlike the `value` of a list of names and values, whose rows cannot be compared."""
+        cells = [cell for row in self.rows for cell in row.get(column, ()) if cell]
+        return all(map(_FIGURE_CELL.fullmatch, cells))
+
     @property
     def has_codes(self) -> bool:
         return any(map(_CODE.fullmatch, self.labels[0].values()))
@@ -110,13 +115,13 @@ def _instead(
     """A named row, the column in which another has the figure, and its own cell there."""
     if not named or any(_column(claim, row) or _is_cut_short(claim, row) for _, row in named):
         return None
-    if len(named) > 1 and _DATE.match(named[0][0]) and claim.written.isdecimal():
+    if len(named) > 1 and _DATE.match(named[0][0]) and "." not in claim.written:
         return None  # A round figure for a day of many readings is a summary of them.
-    for other in (row for table in tables for row in table.rows):
-        if column := _column(claim, other):
+    for table in tables:
+        column = next(filter(None, (_column(claim, row) for row in table.rows)), None)
+        if column is not None and table.has_only_figures_in(column):
             for label, row in named:
-                cells = row.get(column)
-                if cells and all(map(_FIGURE_CELL.fullmatch, (*cells, *other[column]))):
+                if (cells := row.get(column)) and _FIGURE_CELL.fullmatch(cells[0]):
                     return label, column, cells[0]
     return None
 
@@ -167,11 +172,14 @@ def _scopes(text: str, start: int, end: int) -> list[str]:
     scopes = [text[slice(*clause)], text[sentence[0] : end]]
     *above, line = text[max(start - 800, 0) : end].split("\n")
     if item := _ITEM.match(line):
+        names = []
         for upper in takewhile(str.strip, reversed(above[-_LINES_UP:])):
             if not upper.startswith((item[0], f"{item[1]} ")):
-                return [*scopes, upper]
+                names.append(upper)
+                break
             if _NAMES_THE_ITEM.match(upper):
-                scopes.append(upper)
+                names.append(upper)
+        scopes.append("\n".join(names))
     return scopes
 
 
