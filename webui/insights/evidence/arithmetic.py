@@ -29,6 +29,7 @@ _MOST_SOLVED = 60
 """In one answer. Any more stay missing."""
 _NEAR_MISS = 0.35
 
+_SIGN = re.compile(r"[=+×(（]|等于")
 _TOTAL = re.compile(
     r"total|\bsum\b|altogether|in all|combined|together|comes? to|共|合计|总|加起来"
 )
@@ -57,6 +58,8 @@ def follow_arithmetic(
     claims: Sequence[Claim], grounds: Grounds, shown: Callable[[], Sequence[Claim]]
 ) -> None:
     """Settles the claims that are calculations. `shown` gives those of the latest answers."""
+    if all(each.source for each in claims) and not (claims and _SIGN.search(claims[0].answer)):
+        return
     numbers = [
         each
         for each in claims

@@ -70,7 +70,7 @@ def check_rows(claims: Sequence[Claim], grounds: Grounds) -> None:
         if not tables_of(home) or _speaks_of_several_rows(claim):
             continue
         alike = [table for each in passages if each.tool == home.tool for table in tables_of(each)]
-        named = [(label, t.rows[index]) for t in alike for index, label in _named(claim, t).items()]
+        named = [(label, t.rows[n], t) for t in alike for n, label in _named(claim, t).items()]
         if not (instead := _instead(claim, tables_of(home), named)):
             continue
         label, column, cell = instead
@@ -110,18 +110,18 @@ def named_rows(claim: Claim, passages: list[Passage]) -> Iterator[tuple[Passage,
 
 
 def _instead(
-    claim: Claim, tables: list[_Table], named: list[tuple[str, Row]]
+    claim: Claim, tables: list[_Table], named: list[tuple[str, Row, _Table]]
 ) -> tuple[str, str, str] | None:
     """A named row, the column in which another has the figure, and its own cell there."""
-    if not named or any(_column(claim, row) or _is_cut_short(claim, row) for _, row in named):
+    if not named or any(_column(claim, row) or _is_cut_short(claim, row) for _, row, _ in named):
         return None
     if len(named) > 1 and _DATE.match(named[0][0]) and "." not in claim.written:
         return None  # A round figure for a day of many readings is a summary of them.
     for table in tables:
         column = next(filter(None, (_column(claim, row) for row in table.rows)), None)
         if column is not None and table.has_only_figures_in(column):
-            for label, row in named:
-                if (cells := row.get(column)) and _FIGURE_CELL.fullmatch(cells[0]):
+            for label, row, its_table in named:
+                if (cells := row.get(column)) and its_table.has_only_figures_in(column):
                     return label, column, cells[0]
     return None
 

@@ -23,6 +23,8 @@ _LOOK_BACK = 500
 """How many earlier sources of each kind are searched. It keeps the work per answer constant."""
 _ANSWERS_REMEMBERED = 6
 """How many earlier answers may lend their amounts to a calculation."""
+_NUMBER = re.compile(r"\d[\d.]*\d|\d")
+_NUMBERS_GLANCED_AT = 5
 
 T = TypeVar("T", Passage, Call)
 
@@ -82,6 +84,18 @@ class Answers:
 
     def verdict(self, seq: int) -> Verdict:
         return self._judged(self._answers[seq])[0]
+
+    def is_suspect(self, seq: int) -> bool:
+        """A quick guess at `unverified`: a call failed, or no result has any of its numbers."""
+        answer = self._answers[seq]
+        calls = answer.history.calls
+        end = _count_before(calls, seq)
+        own = calls[min(_count_before(calls, answer.turn.started.seq), max(end - 1, 0)) : end]
+        reply = next((e for e in reversed(answer.turn.events) if e.seq == seq), None)
+        if not reply or reply.turnscope.needs_evidence or any(c.outcome != "ok" for c in own):
+            return True
+        numbers = _NUMBER.findall(reply.text)[:_NUMBERS_GLANCED_AT]
+        return len(numbers) > 1 and not any(n in c.passage.text for c in own for n in numbers)
 
     def last_verdict(self) -> Verdict | None:
         seq = self._turns.runs[-1].answer_seq if self._turns else None

@@ -9,6 +9,7 @@ from webui.log import Entry
 
 from .view import SessionView
 
+_ON_SCREEN = 30
 _SLICE_SECONDS = 0.25
 """How long one trip to the thread goes on taking further answers."""
 
@@ -18,21 +19,28 @@ class Checker:
         self._view = view
         self._answers = Answers()
         self._entries_read = 0
-        self._waiting: list[int] = []
+        self._urgent: list[int] = []
+        self._others: list[int] = []
         view.verdicts = {}
+        view.counts_are_ready = not view.unchecked
 
     async def catch_up(self, on_progress: Callable[[], None]) -> None:
-        """The newest answers go first, because they are on screen."""
+        """The answers on screen go first, and then those that are likely to count as problems."""
         view = self._view
         while view.unchecked:
             entries = view.entries[self._entries_read :]
             self._entries_read += len(entries)
             view.add_verdicts(await asyncio.to_thread(self._check_some, entries))
+            view.counts_are_ready = not self._urgent
             on_progress()
 
     def _check_some(self, entries: list[Entry]) -> list[Verdict]:
-        self._waiting += filter(None, map(self._answers.add, entries))
+        seqs = list(filter(None, map(self._answers.add, entries)))
+        for seq in seqs[:-_ON_SCREEN]:
+            (self._urgent if self._answers.is_suspect(seq) else self._others).append(seq)
+        self._urgent += seqs[-_ON_SCREEN:]
         until, verdicts = time.monotonic() + _SLICE_SECONDS, list[Verdict]()
-        while self._waiting and time.monotonic() < until:
-            verdicts.append(self._answers.verdict(self._waiting.pop()))
+        waiting = self._urgent or self._others
+        while waiting and time.monotonic() < until:
+            verdicts.append(self._answers.verdict(waiting.pop()))
         return verdicts

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from webui.insights.verdicts import Verdict
-from webui.log import CompactionFailed, Entry, Event, Notice, Retry
+from webui.log import CompactionFailed, Entry, Event, Notice, Retry, TurnEnded
 
 from .view import SessionView
 
@@ -29,19 +29,22 @@ class Findings:
         """By sequence number and call id: the unverified answer that came after a failed call."""
         self.quoted: defaultdict[tuple[int, str], set[tuple[int, int]]] = defaultdict(set)
         """By sequence number and call id: the stretches of an Observation that answers use."""
-        self._runs_done = 0
+        self._awaited: list[int] = []
+        self._seen: object = None
 
     def add(self, entry: Entry) -> None:
-        """Nothing to do: it is read from the verdicts, once a turn has ended."""
+        if isinstance(entry, TurnEnded) and entry.answer_seq:
+            self._awaited.append(entry.answer_seq)
 
     def catch_up(self, view: SessionView) -> None:
-        ended = len(view.turns.runs) - (view.turns.open_run is not None)
-        for run in view.turns.runs[self._runs_done : ended]:
-            if verdict := view.verdict(run.answer_seq):
+        """Takes in the verdicts that have been worked out since, in whatever order."""
+        progress = view.last_seq, len(view.verdicts or ())
+        if progress != self._seen:
+            verdicts = {seq: view.verdict(seq) for seq in self._awaited}
+            for verdict in filter(None, verdicts.values()):
                 self._add_verdict(verdict)
-            elif run.answer_seq:
-                return  # It is still being checked.
-            self._runs_done += 1
+            self._awaited = [seq for seq, verdict in verdicts.items() if verdict is None]
+            self._seen = progress
 
     def _add_verdict(self, verdict: Verdict) -> None:
         if verdict.kind == "unverified":

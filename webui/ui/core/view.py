@@ -41,6 +41,8 @@ class SessionView:
         self.pending = PendingCalls()
         self.verdicts: dict[int, Verdict] | None = None
         """Those that a `Checker` has worked out. With none, each is worked out on request."""
+        self.counts_are_ready = True
+        """False until the answers that are likely to count as problems have been checked."""
         self._answer_seqs: set[int] = set()
         self._revision = object()
         self._summaries: list[tuple[int, SummaryDetails]] = []

@@ -39,7 +39,7 @@ def header(page: Page) -> None:
 
 
 def render_counts(view: SessionView) -> Markup:
-    if not view.complete or view.unchecked > 1:
+    if not (view.complete and view.counts_are_ready):
         return render("shell/counts.html", complete=False)
     counts, calls = view.fold(Counts), view.fold(Calls)
     by_agents = (call.prompt for call in reversed(calls.answered) if call.agent and call.prompt)
