@@ -5,6 +5,7 @@
 
   function showPanel(name) {
     if (!all(".panel").some((panel) => panel.dataset.name === name)) return;
+    turnscope.bringForward("panels");
     for (const panel of all(".panel")) panel.hidden = panel.dataset.name !== name;
     for (const tab of all("[role=tab]")) tab.ariaSelected = tab.dataset.panel === name;
   }

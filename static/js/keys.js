@@ -9,11 +9,22 @@
   const press = (...names) => () => names.map(control).find(Boolean)?.click();
 
   const SHORTCUTS = {
-    "/": () => control("composer")?.focus(),
+    "/": () => {
+      turnscope.bringForward("chat");
+      control("composer")?.focus();
+    },
     "?": act("shortcuts"),
-    f: () => control("timeline-filter")?.focus(),
+    f: () => {
+      turnscope.showTimeline();
+      control("timeline-filter")?.focus();
+    },
+    m: turnscope.fillPanel,
+    t: () => turnscope.setFrame("timeline-folded"),
     n: act("new_session"),
-    e: act("problems"),
+    e: () => {
+      turnscope.showTimeline();
+      turnscope.act({ do: "problems" });
+    },
     j: act("step", { by: "1" }),
     k: act("step", { by: "-1" }),
     r: act("replay"),
@@ -29,6 +40,8 @@
   function shortcutFor({ key, target }) {
     const typing = target.closest("input:not([type=range]), textarea, select, [contenteditable]");
     if (key === "Escape" && typing && typing !== control("composer")) return () => typing.blur();
+    const covering = ["drawer-open", "panel-filled"].find((state) => document.documentElement.matches(`.${state}`));
+    if (key === "Escape" && covering) return () => turnscope.setFrame(covering, false);
     if (key === "Escape") return press("stop", "leave-presenter", "leave-replay");
     const replaying = control("replay-bar");
     if (key in IN_REPLAY && (replaying || control("leave-presenter"))) {

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import json
 from collections.abc import Callable, Coroutine, Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode
 
 from nicegui import background_tasks, context, ui
@@ -115,6 +115,11 @@ class Page:
         if any(panel.name == name for panel in extend.PANELS):
             self.panel = name
             self.notify("panel")
+            self.bring_forward("panels")
+
+    def bring_forward(self, pane: Literal["chat", "panels"]) -> None:
+        """On a phone, and while a panel fills the screen, only one of them is in view."""
+        self.call("turnscope.bringForward", pane)
 
     def set_query(self, name: str, value: str | None) -> None:
         query = {**self.query, name: value}
@@ -225,6 +230,7 @@ class Page:
         self.selected = self.problem = None
         self.query.update(app=self.app, userId=self.user)
         self.set_query("session", self.session_id)
+        self.bring_forward("chat")
         self.spawn("session", self._read_rest(feed))
         self.notify("session", "sessions", "log", "stream", "selection", "running", "mode")
         if self.client.is_deleted:  # The tab closed while the session was being read.

@@ -16,6 +16,8 @@ _KEYS = {
     "filter": ["F"],
     "problems": ["E"],
     "panel": ["1", "…", "6"],
+    "fill": ["M"],
+    "fold": ["T"],
     "replay": ["R"],
     "present": ["P"],
     "scrub": ["←", "→"],

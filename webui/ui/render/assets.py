@@ -15,7 +15,7 @@ def stylesheet() -> str:
 
 @cache
 def script(*, exported: bool = False) -> str:
-    live = ("links", "page", "gutters", "keys", "kept_files", "pastes")
-    names = ("links", "exported", "gutters") if exported else live
+    own = ("exported",) if exported else ("page", "keys", "kept_files", "pastes")
+    names = ("links", "frame", "gutters", *own)
     folder = STATIC_DIR / "js"
     return "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in names)

@@ -20,6 +20,10 @@ def render(template: str, /, **values: Any) -> Markup:
     return Markup(plain_text(_environment().get_template(template).render(values).strip()))
 
 
+def render_macro(template: str, name: str) -> Markup:
+    return Markup(getattr(_environment().get_template(template).module, name)())
+
+
 def compile_templates(*folders: str) -> None:
     environment = _environment()
     for name in environment.list_templates(filter_func=lambda name: name.startswith(folders)):

@@ -11,6 +11,7 @@ from webui.insights.calls import Calls
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.findings import Counts, findings
+from webui.ui.core.frame import frame_control
 from webui.ui.core.page import Page
 from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import language, t
@@ -19,6 +20,7 @@ from webui.ui.render.templates import render
 
 def header(page: Page) -> None:
     with kit.box("header", "header"):
+        frame_control("sidebar")
         ui.label("Turnscope").classes("brand")
         with kit.box("hstack header-start"):
             _app_picker(page)
@@ -26,6 +28,7 @@ def header(page: Page) -> None:
             _scripted_label(page)
         shown = kit.testid(kit.html(""), "counts").classes("counts")
         page.watch(lambda: shown.set_content(str(render_counts(page.view))), "log")
+        frame_control("header")
         with kit.box("hstack header-end"):
             extend.fill("header_end", page)
             other = "en" if language() == "zh" else "zh"

@@ -13,6 +13,7 @@ from webui.ui.chat.replies import handle_replies
 from webui.ui.chat.welcome import welcome
 from webui.ui.core import kit
 from webui.ui.core.actions import run_action
+from webui.ui.core.frame import frame_control
 from webui.ui.core.page import Page
 from webui.ui.core.watchers import Foreground
 from webui.ui.render.i18n import t
@@ -41,7 +42,10 @@ def build_page(page: Page) -> None:
                 with kit.box("timeline"):
                     TimelinePane(page)
                 _gutter("timeline", "horizontal")
-                Tabs(page)
+                with kit.box("deck"):
+                    Tabs(page)
+        frame_control("switch")
+    page.watch(lambda: page.bring_forward("chat"), "sent")
     page.watch(lambda: page.call("turnscope.select", page.selected), "selection")
 
 

@@ -6,6 +6,7 @@ from nicegui import ui
 
 from webui.ui import extend
 from webui.ui.core import kit
+from webui.ui.core.frame import frame_control
 from webui.ui.core.page import Page
 from webui.ui.core.watchers import Pane
 from webui.ui.extend import Panel
@@ -19,11 +20,13 @@ class Tabs:
         self._tabs: dict[str, ui.element] = {}
         self._panes: dict[str, Pane] = {}
         self._shown: str | None = None
-        with kit.box("tabs").props("role=tablist"):
-            for panel in extend.PANELS:
-                if panel.is_main:
-                    self._add_tab(panel)
-            self._more = self._add_menu([panel for panel in extend.PANELS if not panel.is_main])
+        with kit.box("deck-head"):
+            with kit.box("tabs").props("role=tablist"):
+                for panel in extend.PANELS:
+                    if panel.is_main:
+                        self._add_tab(panel)
+                self._more = self._add_menu([each for each in extend.PANELS if not each.is_main])
+            frame_control("panel")
         with kit.box("panels"):
             page.watch(self._show, "panel")
 

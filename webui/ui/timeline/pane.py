@@ -11,6 +11,7 @@ from webui.log import Entry, Event, TurnEnded, TurnStarted
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.actions import action_buttons
+from webui.ui.core.frame import frame_control
 from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
 from webui.ui.core.scene import Scene
@@ -109,7 +110,8 @@ class TimelinePane:
         self._filter: _Filter | None = None
         self._problems_only = False
         with kit.box("pane-head"):
-            ui.label(t("timeline.title")).classes("pane-title grow")
+            frame_control("timeline")
+            ui.label(t("timeline.title")).classes("pane-title")
             self._text = kit.field("", placeholder=t("timeline.filter"), testid="timeline-filter")
             self._toggle = kit.button(
                 t("timeline.problems_only"), self._toggle_problems, testid="problems-only"

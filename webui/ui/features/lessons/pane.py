@@ -51,6 +51,7 @@ async def _point(page: Page, session: HostedSession, step: Step) -> None:
         page.select(max(calls.by_seq, default=None))
     if step.settings.panel:
         page.show_panel(step.settings.panel)
+    page.bring_forward("chat")
 
 
 class LessonPane:

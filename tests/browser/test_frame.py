@@ -1,0 +1,78 @@
+"""The page from a phone up, and the panes that fold or fill the screen."""
+
+from playwright.async_api import expect
+
+PHONE = {"width": 390, "height": 800}
+STICKING_OUT = """() => [...document.querySelectorAll('.header .btn, .composer .btn, .pane-head > *, .tab')]
+    .filter((each) => each.checkVisibility({ visibilityProperty: true }))
+    .filter((each) => {
+        const around = each.closest('.header, .composer, .right').getBoundingClientRect();
+        return each.getBoundingClientRect().right > Math.min(around.right, innerWidth);
+    })
+    .map((each) => each.textContent)"""
+
+
+async def size_of(locator):
+    box = await locator.bounding_box()
+    return box["width"], box["height"]
+
+
+async def take_the_tour(tab, examples):
+    await tab.open(examples)
+    await tab.get("tour").click()
+    await expect(tab.get("count-unverified")).to_be_visible()
+
+
+async def test_the_page_and_its_export_work_from_a_phone_up(tab, new_tab, examples, tmp_path):
+    await take_the_tour(tab, examples)
+    exported = await tab.download("sharing.export", tmp_path)
+    for width in 1280, 1024, 800, 720, 390:
+        await tab.page.set_viewport_size({**PHONE, "width": width})
+        await tab.shot(f"frame-{width}")
+        assert (await size_of(tab.get("chat")))[0] >= 380
+        assert (await size_of(tab.page.locator(".header")))[1] < 100
+        assert await tab.page.evaluate(STICKING_OUT) == []
+
+    reader = await new_tab(size=(390, 800))
+    await reader.open_file(exported)
+    for name, each in {"page": tab, "export": reader}.items():
+        assert (await size_of(each.get("chat")))[0] == 390
+        await expect(each.get("timeline")).to_be_hidden()
+        await each.shot(f"frame-{name}-chat")
+        await each.get("tool-call").last.click()
+        await expect(each.page.locator(".observation.selected")).to_be_in_viewport()
+        await expect(each.get("chat")).to_be_hidden()
+        await each.shot(f"frame-{name}-panels")
+        await each.get("front-chat").click()
+        await expect(each.get("chat")).to_be_visible()
+
+    await tab.get("header-open").click()
+    await expect(tab.get("theme")).to_be_in_viewport()
+    await tab.get("drawer-open").first.click()
+    await tab.shot("frame-drawer")
+    await tab.get("new-session").click()
+    await expect(tab.get("new-session")).to_be_hidden()
+    await expect(tab.get("welcome")).to_be_visible()
+
+
+async def test_a_panel_fills_the_screen_and_the_timeline_and_sidebar_fold(tab, examples):
+    await tab.open(examples)
+    panel = tab.get("panel-observations")
+    width, height = await size_of(panel)
+    await tab.get("panel-filled").click()
+    assert (await size_of(panel))[0] == 1440
+    await expect(tab.get("composer")).to_be_hidden()
+    await tab.page.keyboard.press("Escape")
+    assert await size_of(panel) == (width, height)
+    await tab.page.keyboard.press("m")
+    await expect(tab.get("panel-filled")).to_have_attribute("aria-pressed", "true")
+    await tab.page.keyboard.press("n")
+    await expect(tab.get("composer")).to_be_visible()
+
+    await tab.get("timeline-folded").click()
+    await tab.get("sidebar-folded").click()
+    await tab.reload()
+    await expect(tab.get("timeline-folded")).to_have_attribute("aria-pressed", "true")
+    await expect(tab.get("new-session")).to_be_hidden()
+    assert (await size_of(panel))[1] > height + 300
+    await tab.shot("frame-folded")
