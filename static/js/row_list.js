@@ -131,11 +131,16 @@ export default {
       const moved = this.$el.scrollTop - this.lastTop;
       if (!moved || !this.$el.clientHeight) return;
       this.lastTop = this.$el.scrollTop;
+      if (this.size() !== this.settledSize) return; // The pane was resized, and `settle` comes next.
       const away = this.reversed ? moved > 0 : moved < 0;
       // Content that grows is not the user's scrolling away.
       if (away) this.following = this.fromEnd() < 2;
       else if (this.fromEnd() < AT_END) this.following = true;
       this.settle();
+    },
+
+    size() {
+      return `${this.$el.clientWidth}x${this.$el.clientHeight}`;
     },
 
     fromEnd() {
@@ -164,6 +169,7 @@ export default {
     // Stays at the end if it was there, and asks for the rows that are about to come into view.
     settle() {
       if (!this.$el.clientHeight) return;
+      this.settledSize = this.size();
       if (this.following) this.scrollBy(this.reversed ? -this.$el.scrollTop : this.fromEnd());
       const [frame, body] = [this.$el, this.$refs.body].map((each) => each.getBoundingClientRect());
       const lacking =

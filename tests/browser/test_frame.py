@@ -30,8 +30,9 @@ async def test_the_page_and_its_export_work_from_a_phone_up(tab, new_tab, exampl
         await tab.page.set_viewport_size({**PHONE, "width": width})
         await tab.shot(f"frame-{width}")
         assert (await size_of(tab.get("chat")))[0] >= 380
-        assert (await size_of(tab.page.locator(".header")))[1] < 100
+        assert (await size_of(tab.page.locator(".header")))[1] < 80
         assert await tab.page.evaluate(STICKING_OUT) == []
+        await expect(tab.get("show-observations")).to_be_in_viewport(timeout=5000)
 
     reader = await new_tab(size=(390, 800))
     await reader.open_file(exported)

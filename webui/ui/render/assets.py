@@ -7,9 +7,11 @@ from webui.base.paths import STATIC_DIR
 
 @cache
 def stylesheet() -> str:
-    """Every feature's CSS, after the shared vocabulary that it builds on."""
+    """Every feature's CSS, after the vocabulary that it builds on and before what folds it away."""
     paths = sorted((STATIC_DIR / "css").glob("*.css"))
-    paths.sort(key=lambda path: path.stem not in ("theme", "base", "controls"))
+    paths.sort(
+        key=lambda path: (path.stem not in ("theme", "base", "controls"), path.stem == "frame")
+    )
     return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
