@@ -3,7 +3,8 @@
 from playwright.async_api import expect
 
 PHONE = {"width": 390, "height": 800}
-STICKING_OUT = """() => [...document.querySelectorAll('.header .btn, .composer .btn, .pane-head > *, .tab')]
+CONTROLS = ".header .btn, .composer .btn, .pane-head > *, .tab"
+STICKING_OUT = """(all) => all
     .filter((each) => each.checkVisibility({ visibilityProperty: true }))
     .filter((each) => {
         const around = each.closest('.header, .composer, .right').getBoundingClientRect();
@@ -31,7 +32,7 @@ async def test_the_page_and_its_export_work_from_a_phone_up(tab, new_tab, exampl
         await tab.shot(f"frame-{width}")
         assert (await size_of(tab.get("chat")))[0] >= 380
         assert (await size_of(tab.page.locator(".header")))[1] < 80
-        assert await tab.page.evaluate(STICKING_OUT) == []
+        assert await tab.page.locator(CONTROLS).evaluate_all(STICKING_OUT) == []
         await expect(tab.get("show-observations")).to_be_in_viewport(timeout=5000)
 
     reader = await new_tab(size=(390, 800))
