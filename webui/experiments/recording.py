@@ -32,6 +32,7 @@ class RecordedReply(Record):
     branch: str | None = None
     parent_call_id: str | None = None
     model: str
+    client: str | None = None
     scripted: bool | None = None
     response: LlmResponse
     request: Request | None = None
@@ -217,6 +218,7 @@ def _reply(event: Event) -> RecordedReply | None:
         branch=None if summary else event.branch,
         parent_call_id=details.parent_call_id,
         model=call.model,
+        client=call.client,
         scripted=call.scripted,
         response=response,
     )

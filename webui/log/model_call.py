@@ -46,6 +46,8 @@ class ModelCall(Record):
     model: str
     base_url: str | None = None
     """None for a model that is not reached over HTTP."""
+    client: str | None = None
+    """The model class of google-adk that worded the request, such as `LiteLlm`."""
     scripted: bool | None = None
     """True for the demo provider."""
     attempts: int = 1

@@ -15,25 +15,26 @@ from google.adk.workflow import BaseNode
 from google.genai import types
 
 from webui.base.concurrency import exit_as_error
-from webui.base.errors import SettingsError
 from webui.hosting.app_info import AppInfo
-from webui.hosting.backend import AgentModel, as_app
+from webui.hosting.backend import as_app
 from webui.hosting.driver import TurnRequest
-from webui.hosting.errors import UnsupportedError
 from webui.hosting.services import StoredServices
-from webui.log import Entry, Observation, TurnEnded, live_events
+from webui.log import Entry, Event, Observation, TurnEnded, live_events
 from webui.log.storage import SessionKey
-from webui.runtime.models.settings import current_settings
+from webui.runtime.models import OpenAILlm
 from webui.runtime.runners.opening import check_message
 from webui.runtime.runners.turn_task import TurnTask
 from webui.runtime.sessions import Session
 
+from .own_models import Unreachable, is_replaced, lack_of, own_model
+from .plugin import ExperimentPlugin
 from .recorder import Recorder
 from .services import Artifacts, Memory
 from .sessions import Sessions
-from .structure import WHY_UNABLE, describe_app
+from .structure import Survey, llm_agents
 from .summaries import watched_compaction
 from .translation import to_adk
+from .try_tool import run_tool
 from .watcher import Watcher
 
 _ABORT_SECONDS = 0.5
@@ -47,31 +48,40 @@ class AdkBackend:
         self._credentials = InMemoryCredentialService()
 
     async def run(self, request: TurnRequest) -> AsyncGenerator[Entry, None]:
-        _refuse_changes(request)
         sessions = request.services.sessions
         task = TurnTask((id(sessions), request.key), None)
+
+        def show(entry: Entry) -> None:
+            if isinstance(entry, Event):
+                request.experiment.order.saw(entry)
+            task.show(entry)
 
         async def work() -> None:
             async with sessions.claim(**request.key._asdict()):
                 session = await _session(request.services, request.key)
                 if _has_work(session, request):
                     root_name = self._owner.agent.name
-                    await self._watch(request, Recorder(sessions, session, root_name, task))
+                    recorder = Recorder(sessions, session, root_name, show, task.delivered)
+                    await self._watch(request, recorder)
 
         async with aclosing(task.run(work)) as entries:
             async for entry in entries:
                 yield entry
 
-    def models(self) -> list[AgentModel]:
-        return []
+    def models(self) -> list[OpenAILlm]:
+        """Where an agent has a model that ADK can reach, ADK calls it and we do not."""
+        if is_replaced():
+            return [OpenAILlm()]
+        owns = map(own_model, llm_agents(self._owner.agent))
+        return [Unreachable(model=own.model, lack=lack) for own in owns if (lack := lack_of(own))]
 
     async def try_tool(
         self, name: str, args: dict[str, Any], session: Session, services: StoredServices
     ) -> Observation | None:
-        raise UnsupportedError(WHY_UNABLE)
+        return await run_tool(self._app, name, args, session, services, self._credentials)
 
     async def describe(self) -> AppInfo:
-        return describe_app(self._app, self._owner.agent)
+        return await Survey().app(self._app, self._owner.agent)
 
     async def close(self) -> None:
         await self._owner.close()
@@ -92,10 +102,14 @@ class AdkBackend:
             raise error
 
     async def _run_on_adk(self, request: TurnRequest, recorder: Recorder) -> None:
-        # The watcher comes first, since a plugin that answers keeps the later ones from running.
-        changes: dict[str, Any] = {"plugins": [Watcher(recorder), *self._app.plugins]}
+        # Ours come first, since a plugin that answers keeps the later ones from running.
+        watcher = Watcher(recorder)
+        ours = [watcher, ExperimentPlugin(request.experiment, recorder, watcher)]
+        changes: dict[str, Any] = {"plugins": [*ours, *self._app.plugins]}
         if config := self._app.events_compaction_config:
-            changes["events_compaction_config"] = watched_compaction(config, recorder)
+            changes["events_compaction_config"] = watched_compaction(
+                config, recorder, request.experiment
+            )
         runner = Runner(
             app=self._app.model_copy(update=changes),
             app_name=request.key.app_name,
@@ -119,17 +133,6 @@ class AdkBackend:
                 async for event in events:
                     if event.partial:
                         recorder.stream(event)
-
-
-def _refuse_changes(request: TurnRequest) -> None:
-    if request.experiment.faults or request.experiment.replay:
-        raise UnsupportedError(WHY_UNABLE)
-    if override := current_settings().override:
-        raise SettingsError(
-            f"This app runs on Google ADK with the models that its code names, "
-            f"so it cannot be put on {override!r}.",
-            remedy="Leave out --model, or change the model in its code.",
-        )
 
 
 def _has_work(session: Session, request: TurnRequest) -> bool:

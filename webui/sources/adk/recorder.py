@@ -1,41 +1,65 @@
 """Writes ADK's events into the log, each with what was seen of its model call or tool calls."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from google.adk.events import Event as AdkEvent
-from google.adk.models import BaseLlm
 from google.adk.sessions import Session as AdkSession
 
-from webui.log import Event, Failure, ModelCall, Note, Notice, Observation, TurnStarted, live_events
-from webui.log.content import Content, FunctionResponse, Part
+from webui.experiments.recording import RecordedResult
+from webui.log import (
+    Entry,
+    Event,
+    Failure,
+    ModelCall,
+    Note,
+    Notice,
+    Observation,
+    Retry,
+    ToolFinished,
+    TurnStarted,
+    live_events,
+)
+from webui.log.classify import classify, reason_for
+from webui.log.content import Content, FunctionCall, FunctionResponse, Part
 from webui.log.history import Speaker
 from webui.log.writer import TurnWriter
 from webui.runtime.context.invocation import redacted_failure
-from webui.runtime.runners.turn_task import TurnTask
 from webui.runtime.sessions import BaseSessionService, Session
-from webui.runtime.tools.results import storable
+from webui.runtime.tools.results import observe, storable
 from webui.sources.imports.adk_events import AdkConverter, is_abort
 
-from .calls import ModelCallWatch, ToolCallWatch, result_text
+from .calls import ModelCallWatch, ToolCallWatch
 from .translation import added_id, event_json
+from .wording import Client, result_text
 
 _BLANK_REPLY = "The model's reply was blank."
 
 
 class Recorder:
     def __init__(
-        self, sessions: BaseSessionService, session: Session, root_name: str, task: TurnTask
+        self,
+        sessions: BaseSessionService,
+        session: Session,
+        root_name: str,
+        show: Callable[[Entry], None],
+        delivered: Callable[[], Awaitable[None]],
     ) -> None:
+        """`show` hands an entry on, and `delivered` waits until all those have been taken."""
         self._append = partial(sessions.append_entry, session)
-        self._session, self._root_name, self._task = session, root_name, task
-        self._writer = TurnWriter(self._append, task.show, "")
+        self._session, self._root_name = session, root_name
+        self._show, self._delivered = show, delivered
+        self._writer = TurnWriter(self._append, show, "")
         """Replaced when the run begins, since ADK chooses the invocation's id."""
         self.model_calls: dict[Speaker, ModelCallWatch] = {}
         self.tool_calls: dict[str | None, ToolCallWatch] = {}
         self.summary_calls: dict[str, ModelCall] = {}
         """These three hold the calls whose events have not come yet."""
-        self.models: dict[str, BaseLlm] = {}
+        self.replayed: dict[str | None, RecordedResult] = {}
+        """The results that came from a recording, by call id."""
+        self.clients: dict[str, Client] = {}
+        """By agent: who words its requests."""
         self.agents_are_done = False
         self._converter = AdkConverter(session.events)
         self._nested_converter = AdkConverter()
@@ -43,6 +67,28 @@ class Recorder:
         self._drafts: dict[Speaker, list[Part]] = {}
         self._held_error: Event | None = None
         """ADK reports an exception before it raises it, so the event waits for the traceback."""
+
+    @property
+    def session_id(self) -> str:
+        return self._session.id
+
+    @property
+    def invocation_id(self) -> str:
+        return self._writer.invocation_id
+
+    def latest_reply(self, author: str) -> Event | None:
+        events = (each for each in reversed(self._session.log) if isinstance(each, Event))
+        whole = (e for e in events if not (e.error_code or e.turnscope.cut == "stopped"))
+        return next((e for e in whole if e.author == author and e.turnscope.model_call), None)
+
+    def unparsed_arguments(self, call_id: str | None) -> str | None:
+        """What the model sent, if our client could not read it. The call then has none."""
+        for event in reversed(self._writer.events):
+            for part in event.content.parts if event.content else ():
+                if part.function_call and part.function_call.id == call_id:
+                    details = (part.part_metadata or {}).get("turnscope", {})
+                    return cast(str | None, details.get("unparsedArguments"))
+        return None
 
     def watches(self, session: AdkSession) -> bool:
         return (session.user_id, session.id) == (self._session.user_id, self._session.id)
@@ -53,7 +99,7 @@ class Recorder:
         session = self._session
         numbers = {e.invocation_id: e.number for e in session.log if isinstance(e, TurnStarted)}
         earlier = [e for e in live_events(session.events) if e.invocation_id == invocation_id]
-        self._writer = TurnWriter(self._append, self._task.show, invocation_id, earlier)
+        self._writer = TurnWriter(self._append, self._show, invocation_id, earlier)
         number = numbers.get(invocation_id) or max(numbers.values(), default=0) + 1
         await self._writer.begin(self._root_name, number, session.state)
 
@@ -73,7 +119,7 @@ class Recorder:
         event = self._convert(source, parent_call_id)
         speaker = Speaker(event.author, event.branch, parent_call_id)
         if event.turnscope.observations:
-            self._describe_results(event)
+            self._describe_results(event, source)
         elif event.actions.compaction:
             event.turnscope.model_call = self.summary_calls.pop(event.id, None)
         elif is_abort(event):
@@ -87,13 +133,37 @@ class Recorder:
             return
         await self._add(event)
         if event.get_function_calls():
-            await self._task.delivered()  # ADK's sync tools hold up the loop.
+            await self._delivered()  # ADK's sync tools hold up the loop.
 
     async def note(self, note: Note, speaker: Speaker | None = None) -> None:
         if speaker:
             note.author, note.branch, note.parent_call_id = speaker
+            if isinstance(note, Retry):
+                self._drafts.pop(speaker, None)
         await self._release_error()
         await self._writer.write(note)
+
+    async def note_once(self, notice: Notice, speaker: Speaker) -> None:
+        """Once a session is enough."""
+        said = (each.message for each in self._session.log if isinstance(each, Notice))
+        if notice.message not in said:
+            await self.note(notice, speaker if speaker.author else None)
+
+    async def keep_waiting_call(self, call_id: str) -> None:
+        """ADK has no event for a long-running tool that returned nothing. A replay needs one."""
+        call = self.tool_calls[call_id]
+        await self.note(
+            ToolFinished(call_id=call_id, response=self._new_event(call.speaker)), call.speaker
+        )
+
+    async def keep_node_result(self, call_id: str, value: Any) -> None:
+        """A tool that is a workflow's node answers no model, so ADK has only an output for it."""
+        call, value = self.tool_calls.pop(call_id), storable(value)
+        asked = FunctionCall(id=call_id, name=call.name, args=call.args)
+        result = observe(asked, value, None)
+        result.observation.outcome = outcome = classify(value, call.args)
+        result.observation.reason = reason_for(outcome, value, call.args)
+        await self._add_hidden_result(call, result.observation, result.response)
 
     async def end(self, error: BaseException | None = None, *, stopped: bool = False) -> None:
         """A run that was refused before it began leaves nothing in the log."""
@@ -116,13 +186,15 @@ class Recorder:
         event.actions.state_delta = {}  # The tool's own result brings them.
         return event
 
-    def _describe_results(self, event: Event) -> None:
+    def _describe_results(self, event: Event, source: AdkEvent) -> None:
+        client = self.clients.get(event.author, self.clients.get(self._root_name))
         observations = event.turnscope.observations or ()
-        for observation, result in zip(observations, event.get_function_responses(), strict=True):
-            llm = self.models.get(event.author) or next(iter(self.models.values()), None)
-            observation.text = result_text(llm, result.response)
+        for observation, result in zip(observations, source.get_function_responses(), strict=True):
+            observation.text = storable(result_text(client, result))
             if call := self.tool_calls.pop(result.id, None):
                 call.describe(observation)
+                if call.replayed:
+                    self.replayed[result.id] = call.replayed
 
     async def _describe_reply(self, event: Event, speaker: Speaker) -> None:
         error = self._attach_call(event, speaker)
@@ -146,6 +218,12 @@ class Recorder:
             return None
         call.finish()
         record = event.turnscope.model_call = call.record
+        event.turnscope.cut = event.turnscope.cut or call.cut
+        if call.said:
+            record.reply = _if_changed(call.said, event)
+        if event.error_code and record.failed_usage and not event.usage_metadata:
+            *earlier, event.usage_metadata = record.failed_usage
+            record.failed_usage = earlier or None
         if record.instruction == self._instructions.get(speaker.author):
             record.instruction = None
         else:
@@ -174,12 +252,17 @@ class Recorder:
             cause = f"{failure.error_type}: {failure.message}"
             text = f"{cause}\n(The model never read this: ADK ends the turn when a tool raises.)"
             observation = Observation(call_id=call_id or call.name, tool=call.name, text=text)
-            call.describe(observation)
-            result = FunctionResponse(id=call_id, name=call.name, response={"error": cause})
-            content = Content(role="user", parts=[Part(function_response=result)])
-            event = self._new_event(call.speaker, content=content)
-            event.turnscope.hidden, event.turnscope.observations = True, [observation]
-            await self._add(event)
+            await self._add_hidden_result(call, observation, {"error": cause})
+
+    async def _add_hidden_result(
+        self, call: ToolCallWatch, observation: Observation, response: dict[str, Any]
+    ) -> None:
+        call.describe(observation)
+        result = FunctionResponse(id=observation.call_id, name=call.name, response=response)
+        content = Content(role="user", parts=[Part(function_response=result)])
+        event = self._new_event(call.speaker, content=content)
+        event.turnscope.hidden, event.turnscope.observations = True, [observation]
+        await self._add(event)
 
     async def _keep_failure(self, error: BaseException) -> None:
         failure, held = redacted_failure(error), self._held_error
@@ -227,6 +310,14 @@ def _latest_instructions(session: Session) -> dict[str, str | None]:
     events = (entry for entry in session.log if isinstance(entry, Event))
     calls = ((event.author, event.turnscope.model_call) for event in events)
     return {author: call.instruction for author, call in calls if call and call.instruction}
+
+
+def _if_changed(said: Content, event: Event) -> Content | None:
+    """ADK has given the calls their ids since, which is no change."""
+    calls = [part.function_call for part in said.parts if part.function_call]
+    for call, stored in zip(calls, event.get_function_calls(), strict=False):
+        call.id = call.id or stored.id
+    return None if said == event.content else said
 
 
 def _is_blank(event: Event) -> bool:

@@ -4,13 +4,17 @@ import re
 from typing import Any, TypeVar
 
 from google.adk.events import Event as AdkEvent
+from google.adk.models.llm_response import LlmResponse as AdkResponse
 from google.adk.sessions import Session as AdkSession
+from google.genai import types
 from pydantic import BaseModel
 
 from webui.base.foreign_json import validate_known
 from webui.base.records import Record
 from webui.log import Event
+from webui.log.content import Content, Part
 from webui.log.event import new_id
+from webui.log.response import LlmResponse
 from webui.runtime.sessions import Session
 from webui.runtime.tools.results import storable
 from webui.sources.imports.adk_events import UNKNOWN_FIELDS, read_event
@@ -47,6 +51,27 @@ def to_adk(model: type[Model], value: Record) -> Model:
     return model.model_validate(value.to_json())
 
 
+def our_reply(content: types.Content) -> Content:
+    """Each part keeps the fields that we lack, since Gemini wants its signatures back."""
+    parts = []
+    for given in content.parts or ():
+        part, unknown = validate_known(Part, storable(json_of(given)))
+        if unknown:
+            part.part_metadata = {**(part.part_metadata or {}), UNKNOWN_FIELDS: unknown}
+        parts.append(part)
+    return Content(role=content.role, parts=parts)
+
+
+def adk_response(response: LlmResponse) -> AdkResponse:
+    fields = {"content", "partial", "finish_reason", "usage_metadata", "model_version"}
+    data = response.model_dump(mode="json", by_alias=True, exclude_none=True, include=fields)
+    for part in data.get("content", {}).get("parts", ()):
+        metadata = part.pop("partMetadata", {})
+        _put_back(metadata.pop(UNKNOWN_FIELDS, {}), part)
+        part["partMetadata"] = metadata or None
+    return AdkResponse.model_validate(data)
+
+
 def adk_session(session: Session) -> AdkSession:
     return AdkSession(
         id=session.id,
@@ -62,10 +87,14 @@ def _adk_event(event: Event) -> AdkEvent:
     """The event as ADK made it: the fields that we lack go back to their places."""
     data = event.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"turnscope"})
     metadata = data.pop("customMetadata", {})
-    for path, value in metadata.pop(UNKNOWN_FIELDS, {}).items():
+    _put_back(metadata.pop(UNKNOWN_FIELDS, {}), data)
+    return AdkEvent.model_validate(data | {"customMetadata": metadata or None})
+
+
+def _put_back(fields: dict[str, Any], data: Any) -> None:
+    for path, value in fields.items():
         *way, name = re.findall(r"\w+", path)
-        place: Any = data
+        place = data
         for step in way:
             place = place[int(step) if step.isdigit() else step]
         place[name] = value
-    return AdkEvent.model_validate(data | {"customMetadata": metadata or None})

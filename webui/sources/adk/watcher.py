@@ -4,7 +4,7 @@ import inspect
 from contextvars import ContextVar
 from typing import Any
 
-from google.adk.agents import InvocationContext, LlmAgent
+from google.adk.agents import BaseAgent, InvocationContext, LlmAgent
 from google.adk.agents.callback_context import CallbackContext
 from google.adk.events import Event
 from google.adk.models.llm_request import LlmRequest
@@ -15,12 +15,15 @@ from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.function_tool import FunctionTool
 from google.adk.tools.tool_context import ToolContext
 
-from webui.log import Retry
+from webui.log import Note
 from webui.log.history import Speaker
 from webui.patches import http_clients as wire
 
-from .calls import ModelCallWatch, ToolCallWatch, text_of
+from .calls import ModelCallWatch, ToolCallWatch
+from .own_models import client_for, own_model
 from .recorder import Recorder
+from .translation import our_reply
+from .wording import text_of
 
 _running_call: ContextVar[str | None] = ContextVar("running_call", default=None)
 
@@ -50,34 +53,39 @@ class Watcher(BasePlugin):
         if parent_call and not event.partial:
             await self._recorder.record(event, parent_call)
 
+    async def before_agent_callback(self, *, agent: BaseAgent, **_: Any) -> None:
+        if isinstance(agent, LlmAgent):
+            self._recorder.clients[agent.name] = client_for(own_model(agent))
+
     async def before_model_callback(
         self, *, callback_context: CallbackContext, llm_request: LlmRequest
     ) -> None:
-        speaker = self._speaker(callback_context)
+        speaker = self.speaker(callback_context)
 
-        async def on_retry(retry: Retry) -> None:
-            await self._recorder.note(retry, speaker)
+        async def report(note: Note) -> None:
+            await self._recorder.note(note, speaker)
 
-        call = self._recorder.model_calls[speaker] = ModelCallWatch(llm_request, on_retry)
+        client = self._recorder.clients.get(speaker.author)
+        call = self._recorder.model_calls[speaker] = ModelCallWatch(llm_request, client, report)
         agent = callback_context.get_invocation_context().agent
         if isinstance(agent, LlmAgent):
-            self._recorder.models[agent.name] = agent.canonical_model
             call.record.instruction = _instruction(agent, llm_request)
         wire.listen(call)
 
     async def after_model_callback(
         self, *, callback_context: CallbackContext, llm_response: LlmResponse
     ) -> None:
-        if call := self._recorder.model_calls.get(self._speaker(callback_context)):
+        if call := self._recorder.model_calls.get(self.speaker(callback_context)):
             if llm_response.partial:
                 call.streamed()
             else:
                 call.finish()
+                call.said = our_reply(llm_response.content) if llm_response.content else None
 
     async def on_model_error_callback(
         self, *, callback_context: CallbackContext, llm_request: LlmRequest, error: BaseException
     ) -> None:
-        call = self._recorder.model_calls.get(self._speaker(callback_context))
+        call = self._recorder.model_calls.get(self.speaker(callback_context))
         if call and isinstance(error, Exception):  # ADK reports a cancellation here too.
             call.error = error
             call.finish()
@@ -89,14 +97,23 @@ class Watcher(BasePlugin):
         self._recorder.tool_calls[tool_context.function_call_id] = ToolCallWatch(
             name=tool.name,
             args=tool_args,
-            speaker=self._speaker(tool_context),
+            speaker=self.speaker(tool_context),
             is_agent=isinstance(tool, AgentTool),
             returns_nothing=_returns_nothing(tool),
+            actions=tool_context.actions,
         )
 
-    async def after_tool_callback(self, *, tool_context: ToolContext, **_: Any) -> None:
-        if call := self._recorder.tool_calls.get(tool_context.function_call_id):
-            call.finish()
+    async def after_tool_callback(
+        self, *, tool: BaseTool, tool_context: ToolContext, result: Any, **_: Any
+    ) -> None:
+        call_id = tool_context.function_call_id
+        if not (call_id and (call := self._recorder.tool_calls.get(call_id))):
+            return
+        call.finish()
+        if getattr(tool_context.node, "tool", None) is tool:
+            await self._recorder.keep_node_result(call_id, result)
+        elif tool.is_long_running and not result:
+            await self._recorder.keep_waiting_call(call_id)
 
     async def on_tool_error_callback(
         self, *, tool_context: ToolContext, error: BaseException, **_: Any
@@ -106,7 +123,7 @@ class Watcher(BasePlugin):
             call.error = error
             call.finish()
 
-    def _speaker(self, context: CallbackContext) -> Speaker:
+    def speaker(self, context: CallbackContext) -> Speaker:
         return Speaker(
             context.agent_name, context.branch, self._parent_calls.get(context.session.id)
         )

@@ -1,0 +1,139 @@
+"""Gives one model call to whoever is to answer it: a recording, our client, or ADK's class."""
+
+from collections.abc import Iterator
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from google.adk.models import BaseLlm
+from google.adk.models.llm_request import LlmRequest
+from google.adk.models.llm_response import LlmResponse
+
+from webui.base.errors import ModelError
+from webui.experiments.experiment import Experiment
+from webui.experiments.faults import REFUSED_TEMPERATURE
+from webui.log import Notice
+from webui.log.history import Speaker
+from webui.runtime import models
+from webui.runtime.agents.loop.generation import generate
+from webui.runtime.agents.prompt.stand_ins import stand_in_notices
+from webui.runtime.models.cache_config import ContextCacheConfig
+from webui.runtime.models.injected import injected_failure
+from webui.runtime.models.llm_request import ModelFault
+from webui.runtime.tools import google_search
+
+from .calls import ModelCallWatch
+from .own_models import Replies, is_replaced, lack_of
+from .recorder import Recorder
+from .search import SEARCH
+from .translation import adk_response, from_adk
+from .wording import body_of, built_in_tools, client_of, our_request
+
+
+def needs_relay(own: BaseLlm, experiment: Experiment) -> bool:
+    """Otherwise ADK calls the app's model itself."""
+    is_changed = experiment.replay or experiment.model_fault() or experiment.is_stepping
+    return bool(is_replaced() or is_changed or lack_of(own))
+
+
+@dataclass(frozen=True, slots=True)
+class RelayedCall:
+    """An agent's call, or the summariser's, whose speaker has no name."""
+
+    own: BaseLlm
+    speaker: Speaker
+    watch: ModelCallWatch
+    experiment: Experiment
+    recorder: Recorder
+
+    async def generate(self, request: LlmRequest, stream: bool) -> Replies:
+        experiment, speaker = self.experiment, self.speaker
+        if speaker.author:
+            if experiment.is_stepping:
+                await experiment.before_model(
+                    speaker.author, body_of(request, self.watch.record.client)
+                )
+            await experiment.order.wait_until_due(speaker.branch)
+        self.watch.restart()
+        if experiment.will_replay(speaker):
+            yield self._replayed(request)
+            return
+        source = self._from_our_client if is_replaced() else self._from_own_model
+        async with aclosing(source(request, stream)) as responses:
+            async for response in responses:
+                yield response
+
+    def _replayed(self, request: LlmRequest) -> LlmResponse:
+        """The request is worded as the recorded one was, so that only real changes differ."""
+        replay, call = self.experiment.replay, self.watch.record
+        assert replay
+        recorded = (each for each in replay.unused_replies if each.agent == self.speaker.author)
+        client = next((each.client for each in recorded), call.client)
+        body = body_of(request, client, self._replayed_texts(request))
+        reply = replay.reply(self.speaker, body)
+        call.model, call.scripted, call.origin = reply.model, reply.scripted, "replayed"
+        call.client, call.request = client, body | {"model": reply.model}
+        self.watch.cut = reply.response.turnscope.cut
+        return adk_response(reply.response)
+
+    def _replayed_texts(self, request: LlmRequest) -> dict[str | None, str]:
+        """Where LiteLlm wrote a Python repr, since a recording holds only the JSON."""
+        parts = (part for content in request.contents for part in content.parts or ())
+        return {
+            result.id: recorded.observation.text
+            for result in filter(None, (part.function_response for part in parts))
+            if (recorded := self.recorder.replayed.get(result.id))
+            and recorded.response == result.response
+            and recorded.observation
+            and recorded.observation.text.startswith("{'")
+        }
+
+    async def _from_our_client(self, given: LlmRequest, stream: bool) -> Replies:
+        experiment, author, llm = self.experiment, self.speaker.author, models.OpenAILlm()
+        request = our_request(given)
+        request.call, request.report = self.watch.record, self.watch.report
+        if author:
+            request.cache_key = experiment.cache_key(f"{self.recorder.session_id}/{author}")
+            request.invocation_id = self.recorder.invocation_id
+            request.previous_reply = self.recorder.latest_reply(author)
+            if given.cache_config:
+                request.cache_config = from_adk(ContextCacheConfig, given.cache_config)
+            if fault := experiment.model_fault():
+                request.fault = experiment.fire_model_fault
+                if fault.kind == "temperature" and request.config.temperature is None:
+                    request.config.temperature = REFUSED_TEMPERATURE
+        for notice in _stand_in_notices(given, request, llm):
+            await self.recorder.note_once(notice, self.speaker)
+        async with aclosing(generate(llm, request, stream=stream)) as responses:
+            async for response in responses:
+                self.watch.cut = response.turnscope.cut
+                yield adk_response(response)
+
+    async def _from_own_model(self, request: LlmRequest, stream: bool) -> Replies:
+        if lack := lack_of(self.own):
+            raise lack
+        if self.speaker.author and (fault := self.experiment.fire_model_fault()):
+            self.watch.record.origin = "injected"
+            raise _injected(fault, self.own)
+        async with aclosing(self.own.generate_content_async(request, stream)) as responses:
+            async for response in responses:
+                yield response
+
+
+def _injected(fault: ModelFault, own: BaseLlm) -> ModelError:
+    failure = injected_failure(fault)
+    return failure.error_type(
+        f"{failure.words} It was raised in place of {client_of(own)}, "
+        "so that class had no chance to retry.",
+        remedy="To see retries and adaptations, pick a model at the top or add --model.",
+    )
+
+
+def _stand_in_notices(
+    given: LlmRequest, request: models.LlmRequest, llm: models.BaseLlm
+) -> Iterator[Notice]:
+    if SEARCH in given.tools_dict.values():
+        request.tools_dict = {SEARCH.name: google_search}
+    yield from stand_in_notices(request, llm)
+    if lost := built_in_tools(given):
+        message = f"Not offered to the model, since they run inside Gemini: {', '.join(lost)}."
+        yield Notice(code="built_in_not_offered", message=message)

@@ -1,0 +1,107 @@
+"""Adapts an `Experiment`, and the user's choice of model, to ADK's plugin hooks.
+
+Other turns share the app's agents, so a change goes into a copy, which only this run's context
+holds. ADK reads an agent's model, instruction and tools from there.
+"""
+
+from contextlib import aclosing
+from typing import Any
+
+from google.adk.agents import BaseAgent, LlmAgent
+from google.adk.agents.callback_context import CallbackContext
+from google.adk.models.llm_request import LlmRequest
+from google.adk.plugins import BasePlugin
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.google_search_tool import GoogleSearchTool
+from google.adk.tools.tool_context import ToolContext
+
+from webui.experiments.experiment import Experiment
+from webui.experiments.recording import Recording
+
+from .model_calls import RelayedCall, needs_relay
+from .own_models import Relay, Replies, Unresolved, is_replaced, own_model
+from .recorder import Recorder
+from .search import SEARCH
+from .tool_calls import DivertedCall
+from .watcher import Watcher
+
+
+class ExperimentPlugin(BasePlugin):
+    """It follows the `Watcher`, whose records of the calls it fills in."""
+
+    def __init__(self, experiment: Experiment, recorder: Recorder, watcher: Watcher) -> None:
+        super().__init__(name="turnscope_experiment")
+        self._experiment, self._recorder, self._watcher = experiment, recorder, watcher
+        recorded = experiment.replay.unused_replies if experiment.replay else []
+        goes_to_our_client = is_replaced() and not isinstance(experiment.setup.replay, Recording)
+        self._has_our_search = goes_to_our_client or any(not each.client for each in recorded)
+        self._written: dict[str, Any] = {}
+        """The agents' own instructions, where the experiment has others."""
+
+    async def before_agent_callback(
+        self, *, agent: BaseAgent, callback_context: CallbackContext
+    ) -> None:
+        if not isinstance(agent, LlmAgent):
+            return
+        changes: dict[str, Any] = {}
+        if isinstance(own := own_model(agent), Unresolved):
+            changes["model"] = own
+        if self._has_our_search and any(isinstance(t, GoogleSearchTool) for t in agent.tools):
+            changes["tools"] = [
+                SEARCH if isinstance(tool, GoogleSearchTool) else tool for tool in agent.tools
+            ]
+        if agent.name in self._experiment.setup.instructions:
+            self._written[agent.name] = agent.instruction
+            changes["instruction"] = self._instruction(callback_context)
+        if changes:
+            callback_context._invocation_context.agent = agent.model_copy(update=changes)
+
+    async def before_model_callback(
+        self, *, callback_context: CallbackContext, llm_request: LlmRequest
+    ) -> None:
+        """The relay is there only from now until the call begins."""
+        ctx, speaker = callback_context._invocation_context, self._watcher.speaker(callback_context)
+        if not isinstance(ctx.agent, LlmAgent):
+            return
+        agent, own = ctx.agent, own_model(ctx.agent)
+        if isinstance(agent.model, Relay):  # A callback answered in the last call's place.
+            agent = ctx.agent = agent.model_copy(update={"model": own})
+        if not needs_relay(own, self._experiment):
+            return
+        watch = self._recorder.model_calls[speaker]
+        call = RelayedCall(own, speaker, watch, self._experiment, self._recorder)
+
+        async def generate(request: LlmRequest, stream: bool) -> Replies:
+            ctx.agent = agent
+            async with aclosing(call.generate(request, stream)) as responses:
+                async for response in responses:
+                    if agent.name in self._written:
+                        agent.instruction = self._instruction(callback_context)
+                    yield response
+
+        relay = Relay(model=own.model, own=own, generate=generate)
+        ctx.agent = agent.model_copy(update={"model": relay})
+
+    async def before_tool_callback(
+        self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: ToolContext
+    ) -> dict[str, Any] | None:
+        if sent := self._recorder.unparsed_arguments(tool_context.function_call_id):
+            return {"error": f"The arguments for {tool.name} are not a JSON object: {sent}"}
+        if is_replaced() or not self._experiment.is_idle:
+            watch = self._recorder.tool_calls[tool_context.function_call_id]
+            ours = [self._watcher, self]
+            DivertedCall(tool, tool_context, watch, self._experiment, ours).divert()
+        return None
+
+    async def after_tool_callback(self, *, tool_context: ToolContext, result: Any, **_: Any) -> Any:
+        """A recorded result has been through the app's callbacks once."""
+        watch = self._recorder.tool_calls.get(tool_context.function_call_id)
+        return result if watch and watch.replayed else None
+
+    def _instruction(self, context: CallbackContext) -> Any:
+        """For the agent's next call. One that a function gave is still not a template."""
+        written = self._written[context.agent_name]
+        if isinstance(written, str):
+            return self._experiment.instruction(self._watcher.speaker(context), written)
+        changed = self._experiment.instruction(self._watcher.speaker(context), "")
+        return (lambda _: changed) if changed else written

@@ -1,0 +1,137 @@
+"""Puts what an `Experiment` decides in the place of a tool's own run.
+
+ADK's hook before a tool comes too early for that: the agent's own callbacks and the user's
+approval follow it, and an exception from it never reaches the app's error callbacks.
+"""
+
+import copy
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from google.adk.plugins import BasePlugin
+from google.adk.plugins.plugin_manager import PluginManager
+from google.adk.tools.agent_tool import AgentTool
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.tool_context import ToolContext
+from google.adk.workflow import Workflow
+from google.genai import types
+
+from webui.base.errors import ToolError
+from webui.base.plain import plain
+from webui.experiments.experiment import Experiment, HeldBack, Supplied, ToolCall
+from webui.experiments.faults import Fault
+from webui.experiments.recording import RecordedResult
+from webui.runtime.tools.base_tool import DEFAULT_TIMEOUT
+from webui.sources.imports.adk_events import CONTROL_TOOLS
+
+from .calls import ToolCallWatch
+from .translation import to_adk
+
+Run = Callable[[], Awaitable[Any]]
+
+_current: ContextVar["DivertedCall | None"] = ContextVar("diverted_call", default=None)
+
+
+@dataclass(frozen=True, slots=True)
+class DivertedCall:
+    tool: BaseTool
+    context: ToolContext
+    watch: ToolCallWatch
+    experiment: Experiment
+    our_plugins: list[BasePlugin]
+
+    def divert(self) -> None:
+        """Call it in the task that is about to run the tool."""
+        run = self.tool.run_async
+        if not (isinstance(run, _Detour) and run.tool is self.tool):
+            self.tool.run_async = _Detour(self.tool, run)  # type: ignore[method-assign]
+        _current.set(self)
+
+    async def answer(self, args: dict[str, Any], run: Run) -> Any:
+        order, branch = self.experiment.order, self.context.branch
+        await order.wait_until_due(branch)
+        if not _runs_agents(self.tool):
+            with order.in_tool(branch):
+                return await self._answer(args, run)
+        if isinstance(self.tool, AgentTool) and not self.tool.include_plugins:
+            run = partial(self._run_with_our_plugins, args)
+        result = await self._answer(args, run)
+        await order.wait_until_due(branch)  # Its own events have come between.
+        return result
+
+    async def _answer(self, args: dict[str, Any], run: Run) -> Any:
+        watch, approval = self.watch, self.context.tool_confirmation
+        call = ToolCall(
+            self.context.agent_name,
+            self.tool.name,
+            args,
+            confirmed=approval.confirmed if approval else None,
+            is_harmless=self.tool.name in CONTROL_TOOLS or _runs_agents(self.tool),
+        )
+        interception = await self.experiment.intercept(call)
+        watch.restart()
+        match interception:
+            case None:
+                return await run()
+            case Supplied(value):
+                watch.origin = "edited"
+                return value
+            case HeldBack() as held:
+                watch.origin, watch.injection = "injected", "held_back"
+                return {"error": str(held)}  # An exception would end ADK's turn.
+            case Fault() as fault:
+                watch.origin, watch.injection = "injected", fault.injection
+                return fault.result(DEFAULT_TIMEOUT)
+            case RecordedResult() as result:
+                if result.ran_agent:
+                    await run()  # For the sake of its events, which the edited result follows.
+                return await self._repeat(result)
+
+    async def _repeat(self, result: RecordedResult) -> Any:
+        context, observation = self.context, result.observation
+        self.watch.replayed = result
+        for name, part in result.artifacts.items():
+            await context.save_artifact(name, to_adk(types.Part, part))
+        context.state.update(plain(result.actions.state_delta))  # `plain` makes a deep copy.
+        for name in ("transfer_to_agent", "escalate", "skip_summarization"):
+            setattr(context.actions, name, getattr(result.actions, name))
+        if question := result.confirmation:
+            context.request_confirmation(hint=question.hint, payload=question.payload)
+        if observation and observation.reason == "raised" and observation.value is None:
+            raise ToolError(result.response["error"])
+        if observation is None:
+            return None
+        response = plain(result.response)
+        is_wrapped = response.keys() == {"result"} and not isinstance(response["result"], dict)
+        return response["result"] if is_wrapped else response
+
+    async def _run_with_our_plugins(self, args: dict[str, Any]) -> Any:
+        """The tool keeps the app's plugins from its agent. Ours must still meet its calls."""
+        tool: Any = copy.copy(self.tool)
+        tool.include_plugins = True
+        context = copy.copy(self.context)
+        context._invocation_context = context._invocation_context.model_copy(
+            update={"plugin_manager": PluginManager(self.our_plugins)}
+        )
+        return await type(tool).run_async(tool, args=args, tool_context=context)
+
+
+@dataclass(frozen=True, slots=True)
+class _Detour:
+    """One tool's `run_async`. Every call but the diverted one goes straight through."""
+
+    tool: BaseTool
+    run: Callable[..., Awaitable[Any]]
+
+    async def __call__(self, *, args: dict[str, Any], tool_context: ToolContext) -> Any:
+        run, call = partial(self.run, args=args, tool_context=tool_context), _current.get()
+        if call and call.tool is self.tool and call.context is tool_context:
+            return await call.answer(args, run)
+        return await run()
+
+
+def _runs_agents(tool: BaseTool) -> bool:
+    return isinstance(tool, AgentTool) or isinstance(getattr(tool, "node", None), Workflow)
