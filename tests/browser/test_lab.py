@@ -355,19 +355,6 @@ async def test_a_test_is_replaced_only_on_request(tab, clerks):
     assert "Price of jam?" in path.read_text("utf-8")
 
 
-async def test_a_real_adk_app_has_experiments_off_with_the_reason(tab, serve):
-    pytest.importorskip("google.adk")
-    await tab.open(serve({"theirs/agent.py": ADK_APP}))
-    await tab.send("hello")
-    for name in ("faults", "step-through", "lab.edit_and_rerun", "evals.save_as_test"):
-        await expect(tab.get(name)).to_be_disabled()
-        await expect(tab.get(name)).to_have_attribute("title", re.compile("only watches"))
-    for name in ("sweep", "tools", "evals"):
-        await tab.show_panel(name)
-        await expect(tab.get(f"panel-{name}")).to_contain_text("only watches")
-        await expect(tab.page.locator(".q-menu")).to_have_count(0)
-
-
 async def test_in_chinese_on_a_small_dark_screen(new_tab, examples):
     tab = await new_tab(locale="zh-CN", dark=True, size=(1280, 720))
     await tab.open(examples, app="researcher")

@@ -119,17 +119,16 @@ root_agent = clerk
 }
 
 
+def adk_env(provider):
+    """A `.env` that leads ADK's model classes, and our client, to `provider`."""
+    keys = {"OPENAI_API_KEY": provider.key, "GOOGLE_API_KEY": provider.key}
+    return dotenv({"OPENAI_BASE_URL": provider.url, "NO_GCE_CHECK": "true", **keys})
+
+
 def adk_files(provider, *names):
-    """The apps, each with a `.env` that leads ADK's model classes to `provider`."""
-    env = {
-        "OPENAI_BASE_URL": provider.url,
-        "OPENAI_API_KEY": provider.key,
-        "GOOGLE_API_KEY": provider.key,
-        "NO_GCE_CHECK": "true",
-    }
     files = {}
     for name in names:
         files[f"{name}/__init__.py"] = "from . import agent\n"
         files[f"{name}/agent.py"] = _START + ADK_APPS[name]
-        files[f"{name}/.env"] = dotenv(env)
+        files[f"{name}/.env"] = adk_env(provider)
     return files

@@ -21,6 +21,7 @@ _COMMANDS = {
     "doctor": "doctor",
     "eval": "evaluate",
     "export": "export",
+    "import": "import_",
     "api_server": "api_server",
 }
 """The command's function, by the name of the command and its module."""

@@ -1,4 +1,4 @@
-"""Finds the folders that hold an `agent.py`, or sessions without one."""
+"""Finds the folders that hold an app, or sessions without one."""
 
 import os
 from collections import Counter
@@ -12,8 +12,11 @@ from webui.base.paths import BUNDLED_APPS
 from .services import DATABASE_FILE
 
 AGENT_FILE = "agent.py"
+CONFIG_FILE = "root_agent.yaml"
+"""ADK's way to define an app with no code."""
 DATA_FOLDER = ".turnscope"
 
+_APP_FILES = {AGENT_FILE, CONFIG_FILE}
 _NEVER_APPS = {"__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
 
@@ -30,7 +33,7 @@ class AppFolder:
 
     @property
     def has_code(self) -> bool:
-        return (self.path / AGENT_FILE).is_file()
+        return any(os.path.isfile(self.path / name) for name in _APP_FILES)  # noqa: PTH113
 
     @property
     def bundled(self) -> bool:
@@ -51,12 +54,13 @@ def find_apps(directory: Path) -> dict[str, AppFolder]:
 def served_directory(given: Path) -> Path:
     """The absolute folder that the user means, who may have named the `agent.py` in it."""
     path = given.expanduser().resolve()
-    if path.name == AGENT_FILE and path.is_file():
+    if path.name in _APP_FILES and path.is_file():
         return path.parent
     if not path.is_dir():
         problem = "is a file, not a folder" if path.exists() else "does not exist"
         raise SettingsError(
-            f"{given} {problem}.", remedy=f"Name a folder that holds an {AGENT_FILE}."
+            f"{given} {problem}.",
+            remedy=f"Name a folder that holds an {AGENT_FILE} or a {CONFIG_FILE}.",
         )
     return path
 
@@ -65,7 +69,7 @@ def _app_folders(directory: Path) -> Iterator[AppFolder]:
     for current, folders, files in os.walk(directory):
         path = Path(current)
         here = AppFolder(path, "/".join(path.relative_to(directory).parts[:-1]))
-        if AGENT_FILE in files:
+        if _APP_FILES.intersection(files):
             folders.clear()  # An agent.py further down is a sub-agent.
             yield here
         elif path != directory and _ENVIRONMENT_MARKERS.intersection([*files, *folders]):
@@ -76,5 +80,5 @@ def _app_folders(directory: Path) -> Iterator[AppFolder]:
             folders[:] = [name for name in folders if name[0] != "." and name not in _NEVER_APPS]
             # The walk does not follow links, which may form a cycle; a link to an app still counts.
             for link in (path / name for name in folders):
-                if os.path.islink(link) and os.path.isfile(link / AGENT_FILE):  # noqa: PTH113, PTH114
+                if os.path.islink(link) and AppFolder(link).has_code:  # noqa: PTH114
                     yield AppFolder(link, "/".join(path.relative_to(directory).parts))

@@ -40,9 +40,21 @@ class AppModules:
         self.builtins = {**vars(builtins), "__import__": self._import}
 
     def import_agent(self) -> ModuleType:
-        importlib.invalidate_caches()
-        sys.meta_path.insert(0, self)
+        self._install()
         return importlib.import_module(f"{self._package}.agent")
+
+    def owns(self, name: str) -> bool:
+        """Whether `import name` in the app's code would find a module of the app's."""
+        return self._private_name(name.partition(".")[0]) is not None
+
+    def import_own(self, name: str) -> ModuleType:
+        self._install()
+        return self._import(name, fromlist=["__name__"])
+
+    def _install(self) -> None:
+        if self not in sys.meta_path:
+            importlib.invalidate_caches()
+            sys.meta_path.insert(0, self)
 
     def discard(self) -> None:
         # A new list, since another thread may be going through the old one.

@@ -11,7 +11,7 @@ from tests.support.provider import call, error
 from tests.support.server import PATIENCE, served, turnscope, write_files
 
 
-def test_run_answers_with_a_verdict_and_refuses_faults(tmp_path, provider):
+def test_run_answers_with_a_verdict_and_takes_faults(tmp_path, provider):
     app = write_files(tmp_path, adk_files(provider, "shop")) / "shop"
     provider.queue(call("stock", item="gold"), "We have 12 bars, at 950 each.", "")
     invented = turnscope("run", app, "Gold?", "--session-id", "s")
@@ -23,9 +23,10 @@ def test_run_answers_with_a_verdict_and_refuses_faults(tmp_path, provider):
     assert "blank" in blank.stderr
     assert provider.requests[-1]["messages"][1]["content"] == "Gold?"
 
-    refused = turnscope("run", app, "Gold?", "--fault", "stock=error")
-    assert refused.returncode == 2
-    assert "only watches" in refused.stderr
+    provider.queue(call("stock", item="tea"), "We have 12.")
+    broken = turnscope("run", app, "Tea?", "--fault", "stock=empty")
+    assert broken.returncode == 3
+    assert provider.requests[-1]["messages"][-1]["content"] == '{"result": ""}'
 
 
 def test_the_api_gives_what_adks_models_accept(tmp_path, provider):

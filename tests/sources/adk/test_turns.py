@@ -8,12 +8,8 @@ import pytest
 from tests.support.adk_apps import adk_files
 from tests.support.hosts import answer, until
 from tests.support.provider import Gate, Provider, Raw, Reply, call, error
-from webui.experiments.faults import Fault
-from webui.experiments.setup import TurnSetup
-from webui.hosting.errors import UnsupportedError
 from webui.insights.calls import Calls
 from webui.insights.verdicts import Verdicts
-from webui.runtime.errors import SettingsError
 from webui.runtime.events import CompactionFailed, Event, Notice, PendingCalls, Retry, TurnEnded
 from webui.runtime.types import Content, FunctionResponse, Part
 
@@ -342,13 +338,10 @@ async def test_each_app_has_its_own_key_and_none_is_logged(host_of, provider):
 async def test_a_refused_turn_stores_nothing(adk_app):
     session = await adk_app("shop").create_session()
     stray = Content(parts=[Part(function_response=FunctionResponse(id="x", name="stock"))])
-    broken = TurnSetup(faults=[Fault.parse("stock=error")])
     for kind, words, options in [
         (ValueError, "not found", {"message": stray}),
         (ValueError, "empty", {"message": " "}),
         (ValueError, "no turn", {"invocation_id": "e-invented"}),
-        (UnsupportedError, "only watches", {"message": "Hi", "setup": broken}),
-        (SettingsError, "Leave out --model", {"message": "Hi", "setup": TurnSetup(model="other")}),
     ]:
         with pytest.raises(kind, match=words):
             await session.start(**options)

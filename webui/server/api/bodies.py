@@ -43,6 +43,9 @@ class CreateSession(Record):
     session_id: SessionId | None = None
     state: State | None = None
     events: list[dict[str, Any]] | None = Field(default=None, description="ADK events.")
+    options: dict[str, Any] | None = Field(
+        default=None, description="For ADK's cloud session services. Ours has none to apply."
+    )
 
 
 class UpdateSession(Record):

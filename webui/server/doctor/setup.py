@@ -14,7 +14,7 @@ from webui.base.paths import user_data_dir
 from webui.hosting.app import HostedApp
 from webui.hosting.backend import AgentModel
 from webui.hosting.discovery import find_apps, served_directory
-from webui.hosting.model_choices import connected_settings, models_of
+from webui.hosting.model_choices import connected_settings, lacks_model, models_of
 from webui.hosting.settings.env_file import env_candidates, read_env_file
 from webui.patches.environment import OwnVariables, exported, shell_variables
 from webui.runtime.models import ModelSettings, OpenAILlm, redact
@@ -131,7 +131,7 @@ async def _check_group(
             yield fault("app", error)
         else:
             yield ok("app", "app_loads", name=app.name)
-            if "choose_model" not in (await app.load()).abilities:
+            if (await app.load()).source == "adk" and not (model or await lacks_model(app)):
                 yield note("model", "adk_models", name=app.name)
         for warning in app.warnings:
             if warning != app.code.stall_warning:

@@ -16,7 +16,7 @@ from google.genai import types
 
 from webui.base.concurrency import exit_as_error
 from webui.hosting.app_info import AppInfo
-from webui.hosting.backend import as_app
+from webui.hosting.backend import AgentModel, as_app
 from webui.hosting.driver import TurnRequest
 from webui.hosting.services import StoredServices
 from webui.log import Entry, Event, Observation, TurnEnded, live_events
@@ -68,12 +68,16 @@ class AdkBackend:
             async for entry in entries:
                 yield entry
 
-    def models(self) -> list[OpenAILlm]:
+    def models(self) -> list[AgentModel]:
         """Where an agent has a model that ADK can reach, ADK calls it and we do not."""
-        if is_replaced():
-            return [OpenAILlm()]
-        owns = map(own_model, llm_agents(self._owner.agent))
-        return [Unreachable(model=own.model, lack=lack) for own in owns if (lack := lack_of(own))]
+        found = []
+        for agent in llm_agents(self._owner.agent):
+            own, needs_tool_calls = own_model(agent), bool(agent.tools or agent.sub_agents)
+            if is_replaced():
+                found.append(AgentModel(OpenAILlm(), needs_tool_calls))
+            elif lack := lack_of(own):
+                found.append(AgentModel(Unreachable(model=own.model, lack=lack), needs_tool_calls))
+        return found
 
     async def try_tool(
         self, name: str, args: dict[str, Any], session: Session, services: StoredServices

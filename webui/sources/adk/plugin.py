@@ -22,7 +22,7 @@ from .model_calls import RelayedCall, needs_relay
 from .own_models import Relay, Replies, Unresolved, is_replaced, own_model
 from .recorder import Recorder
 from .search import SEARCH
-from .tool_calls import DivertedCall
+from .tool_calls import DivertedCall, is_sealed
 from .watcher import Watcher
 
 
@@ -87,7 +87,7 @@ class ExperimentPlugin(BasePlugin):
     ) -> dict[str, Any] | None:
         if sent := self._recorder.unparsed_arguments(tool_context.function_call_id):
             return {"error": f"The arguments for {tool.name} are not a JSON object: {sent}"}
-        if is_replaced() or not self._experiment.is_idle:
+        if is_sealed(tool) or not self._experiment.is_idle:
             watch = self._recorder.tool_calls[tool_context.function_call_id]
             ours = [self._watcher, self]
             DivertedCall(tool, tool_context, watch, self._experiment, ours).divert()

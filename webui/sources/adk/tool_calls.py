@@ -56,7 +56,7 @@ class DivertedCall:
         if not _runs_agents(self.tool):
             with order.in_tool(branch):
                 return await self._answer(args, run)
-        if isinstance(self.tool, AgentTool) and not self.tool.include_plugins:
+        if is_sealed(self.tool):
             run = partial(self._run_with_our_plugins, args)
         result = await self._answer(args, run)
         await order.wait_until_due(branch)  # Its own events have come between.
@@ -109,7 +109,7 @@ class DivertedCall:
         return response["result"] if is_wrapped else response
 
     async def _run_with_our_plugins(self, args: dict[str, Any]) -> Any:
-        """The tool keeps the app's plugins from its agent. Ours must still meet its calls."""
+        """Without them its agent would miss the chosen model, and run its tools in a replay."""
         tool: Any = copy.copy(self.tool)
         tool.include_plugins = True
         context = copy.copy(self.context)
@@ -131,6 +131,11 @@ class _Detour:
         if call and call.tool is self.tool and call.context is tool_context:
             return await call.answer(args, run)
         return await run()
+
+
+def is_sealed(tool: BaseTool) -> bool:
+    """Whether it keeps the app's plugins from its agent."""
+    return isinstance(tool, AgentTool) and not tool.include_plugins
 
 
 def _runs_agents(tool: BaseTool) -> bool:

@@ -40,7 +40,6 @@ async def _fill(page: Page, button: ui.button) -> None:
     button.set_visibility(app is not None)
     if app is None or not page.project.can("choose_model"):
         _show(button, ", ".join(own_models(page)) or t("models.own"), "real")
-        ui.label(t("models.chosen_in_code")).classes("menu-note muted small")
         return
     try:
         settings = app.model_settings()
@@ -126,10 +125,16 @@ def invitation(page: Page) -> None:
         except SettingsError as error:
             ui.label(str(problem_of(error))).classes("callout red private")
             return
-        if lacking:
-            with kit.testid(kit.box("callout blue vstack model-invitation"), "model-invitation"):
-                ui.label(t("models.invitation"))
-                kit.button(t("models.connect"), lambda: ConnectDialog(page), "primary")
+        if not lacking:
+            return
+        own, offers = ", ".join(own_models(page)), model_choices(page.project.require_app())
+        with kit.testid(kit.box("callout blue vstack model-invitation"), "model-invitation"):
+            ui.label(t("models.unreachable", names=own) if own else t("models.invitation"))
+            for name in offers if own else ():
+                label = t("models.run_on", model=t("models.demo") if name == DEMO_MODEL else name)
+                kit.button(label, partial(_choose, page, name), "primary", "model-offer")
+            style = "" if own and offers else "primary"
+            kit.button(t("models.connect"), lambda: ConnectDialog(page), style)
 
     page.live(build, "app")
 
