@@ -1,7 +1,5 @@
 """Faults, forks, sweeps, stepping and trying a tool, as a user does them."""
 
-import re
-
 import pytest
 from playwright.async_api import expect
 
@@ -28,13 +26,6 @@ def quote(item: str, count: int, size: Literal["small", "large"] = "small",
     return f"{60 // count} for {count} {size} {item}, gift {gift}, extras {extras}"
 root = LlmAgent(name="clerk", instruction="Be a clerk.", tools=[lookup, quote])
 '''
-ADK_APP = """
-from google.adk.agents import LlmAgent
-from google.genai import types
-def greet(callback_context):
-    return types.Content(role="model", parts=[types.Part(text="Hello.")])
-root_agent = LlmAgent(name="theirs", model="gemini-2.5-flash", before_agent_callback=greet)
-"""
 
 
 @pytest.fixture(scope="module")

@@ -122,3 +122,8 @@ def test_one_version_of_an_artifact_is_described(client, session):
 def test_a_body_without_its_content_type_is_told_so(client, sessions):
     refused = client.post(sessions, content=b'{"sessionId": "s"}')
     assert (refused.status_code, "Content-Type" in refused.text) == (422, True)
+
+
+def test_options_for_a_cloud_session_service_are_accepted(client, sessions):
+    created = client.post(sessions, json={"state": {"a": 1}, "options": {"ttl": "60s"}})
+    assert (created.status_code, created.json()["state"]["a"]) == (200, 1)

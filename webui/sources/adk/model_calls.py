@@ -26,7 +26,7 @@ from .own_models import Replies, is_replaced, lack_of
 from .recorder import Recorder
 from .search import SEARCH
 from .translation import adk_response, from_adk
-from .wording import body_of, built_in_tools, client_of, our_request
+from .wording import body_of, built_in_tools, client_of, expects_thoughts, our_request
 
 
 def needs_relay(own: BaseLlm, experiment: Experiment) -> bool:
@@ -73,7 +73,8 @@ class RelayedCall:
         call.model, call.scripted, call.origin = reply.model, reply.scripted, "replayed"
         call.client, call.request = client, body | {"model": reply.model}
         self.watch.cut = reply.response.turnscope.cut
-        return adk_response(reply.response)
+        with_thoughts = bool(client) or expects_thoughts(request, self.own)
+        return adk_response(reply.response, with_thoughts=with_thoughts)
 
     def _replayed_texts(self, request: LlmRequest) -> dict[str | None, str]:
         """Where LiteLlm wrote a Python repr, since a recording holds only the JSON."""
@@ -106,7 +107,7 @@ class RelayedCall:
         async with aclosing(generate(llm, request, stream=stream)) as responses:
             async for response in responses:
                 self.watch.cut = response.turnscope.cut
-                yield adk_response(response)
+                yield adk_response(response, with_thoughts=expects_thoughts(given, self.own))
 
     async def _from_own_model(self, request: LlmRequest, stream: bool) -> Replies:
         if lack := lack_of(self.own):

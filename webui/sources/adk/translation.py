@@ -22,6 +22,7 @@ from webui.sources.imports.adk_events import UNKNOWN_FIELDS, read_event
 Model = TypeVar("Model", bound=BaseModel)
 
 _ADDED = "turnscope-"
+_THOUGHTS = "turnscopeThoughts"
 
 
 def added_id() -> str:
@@ -35,7 +36,9 @@ def json_of(value: BaseModel) -> Any:
 
 def event_json(event: AdkEvent) -> Any:
     """With no key in it."""
-    return storable(json_of(event))
+    data = storable(json_of(event))
+    _unfold_thoughts(data.get("content", {}))
+    return data
 
 
 def our_event(event: AdkEvent) -> Event:
@@ -54,22 +57,52 @@ def to_adk(model: type[Model], value: Record) -> Model:
 def our_reply(content: types.Content) -> Content:
     """Each part keeps the fields that we lack, since Gemini wants its signatures back."""
     parts = []
-    for given in content.parts or ():
-        part, unknown = validate_known(Part, storable(json_of(given)))
+    for given in storable(parts_json(content)):
+        part, unknown = validate_known(Part, given)
         if unknown:
             part.part_metadata = {**(part.part_metadata or {}), UNKNOWN_FIELDS: unknown}
         parts.append(part)
     return Content(role=content.role, parts=parts)
 
 
-def adk_response(response: LlmResponse) -> AdkResponse:
+def parts_json(content: types.Content) -> list[Any]:
+    data = json_of(content)
+    _unfold_thoughts(data)
+    return list(data.get("parts", ()))
+
+
+def adk_response(response: LlmResponse, *, with_thoughts: bool) -> AdkResponse:
     fields = {"content", "partial", "finish_reason", "usage_metadata", "model_version"}
     data = response.model_dump(mode="json", by_alias=True, exclude_none=True, include=fields)
     for part in data.get("content", {}).get("parts", ()):
         metadata = part.pop("partMetadata", {})
         _put_back(metadata.pop(UNKNOWN_FIELDS, {}), part)
         part["partMetadata"] = metadata or None
+    if not (with_thoughts or response.partial):
+        _fold_thoughts(data.get("content", {}))
     return AdkResponse.model_validate(data)
+
+
+def _fold_thoughts(content: dict[str, Any]) -> None:
+    """Gemini gives no thoughts unless asked, so callbacks take the first part for the answer.
+
+    They ride in its metadata, since the log shows them and some providers want them back.
+    """
+    thoughts = [part for part in content.get("parts", ()) if part.get("thought")]
+    rest = [part for part in content.get("parts", ()) if not part.get("thought")]
+    if thoughts and rest:
+        rest[0]["partMetadata"] = {**(rest[0]["partMetadata"] or {}), _THOUGHTS: thoughts}
+        content["parts"] = rest
+
+
+def _unfold_thoughts(content: dict[str, Any]) -> None:
+    thoughts = []
+    for part in content.get("parts", ()):
+        if _THOUGHTS in part.get("partMetadata", ()):
+            thoughts += part["partMetadata"].pop(_THOUGHTS)
+            part["partMetadata"] = part["partMetadata"] or None
+    if thoughts:
+        content["parts"] = [*thoughts, *content["parts"]]
 
 
 def adk_session(session: Session) -> AdkSession:

@@ -10,10 +10,11 @@ from google.adk.models import BaseLlm, Gemini
 from google.adk.models.llm_request import LlmRequest
 from google.genai import types as adk_types
 
+from webui.base.foreign_json import validate_known
 from webui.runtime import models, types
 from webui.runtime.models.wire import request_body
 
-from .translation import from_adk, json_of
+from .translation import from_adk, json_of, parts_json
 
 Client = str | None
 """The name of one of ADK's model classes, or None for our own client."""
@@ -99,6 +100,12 @@ def body_of(
     return body
 
 
+def expects_thoughts(request: LlmRequest, own: BaseLlm) -> bool:
+    """Whether the app's own model would put its reasoning in a reply."""
+    thinking = request.config.thinking_config
+    return client_of(own) == _LITELLM or bool(thinking and thinking.include_thoughts)
+
+
 def built_in_tools(request: LlmRequest) -> list[str]:
     """Those that run inside Gemini, such as `url_context`."""
     given = (name for tool in _tools(request) for name, value in tool if value is not None)
@@ -140,15 +147,15 @@ def _contents(given: list[adk_types.Content], client: Client) -> list[types.Cont
 
 
 def _content(content: adk_types.Content, client: Client) -> types.Content:
+    results = (part.function_response for part in content.parts or () if part.function_response)
     parts = []
-    for part in content.parts or ():
-        if result := part.function_response:
-            text = {"result": result_text(client, result)}
-            ours = types.FunctionResponse(id=result.id, name=result.name or "", response=text)
-            parts.append(types.Part(function_response=ours))
-            parts += (from_adk(types.Part, media) for media in result.parts or ())
-        else:
-            parts.append(from_adk(types.Part, part))
+    for data in parts_json(content):
+        media = data.get("functionResponse", {}).get("parts", ())
+        parts += (validate_known(types.Part, each)[0] for each in (data, *media))
+    for ours, result in zip(
+        filter(None, (p.function_response for p in parts)), results, strict=True
+    ):
+        ours.response = {"result": result_text(client, result)}
     return types.Content(role=content.role, parts=parts)
 
 
