@@ -1,19 +1,19 @@
 """Apps of the real google-adk package, in the page."""
 
-import re
-
 import pytest
 from playwright.async_api import expect
 
 from tests.support.adk_apps import ADK_ENV, adk_files
 from tests.support.provider import Gate, Provider, Reply, call
-from tests.support.server import write_files
+from tests.support.server import dotenv, write_files
 
 
 @pytest.fixture(scope="module")
 def adk(serve):
     with Provider() as provider:
-        server = serve(adk_files(provider, "brief"), ADK_ENV)
+        files = adk_files(provider, "brief", "shop")
+        files["shop/agent.py"] += "\nclerk.model = 'gemini-2.5-flash'"
+        server = serve(files | {"shop/.env": dotenv(provider.env)}, ADK_ENV)
         server.provider = provider
         yield server
 
@@ -28,13 +28,12 @@ async def test_every_panel_fills_and_an_approval_outlives_a_restart(tab, adk):
     )
     await tab.open(adk, app="brief")
     await tab.send("What is in stock?")
-    await expect(tab.get("verdict")).to_have_attribute("data-verdict", "matched")
+    await expect(tab.get("verdict")).to_have_attribute("data-verdict", "unverified")
     await expect(
         tab.get("observation").and_(tab.page.locator("[data-outcome=error]"))
     ).to_contain_text('{"error": "not sold here"}')
     experiment = tab.get("observation").first.get_by_test_id("lab.edit_and_rerun")
-    await expect(experiment).to_be_disabled()
-    await expect(experiment).to_have_attribute("title", re.compile("only watches"))
+    await expect(experiment).to_be_enabled()
     await tab.show_panel("cache")
     await expect(tab.get("hit-rate")).to_contain_text("85%")
     await tab.get("cache-call").first.click()
@@ -72,6 +71,24 @@ async def test_stop_and_a_tool_that_raises(tab, adk):
     await expect(tab.get("error")).to_contain_text("the shelf fell over")
     await expect(tab.get("observation")).to_have_attribute("data-outcome", "error")
     await tab.shot("adk-raised")
+
+
+async def test_with_no_gemini_key_another_model_is_offered_and_the_turn_can_be_forked(tab, adk):
+    adk.provider.reset()
+    adk.provider.queue(call("stock", item="tea"), "We have 417.", "We have 5.")
+    await tab.open(adk, app="shop")
+    await expect(tab.get("model-picker")).to_have_attribute("data-model", "missing")
+    await expect(tab.get("model-invitation")).to_contain_text("gemini-2.5-flash")
+    await tab.shot("adk-offer")
+    await tab.get("model-offer").click()
+    await expect(tab.get("model-picker")).to_have_attribute("data-model", "real")
+    await tab.send("Tea?")
+    await tab.get("observation").get_by_test_id("lab.edit_and_rerun").click()
+    await tab.get("fork-text").fill('{"count": 5}')
+    await tab.get("fork-run").click()
+    await expect(tab.get("reply").last).to_contain_text("We have 5.")
+    assert adk.provider.requests[-1]["messages"][-1]["content"] == '{"count": 5}'
+    await tab.shot("adk-fork")
 
 
 async def test_without_the_extra_the_card_gives_both_ways_forward(tab, serve, tmp_path):

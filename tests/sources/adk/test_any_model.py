@@ -29,7 +29,8 @@ from google.adk.agents import SequentialAgent
 from google.adk.apps.app import App, EventsCompactionConfig
 from google.adk.models import LlmResponse
 from google.adk.planners import BuiltInPlanner, PlanReActPlanner
-from google.adk.tools import *
+from google.adk.tools import AgentTool, FunctionTool, LongRunningFunctionTool, ToolContext
+from google.adk.tools import google_search, load_artifacts, load_memory, url_context
 from google.genai import types
 from pydantic import BaseModel
 
@@ -251,6 +252,23 @@ async def test_the_summariser_is_on_the_chosen_model_too(sample, provider):
     summary = (await say(session, "Hi")).entries[-1]
     assert summary.actions.compaction.compacted_content.text == "They met."
     assert await request_of(session, summary.seq) == provider.requests[1]
+
+
+async def test_the_context_cache_and_safety_settings(sample, provider):
+    session = await new_session(
+        sample,
+        """
+        from google.adk.agents.context_cache_config import ContextCacheConfig
+        safe = types.SafetySetting(category="HARM_CATEGORY_HARASSMENT", threshold="OFF")
+        config = types.GenerateContentConfig(safety_settings=[safe])
+        root = Agent(name="a", generate_content_config=config)
+        app = App(name="s", root_agent=root, context_cache_config=ContextCacheConfig())
+        """,
+    )
+    provider.queue("One.", "Two.")
+    assert "safety_settings" in notices(await say(session, "Hi"))["setting_not_applied"]
+    [made] = Calls((await say(session, "Again")).entries).answered
+    assert made.record.cache.action not in ("off", "first_request")
 
 
 async def test_arguments_that_are_not_json_do_not_run_the_tool(sample, provider):

@@ -70,7 +70,8 @@ async def test_requests_and_results_are_logged_as_they_were_sent(adk_app, provid
     assert [each.text for each in observations(log)] == texts(provider.requests[1])[2:]
     assert [each.outcome for each in observations(log)] == ["ok", "error", "empty"]
     assert all(each.duration is not None for each in observations(log))
-    assert Verdicts(log)[log[-1].answer_seq].kind == "matched"
+    figures = Verdicts(log)[log[-1].answer_seq].figures
+    assert [figure.text for figure in figures if figure.source] == ["417", "25", "19:30"]
     partials = [each.text async for each in turn if isinstance(each, Event) and each.partial]
     assert "".join(partials) == ("417 on shelf 25, until 19:30." if streaming else "")
 

@@ -13,6 +13,7 @@ from webui.base.keys import remember_key
 from webui.experiments.recording import RecordedResult
 from webui.log import ModelCall, Note, Observation, Retry
 from webui.log.content import Content
+from webui.log.details import EventDetails
 from webui.log.history import Speaker
 from webui.log.observation import Injection, Origin
 from webui.log.storage.state import lasting
@@ -37,7 +38,8 @@ class ModelCallWatch:
         self.error: Exception | None = None
         self.said: Content | None = None
         """The reply, before the app's callbacks and planner have had it."""
-        self.cut: Literal["length", "provider", "stopped"] | None = None
+        self.details = EventDetails()
+        """What our client, or a recording, says of the reply. ADK's has no place for it."""
         self._request = request
         self._started = time.monotonic()
         self._last_reply: tuple[int, float] | None = None

@@ -25,7 +25,7 @@ def load_config(modules: AppModules) -> BaseNode:
     for pattern in ("*.yaml", "*.yml", "[!.]*/*.yaml"):  # It may name its sub-agents' files.
         for each in modules.folder.glob(pattern):
             if each.parent.name != "evals":
-                modules.stamps.add(each)
+                modules.on_read(each)
     with _loading, _public_names(modules) as names:
         try:
             return config_agent_utils.from_config(str(path))

@@ -16,16 +16,16 @@ from webui.log.history import Speaker
 from webui.runtime import models
 from webui.runtime.agents.loop.generation import generate
 from webui.runtime.agents.prompt.stand_ins import stand_in_notices
-from webui.runtime.models.cache_config import ContextCacheConfig
 from webui.runtime.models.injected import injected_failure
 from webui.runtime.models.llm_request import ModelFault
+from webui.runtime.models.sent_forms import sent_forms
 from webui.runtime.tools import google_search
 
 from .calls import ModelCallWatch
 from .own_models import Replies, is_replaced, lack_of
 from .recorder import Recorder
 from .search import SEARCH
-from .translation import adk_response, from_adk
+from .translation import adk_response
 from .wording import body_of, built_in_tools, client_of, expects_thoughts, our_request
 
 
@@ -69,10 +69,10 @@ class RelayedCall:
         recorded = (each for each in replay.unused_replies if each.agent == self.speaker.author)
         client = next((each.client for each in recorded), call.client)
         body = body_of(request, client, self._replayed_texts(request))
-        reply = replay.reply(self.speaker, body)
+        reply = replay.reply(self.speaker, body, () if client else sent_forms(body))
         call.model, call.scripted, call.origin = reply.model, reply.scripted, "replayed"
         call.client, call.request = client, body | {"model": reply.model}
-        self.watch.cut = reply.response.turnscope.cut
+        self.watch.details = reply.response.turnscope
         with_thoughts = bool(client) or expects_thoughts(request, self.own)
         return adk_response(reply.response, with_thoughts=with_thoughts)
 
@@ -96,8 +96,6 @@ class RelayedCall:
             request.cache_key = experiment.cache_key(f"{self.recorder.session_id}/{author}")
             request.invocation_id = self.recorder.invocation_id
             request.previous_reply = self.recorder.latest_reply(author)
-            if given.cache_config:
-                request.cache_config = from_adk(ContextCacheConfig, given.cache_config)
             if fault := experiment.model_fault():
                 request.fault = experiment.fire_model_fault
                 if fault.kind == "temperature" and request.config.temperature is None:
@@ -106,7 +104,7 @@ class RelayedCall:
             await self.recorder.note_once(notice, self.speaker)
         async with aclosing(generate(llm, request, stream=stream)) as responses:
             async for response in responses:
-                self.watch.cut = response.turnscope.cut
+                self.watch.details = response.turnscope
                 yield adk_response(response, with_thoughts=expects_thoughts(given, self.own))
 
     async def _from_own_model(self, request: LlmRequest, stream: bool) -> Replies:

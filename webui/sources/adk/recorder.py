@@ -218,7 +218,7 @@ class Recorder:
             return None
         call.finish()
         record = event.turnscope.model_call = call.record
-        event.turnscope.cut = event.turnscope.cut or call.cut
+        event.turnscope.cut = event.turnscope.cut or call.details.cut
         if call.said:
             record.reply = _if_changed(call.said, event)
         if event.error_code and record.failed_usage and not event.usage_metadata:

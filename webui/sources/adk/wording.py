@@ -9,12 +9,14 @@ from typing import Any
 from google.adk.models import BaseLlm, Gemini
 from google.adk.models.llm_request import LlmRequest
 from google.genai import types as adk_types
+from pydantic import BaseModel
 
 from webui.base.foreign_json import validate_known
 from webui.runtime import models, types
+from webui.runtime.models.cache_config import ContextCacheConfig
 from webui.runtime.models.wire import request_body
 
-from .translation import from_adk, json_of, parts_json
+from .translation import Model, from_adk, json_of, parts_json
 
 Client = str | None
 """The name of one of ADK's model classes, or None for our own client."""
@@ -58,7 +60,24 @@ def result_text(client: Client, result: adk_types.FunctionResponse) -> str:
     return json.dumps(response, ensure_ascii=client == _OPENAI)
 
 
-def our_request(request: LlmRequest, client: Client = None) -> models.LlmRequest:
+def our_request(request: LlmRequest) -> models.LlmRequest:
+    """For our client, which also takes the settings that a body leaves out."""
+    ours, config = _request(request, None), request.config
+    if thinking := config.thinking_config:
+        ours.config.thinking_config = _options(types.ThinkingConfig, thinking)
+    if cache := request.cache_config:
+        ours.cache_config = _options(ContextCacheConfig, cache, "create_http_options")
+    safety = config.safety_settings or ()
+    ours.config.safety_settings = [_options(types.SafetySetting, each) for each in safety]
+    return ours
+
+
+def _options(ours: type[Model], given: BaseModel, *left_out: str) -> Model:
+    names = ours.model_fields.keys() - left_out
+    return ours(**given.model_dump(mode="json", include=names, exclude_none=True))
+
+
+def _request(request: LlmRequest, client: Client) -> models.LlmRequest:
     config = request.config
     functions = [
         types.FunctionDeclaration(
@@ -69,7 +88,6 @@ def our_request(request: LlmRequest, client: Client = None) -> models.LlmRequest
         for tool in _tools(request)
         for each in tool.function_declarations or ()
     ]
-    thinking = config.thinking_config and from_adk(types.ThinkingConfig, config.thinking_config)
     return models.LlmRequest(
         model=request.model,
         contents=_contents(request.contents, client),
@@ -77,10 +95,6 @@ def our_request(request: LlmRequest, client: Client = None) -> models.LlmRequest
             system_instruction=text_of(config.system_instruction),
             tools=[types.Tool(function_declarations=functions)],
             response_schema=config.response_json_schema or _schema(config.response_schema),
-            thinking_config=thinking,
-            safety_settings=[
-                from_adk(types.SafetySetting, each) for each in config.safety_settings or ()
-            ],
             **{name: getattr(config, name) for name in _SETTINGS},
         ),
     )
@@ -90,7 +104,7 @@ def body_of(
     request: LlmRequest, client: Client, known: Mapping[str | None, str] | None = None
 ) -> dict[str, Any]:
     """The request in the chat-completions form. `known` has some results' texts, by call id."""
-    body = request_body(our_request(request, client))
+    body = request_body(_request(request, client))
     for message in body["messages"]:
         if known and message.get("tool_call_id") in known:
             message["content"] = known[message["tool_call_id"]]
@@ -148,7 +162,7 @@ def _contents(given: list[adk_types.Content], client: Client) -> list[types.Cont
 
 def _content(content: adk_types.Content, client: Client) -> types.Content:
     results = (part.function_response for part in content.parts or () if part.function_response)
-    parts = []
+    parts: list[types.Part] = []
     for data in parts_json(content):
         media = data.get("functionResponse", {}).get("parts", ())
         parts += (validate_known(types.Part, each)[0] for each in (data, *media))
