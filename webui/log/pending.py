@@ -13,6 +13,7 @@ CONTROL_CALLS = frozenset(
     {
         "transfer_to_agent",
         "exit_loop",
+        "finish_task",
         "set_model_response",
         "adk_request_credential",
         REQUEST_CONFIRMATION,

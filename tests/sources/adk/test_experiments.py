@@ -208,7 +208,26 @@ async def test_stepping(open_shop, kind):
     agents = [each.author for each in model_calls((await shop.turn()).events)]
     assert sorted(agent for agent, tool in seen if tool is None) == sorted(agents)
     assert seen.count(("clerk", "lookup")) == 1
-    assert (await shop.lookup())[1].args == {"item": "oil"}
+    ran = (await shop.lookup())[1]
+    assert (ran.args, ran.edited_from) == ({"item": "oil"}, {"item": "tea"})
+    path = path_for(shop.app, "stepped")
+    (await draft_test(shop.session)).save(path)
+    assert (await run_test(shop.app, path, "recorded")).report() == ""
+
+
+@pytest.mark.parametrize("name", ["lookup", "unknown"])
+async def test_the_result_of_a_call_that_never_ran_can_be_edited(open_shop, provider, name):
+    shop = await open_shop(
+        "root = clerk()\nroot.before_tool_callback = lambda tool, **_: "
+        "{'error': 'no'} if tool.name == 'lookup' else None"
+    )
+    provider.queue(call(name, item="tea"))
+    await shop.ask("tea")
+    [event] = [each for each in (await shop.turn()).events if each.turnscope.observations]
+    edit = {event.turnscope.observations[0].call_id: "7 euros"}
+    fork, result = await shop.fork(event.seq, results=edit)
+    [edited] = (await shop.turn(fork)).observations
+    assert (result.answer.text, edited.origin, edited.outcome) == ("It is 7 euros.", "edited", "ok")
 
 
 async def test_idle_controls_change_no_request(open_shop, provider):

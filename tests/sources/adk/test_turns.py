@@ -8,8 +8,13 @@ import pytest
 from tests.support.adk_apps import adk_files
 from tests.support.hosts import answer, until
 from tests.support.provider import Gate, Provider, Raw, Reply, call, error
+from webui.experiments.setup import TurnSetup
 from webui.insights.calls import Calls
 from webui.insights.verdicts import Verdicts
+from webui.lab.evals.files import path_for
+from webui.lab.evals.runner import run_test
+from webui.lab.evals.save import draft_test
+from webui.lab.fork import fork
 from webui.runtime.events import CompactionFailed, Event, Notice, PendingCalls, Retry, TurnEnded
 from webui.runtime.types import Content, FunctionResponse, Part
 
@@ -292,7 +297,8 @@ async def test_a_workflow_has_a_graph_pauses_and_fails_loudly(adk_app, provider)
 async def test_gemini_gets_its_thought_signatures_back_after_a_restart(adk_app, provider):
     signature = base64.b64encode(b"\xfb\xff\x00signed").decode()
     asking = {"functionCall": {"name": "stock", "args": {"item": "tea"}}}
-    parts = iter([asking | {"thoughtSignature": signature}, {"text": "417."}, {"text": "Yes."}])
+    answers = [{"text": text} for text in ("417.", "Yes.", "Still 417.")]
+    parts = iter([asking | {"thoughtSignature": signature}, *answers])
 
     def gemini(request):
         candidate = {"content": {"role": "model", "parts": [next(parts)]}, "finishReason": "STOP"}
@@ -314,6 +320,14 @@ async def test_gemini_gets_its_thought_signatures_back_after_a_restart(adk_app, 
     rebuilt = await request_of(session, last.seq)
     assert [message["role"] for message in rebuilt["messages"]][1:] == ["user", "assistant", "tool"]
     assert rebuilt["tools"][0]["function"]["parameters"]["required"] == ["item"]
+
+    rerun = await fork(session, last.seq, TurnSetup(), "again")
+    assert (await rerun.finish()).answer.text == "Still 417."
+    assert provider.received[-1].body["contents"] == before
+
+    path = path_for(session.project, "gemini")
+    (await draft_test(session.project.session("user", session.id))).save(path)
+    assert (await run_test(session.project, path, "recorded")).report() == ""
 
 
 async def test_each_app_has_its_own_key_and_none_is_logged(host_of, provider):

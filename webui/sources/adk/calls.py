@@ -115,6 +115,7 @@ class ToolCallWatch:
     error: Exception | None = None
     origin: Origin | None = None
     injection: Injection | None = None
+    edited_from: dict[str, Any] | None = None
     replayed: RecordedResult | None = None
 
     def restart(self) -> None:
@@ -129,6 +130,7 @@ class ToolCallWatch:
         observation.duration = self.duration
         observation.from_agent = self.is_agent or None
         observation.origin, observation.injection = self.origin, self.injection
+        observation.edited_from = self.edited_from
         observation.state_delta = storable(lasting(self.actions.state_delta)) or None
         observation.artifact_delta = dict(self.actions.artifact_delta) or None
         if self.returns_nothing and observation.outcome == "empty" and not self.origin:
@@ -140,3 +142,5 @@ class ToolCallWatch:
             observation.origin, observation.duration = recorded.origin or "replayed", None
             for name in ("outcome", "reason", "traceback", "injection"):
                 setattr(observation, name, getattr(recorded, name))
+            if recorded.edited_from is not None and self.edited_from is None:
+                observation.args, observation.edited_from = recorded.args, recorded.edited_from

@@ -48,7 +48,7 @@ class RelayedCall:
     async def generate(self, request: LlmRequest, stream: bool) -> Replies:
         experiment, speaker = self.experiment, self.speaker
         if speaker.author:
-            if experiment.is_stepping:
+            if experiment.is_stepping and not experiment.will_replay(speaker):
                 await experiment.before_model(
                     speaker.author, body_of(request, self.watch.record.client)
                 )

@@ -22,7 +22,7 @@ from .model_calls import RelayedCall, needs_relay
 from .own_models import Relay, Replies, Unresolved, is_replaced, own_model
 from .recorder import Recorder
 from .search import SEARCH
-from .tool_calls import DivertedCall, is_sealed
+from .tool_calls import DivertedCall, diverted_call, is_sealed
 from .watcher import Watcher
 
 
@@ -85,18 +85,29 @@ class ExperimentPlugin(BasePlugin):
     async def before_tool_callback(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: ToolContext
     ) -> dict[str, Any] | None:
-        if sent := self._recorder.unparsed_arguments(tool_context.function_call_id):
-            return {"error": f"The arguments for {tool.name} are not a JSON object: {sent}"}
         if is_sealed(tool) or not self._experiment.is_idle:
             watch = self._recorder.tool_calls[tool_context.function_call_id]
             ours = [self._watcher, self]
             DivertedCall(tool, tool_context, watch, self._experiment, ours).divert()
+        if sent := self._recorder.unparsed_arguments(tool_context.function_call_id):
+            return {"error": f"The arguments for {tool.name} are not a JSON object: {sent}"}
         return None
 
-    async def after_tool_callback(self, *, tool_context: ToolContext, result: Any, **_: Any) -> Any:
-        """A recorded result has been through the app's callbacks once."""
-        watch = self._recorder.tool_calls.get(tool_context.function_call_id)
-        return result if watch and watch.replayed else None
+    async def after_tool_callback(
+        self, *, tool_args: dict[str, Any], tool_context: ToolContext, result: Any, **_: Any
+    ) -> Any:
+        if (call := diverted_call(tool_context)) is None:
+            return None
+        if call.watch.replayed:
+            return result  # It has been through the app's callbacks once.
+        return await call.instead_of_refusal(tool_args)
+
+    async def on_tool_error_callback(
+        self, *, tool_args: dict[str, Any], tool_context: ToolContext, **_: Any
+    ) -> Any:
+        """An unknown tool comes here, and not to the hook after a tool."""
+        call = diverted_call(tool_context)
+        return await call.instead_of_refusal(tool_args) if call else None
 
     def _instruction(self, context: CallbackContext) -> Any:
         """For the agent's next call. One that a function gave is still not a template."""

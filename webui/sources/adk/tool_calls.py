@@ -21,11 +21,12 @@ from google.genai import types
 
 from webui.base.errors import ToolError
 from webui.base.plain import plain
-from webui.experiments.experiment import Experiment, HeldBack, Supplied, ToolCall
+from webui.experiments.experiment import Experiment, HeldBack, Interception, Supplied, ToolCall
 from webui.experiments.faults import Fault
 from webui.experiments.recording import RecordedResult
+from webui.log.pending import CONTROL_CALLS
 from webui.runtime.tools.base_tool import DEFAULT_TIMEOUT
-from webui.sources.imports.adk_events import CONTROL_TOOLS
+from webui.runtime.tools.results import storable
 
 from .calls import ToolCallWatch
 from .translation import to_adk
@@ -35,13 +36,14 @@ Run = Callable[[], Awaitable[Any]]
 _current: ContextVar["DivertedCall | None"] = ContextVar("diverted_call", default=None)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class DivertedCall:
     tool: BaseTool
     context: ToolContext
     watch: ToolCallWatch
     experiment: Experiment
     our_plugins: list[BasePlugin]
+    is_answered: bool = False
 
     def divert(self) -> None:
         """Call it in the task that is about to run the tool."""
@@ -62,20 +64,39 @@ class DivertedCall:
         await order.wait_until_due(branch)  # Its own events have come between.
         return result
 
+    async def instead_of_refusal(self, args: dict[str, Any]) -> Any:
+        """The user's edit of a call that a callback, or the user, has kept from its tool."""
+        if self.is_answered or self.context.actions.requested_tool_confirmations:
+            return None
+        edit = self.experiment.instead_of_refusal(self._call(args))
+        return await self._stand_in(edit) if edit else None
+
     async def _answer(self, args: dict[str, Any], run: Run) -> Any:
-        watch, approval = self.watch, self.context.tool_confirmation
-        call = ToolCall(
+        self.is_answered, asked = True, dict(args)
+        interception = await self.experiment.intercept(self._call(args))
+        self.watch.restart()
+        if args != asked:
+            self.watch.edited_from = storable(asked)
+        if interception is None:
+            return await run()
+        if isinstance(interception, RecordedResult) and interception.ran_agent:
+            await run()  # For the sake of its events, which the edited result follows.
+        return await self._stand_in(interception)
+
+    def _call(self, args: dict[str, Any]) -> ToolCall:
+        approval = self.context.tool_confirmation
+        return ToolCall(
             self.context.agent_name,
             self.tool.name,
             args,
             confirmed=approval.confirmed if approval else None,
-            is_harmless=self.tool.name in CONTROL_TOOLS or _runs_agents(self.tool),
+            is_harmless=self.tool.name in CONTROL_CALLS or _runs_agents(self.tool),
         )
-        interception = await self.experiment.intercept(call)
-        watch.restart()
+
+    async def _stand_in(self, interception: Interception) -> Any:
+        watch = self.watch
+        watch.error = None  # That of an unknown tool.
         match interception:
-            case None:
-                return await run()
             case Supplied(value):
                 watch.origin = "edited"
                 return value
@@ -86,8 +107,6 @@ class DivertedCall:
                 watch.origin, watch.injection = "injected", fault.injection
                 return fault.result(DEFAULT_TIMEOUT)
             case RecordedResult() as result:
-                if result.ran_agent:
-                    await run()  # For the sake of its events, which the edited result follows.
                 return await self._repeat(result)
 
     async def _repeat(self, result: RecordedResult) -> Any:
@@ -127,10 +146,16 @@ class _Detour:
     run: Callable[..., Awaitable[Any]]
 
     async def __call__(self, *, args: dict[str, Any], tool_context: ToolContext) -> Any:
-        run, call = partial(self.run, args=args, tool_context=tool_context), _current.get()
-        if call and call.tool is self.tool and call.context is tool_context:
+        run = partial(self.run, args=args, tool_context=tool_context)
+        call = diverted_call(tool_context)
+        if call and call.tool is self.tool and not call.is_answered:
             return await call.answer(args, run)
         return await run()
+
+
+def diverted_call(context: ToolContext) -> DivertedCall | None:
+    call = _current.get()
+    return call if call and call.context is context else None
 
 
 def is_sealed(tool: BaseTool) -> bool:
