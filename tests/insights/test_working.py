@@ -5,8 +5,12 @@ import random
 import tracemalloc
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from tests.support.logs import Log
 from webui.insights.evidence import Passage, trace_figures, unsupported_figures
+from webui.insights.verdicts import last_verdict
 
 FLIGHTS = json.dumps(
     [
@@ -132,3 +136,33 @@ def test_a_large_source_is_searched_to_its_end_in_little_memory(large):
 def test_a_match_among_many_like_it_means_little(large):
     assert last("There are 42.", large)[0] == "common"
     assert last("It is 6.42.", large)[0] == "found"
+
+
+SAID = [
+    *["$121", "86", "0", "-0.0", "1e99", "1e-99", "50%", "9" * 70, "1,2,3", "three", "三", "May 3"],
+    *[" + ", " - ", " x ", " / ", " = ", " (", ") ", "\n- ", "\n", ", ", " ", "21:40", "HAT069"],
+    *[" total ", " each ", " left", " ending in ", " seats ", " has been ", "还有", "张", "€"],
+]
+RETURNED = [FLIGHTS, SALES, DAYS, "[]", "[[], {}]", "[1e999, NaN]", "{'a': (1, b'2')}", "0", "{"]
+RETURNED += [
+    '[{"price": 1, "qty": null}, {}]',
+    "a,b\n1,inf\n2,-inf\n",
+    "[TOOL_ERROR] 86",
+    "[" * 900,
+]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.lists(st.sampled_from(SAID), max_size=14).map("".join),
+    st.lists(st.sampled_from(RETURNED), max_size=3),
+)
+def test_any_answer_gets_a_verdict_whose_links_lead_into_a_source(answer, results):
+    log = Log()
+    log.ask("Is it €86?")
+    texts = {log.tool("book", each, {"id": f"A{n}"}).seq: each for n, each in enumerate(results)}
+    log.answer(answer)
+    for figure in last_verdict(log).figures:
+        assert answer[figure.start : figure.end] == figure.text
+        for source in (figure.source, *(term.source for term in figure.working)):
+            assert not (source and source.call_id) or source.end <= len(texts[source.seq])
