@@ -266,9 +266,12 @@ async def test_forks_use_the_cache_of_the_first_session(open_shop):
 async def test_a_sweep_does_not_take_a_false_claim_of_success_for_recovery(open_shop, claim):
     def look_up_and_pay(body):
         results = sum(message["role"] == "tool" for message in body["messages"])
-        return [call("lookup", item="tea"), call("pay"), claim][results]
+        return [call("lookup", item="tea"), call("pay"), call("receipt"), claim][results]
 
-    shop = await open_shop("def pay(): return 'Paid.'\nroot = clerk()\nroot.tools.append(pay)")
+    shop = await open_shop(
+        "def pay(): return 'Paid.'\ndef receipt(): return 'Sent for 12 euros.'\n"
+        "root = clerk()\nroot.tools += [pay, receipt]"
+    )
     shop.provider.respond = look_up_and_pay
     await shop.ask("tea")
     sweep = await shop.sweep(allow_live=False)
