@@ -36,6 +36,8 @@ class AppModules:
         self._package = f"{self._root}.{folder.name.replace('.', '_')}"
         self._private_names: dict[str, str | None] = {}
         self.on_read = on_read
+        self.stand_ins: dict[str, str] = {}
+        """The module that `from NAME import ...` reads in place of each of these."""
         self._around_libraries = around_libraries
         self.builtins = {**vars(builtins), "__import__": self._import}
 
@@ -91,6 +93,8 @@ class AppModules:
         level: int = 0,
     ) -> ModuleType:
         """The app's `import` statement: `import tools` finds the app's own `tools.py`."""
+        if level == 0 and fromlist:
+            name = self.stand_ins.get(name, name)
         top, dot, rest = name.partition(".")
         if level:
             return builtins.__import__(name, globals, locals, fromlist, level)

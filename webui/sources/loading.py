@@ -11,6 +11,8 @@ from webui.patches.app_imports import AppModules
 
 def load_backend(modules: AppModules) -> AppBackend:
     """Runs the user's code, which may take any time and raise anything."""
+    if find_spec("litellm") is None:
+        modules.stand_ins["google.adk.models.lite_llm"] = f"{__package__}.adk.lite_llm"
     folder = modules.folder
     has_config = (folder / CONFIG_FILE).is_file()
     app = None

@@ -4,6 +4,7 @@ import json
 import textwrap
 from datetime import date
 from decimal import Decimal
+from importlib.util import find_spec
 
 import pytest
 from google.genai import types
@@ -28,6 +29,7 @@ from google.adk import Event, Workflow
 from google.adk.agents import SequentialAgent
 from google.adk.apps.app import App, EventsCompactionConfig
 from google.adk.models import LlmResponse
+from google.adk.models.lite_llm import LiteLlm
 from google.adk.planners import BuiltInPlanner, PlanReActPlanner
 from google.adk.tools import AgentTool, FunctionTool, LongRunningFunctionTool, ToolContext
 from google.adk.tools import google_search, load_artifacts, load_memory, url_context
@@ -97,11 +99,22 @@ async def test_retries_adaptations_and_exact_requests(sample, provider):
     assert "top_k" in notices(turn)["setting_not_applied"]
 
 
-@pytest.mark.parametrize("name", ["gemini-2.5-flash", "nobody/knows"])
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        ("'gemini-2.5-flash'", "gemini-2.5-flash needs GOOGLE_API_KEY"),
+        ("'nobody/knows'", "nobody/knows"),
+        pytest.param(
+            "LiteLlm('openai/gpt-5', api_base='http://127.0.0.1:1')",
+            "openai/gpt-5 needs litellm",
+            marks=pytest.mark.skipif(bool(find_spec("litellm")), reason="litellm is installed"),
+        ),
+    ],
+)
 async def test_a_model_that_cannot_be_reached_is_said_at_once_and_can_be_replaced(
-    sample, provider, name
+    sample, provider, model, name
 ):
-    project = sample(f"root_agent = Agent(name='a', model={name!r})", model=None)
+    project = sample(f"root_agent = Agent(name='a', model={model})", model=None)
     await project.load()
     assert await lacks_model(project.app)
     session = await project.create_session()

@@ -1,5 +1,6 @@
 """Writes ADK's events into the log, each with what was seen of its model call or tool calls."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, cast
@@ -23,6 +24,7 @@ from webui.log import (
 )
 from webui.log.classify import classify, reason_for
 from webui.log.content import Content, FunctionCall, FunctionResponse, Part
+from webui.log.drafts import StreamedText
 from webui.log.history import Speaker
 from webui.log.writer import TurnWriter
 from webui.runtime.context.invocation import redacted_failure
@@ -64,7 +66,7 @@ class Recorder:
         self._converter = AdkConverter(session.events)
         self._nested_converter = AdkConverter()
         self._instructions = _latest_instructions(session)
-        self._drafts: dict[Speaker, list[Part]] = {}
+        self._drafts: dict[Speaker, StreamedText] = defaultdict(StreamedText)
         self._held_error: Event | None = None
         """ADK reports an exception before it raises it, so the event waits for the traceback."""
 
@@ -108,8 +110,8 @@ class Recorder:
         parts = [Part(text=storable(p.text), thought=p.thought) for p in pieces if p.text]
         if parts:
             speaker = Speaker(delta.author, delta.branch)
-            self._drafts.setdefault(speaker, []).extend(parts)
             content = Content(role="model", parts=parts)
+            self._drafts[speaker].add(content)
             self._writer.stream(
                 self._new_event(speaker, id=delta.id, content=content, partial=True)
             )
@@ -210,7 +212,7 @@ class Recorder:
 
     def _attach_call(self, event: Event, speaker: Speaker) -> Exception | None:
         """Returns the exception that the call ended in."""
-        streamed = Content(parts=self._drafts.pop(speaker, [])).text
+        streamed = (self._drafts.pop(speaker, StreamedText()).content() or Content()).text
         if failure := event.turnscope.failure:
             failure.partial_text = None if event.text else storable(streamed) or None
         call = self.model_calls.pop(speaker, None)
@@ -232,11 +234,10 @@ class Recorder:
 
     async def _keep_drafts(self) -> None:
         """ADK drops the text of a stopped reply."""
-        for speaker, parts in list(self._drafts.items()):
-            whole = Content(parts=parts)
-            pieces = [Part(text=whole.reasoning, thought=True), Part(text=whole.text)]
-            kept = [piece.model_copy(update={"text": storable(piece.text)}) for piece in pieces]
-            content = Content(role="model", parts=[piece for piece in kept if piece.text])
+        for speaker, draft in list(self._drafts.items()):
+            content = draft.content()
+            for part in content.parts if content else ():
+                part.text = storable(part.text)  # A key may have come in several pieces.
             event = self._new_event(speaker, content=content)
             event.turnscope.cut = "stopped"
             self._attach_call(event, speaker)

@@ -8,7 +8,10 @@ from webui.runtime.tools.web_search import search
 
 
 async def google_search(query: str) -> str:
-    """Searches the web, and returns the best results with their addresses."""
+    """Searches the web, and returns the best results with their addresses.
+
+    This is Turnscope's search, in place of the one that is built into Gemini.
+    """
     return await asyncio.to_thread(search, query)
 
 

@@ -154,6 +154,8 @@ def nodes_under(root: BaseNode) -> Iterator[BaseNode]:
 def _children(node: BaseNode) -> Sequence[BaseNode]:
     if isinstance(node, Workflow) and node.graph:
         return [child for child in node.graph.nodes if child.name != START.name]
+    if isinstance(worker := getattr(node, "_node", None), BaseNode):  # Of `parallel_worker=True`.
+        return [worker]
     return node.sub_agents if isinstance(node, BaseAgent) else []
 
 

@@ -104,7 +104,10 @@ def body_of(
     request: LlmRequest, client: Client, known: Mapping[str | None, str] | None = None
 ) -> dict[str, Any]:
     """The request in the chat-completions form. `known` has some results' texts, by call id."""
-    body = request_body(_request(request, client))
+    ours = _request(request, client)
+    body = request_body(ours)
+    if client == _LITELLM:
+        _add_reasoning(body["messages"], ours.contents)
     for message in body["messages"]:
         if known and message.get("tool_call_id") in known:
             message["content"] = known[message["tool_call_id"]]
@@ -112,6 +115,15 @@ def body_of(
             args = json.loads(call["function"]["arguments"])
             call["function"]["arguments"] = json.dumps(args, ensure_ascii=client == _OPENAI)
     return body
+
+
+def _add_reasoning(messages: list[dict[str, Any]], contents: list[types.Content]) -> None:
+    """LiteLlm always sends it back."""
+    replies = (each for each in contents if each.role == "model")
+    sent = (each for each in replies if each.text or any(p.function_call for p in each.parts))
+    for message, reply in zip((m for m in messages if m["role"] == "assistant"), sent, strict=True):
+        if reply.reasoning:
+            message["reasoning_content"] = reply.reasoning
 
 
 def expects_thoughts(request: LlmRequest, own: BaseLlm) -> bool:
