@@ -291,6 +291,14 @@ async def test_arguments_that_are_not_json_do_not_run_the_tool(sample, provider)
     assert result.outcome == "error" and "not a JSON object: [tea" in result.text
 
 
+async def test_a_key_or_half_a_character_in_a_result_stays_out_of_the_log(sample, provider):
+    body = f"def leak(): return {provider.key!r} + chr(0xD800)\n"
+    session = await new_session(sample, body + "root_agent = Agent(name='a', tools=[leak])")
+    provider.queue(call("leak"), "Done.")
+    last = Calls((await say(session, "Go")).entries).answered[-1]
+    assert texts(await request_of(session, last.seq))[-1] == "[redacted]\\ud800"
+
+
 async def test_every_call_has_an_id_and_a_result(sample, provider):
     session = await new_session(
         sample,

@@ -35,6 +35,7 @@ class ModelCallWatch:
     ) -> None:
         self.record = ModelCall(model=(request.model if request else None) or "", client=client)
         self.report = report
+        self.is_over = False
         self.error: Exception | None = None
         self.said: Content | None = None
         """The reply, before the app's callbacks and planner have had it."""
@@ -43,10 +44,6 @@ class ModelCallWatch:
         self._request = request
         self._started = time.monotonic()
         self._last_reply: tuple[int, float] | None = None
-
-    @property
-    def is_over(self) -> bool:
-        return self.record.duration is not None
 
     @property
     def was_made(self) -> bool:
@@ -62,10 +59,13 @@ class ModelCallWatch:
             self.record.time_to_first_token = time.monotonic() - self._started
 
     def finish(self) -> None:
-        if not self.is_over:
-            self.record.duration = time.monotonic() - self._started
-        if self.record.request is None and self._request:
-            self.record.request = storable(body_of(self._request, self.record.client))
+        if self.is_over:
+            return
+        self.is_over, record = True, self.record
+        record.duration = time.monotonic() - self._started
+        if record.request is None and self._request:
+            record.request = body_of(self._request, record.client)
+        record.request = storable(record.request)  # ADK sends a key that a tool has returned.
 
     async def sending(self, request: Any) -> None:
         for header in _KEY_HEADERS:
@@ -78,7 +78,7 @@ class ModelCallWatch:
         self._last_reply = None
         address = request.url.copy_with(userinfo=b"", query=None)
         self.record.base_url = models.redact(str(address).removesuffix(_CHAT_PATH))
-        self.record.request = storable(json.loads(await request.aread()))
+        self.record.request = json.loads(await request.aread())
         self.record.model = self.record.request.get("model") or self.record.model
 
     def received(self, response: Any) -> None:

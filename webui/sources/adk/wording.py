@@ -12,6 +12,7 @@ from google.genai import types as adk_types
 from pydantic import BaseModel
 
 from webui.base.foreign_json import validate_known
+from webui.base.plain import plain_text
 from webui.runtime import models, types
 from webui.runtime.models.cache_config import ContextCacheConfig
 from webui.runtime.models.wire import request_body
@@ -181,7 +182,7 @@ def _content(content: adk_types.Content, client: Client) -> types.Content:
     for ours, result in zip(
         filter(None, (p.function_response for p in parts)), results, strict=True
     ):
-        ours.response = {"result": result_text(client, result)}
+        ours.response = {"result": plain_text(result_text(client, result))}
     return types.Content(role=content.role, parts=parts)
 
 
