@@ -65,7 +65,7 @@ async def test_retry_goes_on_from_a_failed_model_call_or_asks(tab, stores):
     await tab.open(stores, app="store")
     await tab.send("place_order tea")
     await double_click(tab, "common.retry")
-    await expect(tab.get("dialog")).to_contain_text("place_order")
+    await expect(tab.get("dialog")).to_contain_text(": place_order.")
     await tab.shot("controls-ask")
     await tab.page.keyboard.press("Enter")  # Cancel has the focus.
     await expect(tab.get("dialog")).to_have_count(0)

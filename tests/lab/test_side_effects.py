@@ -139,9 +139,10 @@ async def store(open_store):
 # Resuming, and running again
 
 
-async def test_a_sequence_goes_on_from_a_failed_model_call(open_store, provider):
+async def test_a_sequence_goes_on_from_a_failed_model_call(open_store, provider, monkeypatch):
+    monkeypatch.setenv("LLM_MAX_RETRIES", "0")
     store = await open_store("line")
-    provider.queue(call("place_order", item="tea"), "Done.", error(400, "Not now."))
+    provider.queue(call("place_order", item="tea"), "Done.", error(429, "Slow down."))
     assert (await store.send("place_order tea")).outcome == "failed"
     assert store.project.can("resume")
     assert (await store.last()).tools_repeated_by_resuming() == []
@@ -278,6 +279,18 @@ async def test_the_first_fault_armed_in_mid_turn_applies(store):
     (store.project.folder.path / "shipped").touch()
     assert "[TOOL_ERROR]" in (await turn.wait()).answer.text
     assert store.runs == ["ship tea"]
+
+
+async def test_stepping_that_is_turned_on_in_mid_turn_applies(store):
+    turn = await store.start("ship tea, send_email ann")
+    await until(lambda: store.runs)
+    store.controls.step_through(True)
+    (store.project.folder.path / "shipped").touch()
+    for tool in (None, "send_email"):
+        pause = await store.held()
+        assert (pause.tool, store.runs) == (tool, ["ship tea"])
+        pause.decide(Decision(stop_again=tool is None))
+    assert (await turn.wait()).outcome == "answered"
 
 
 async def test_stepping_and_faults_hold_after_a_restart(store, open_store):

@@ -11,7 +11,7 @@ from webui.experiments.faults import find_fault
 from webui.experiments.recording import user_replies
 from webui.experiments.setup import TurnSetup
 from webui.hosting.session import HostedSession
-from webui.log import Event, TurnStarted
+from webui.log import Event, Observation, TurnStarted
 from webui.log.content import FunctionCall
 from webui.log.pending import CONTROL_CALLS
 from webui.log.turns import Turn, Turns
@@ -86,12 +86,15 @@ class LastTurn:
             faults += [*self.setup.faults, *self.setup.kept_faults]
             calls = self._not_replayed(turn, calls)
         lasting = [fault for fault in faults if not fault.once]
+        # A toolset may offer tools that the app does not list, so only the log tells a made-up one.
+        refused = {each.call_id for each in turn.observations if _was_refused(each)}
 
         def may_run(call: FunctionCall) -> bool:
             tool = tools.get(call.name)
-            is_harmless = call.name in CONTROL_CALLS or (tool and tool.agent)
+            is_harmless = tool.agent if tool else call.id in refused
             is_held = tool and self.controls.stops_before(call.name)
-            return not (is_harmless or is_held or find_fault(lasting, call.name, call.args))
+            is_broken = find_fault(lasting, call.name, call.args)
+            return not (call.name in CONTROL_CALLS or is_harmless or is_held or is_broken)
 
         return list(dict.fromkeys(call.name for call in calls if may_run(call)))
 
@@ -104,3 +107,7 @@ class LastTurn:
             return self.setup.allow_live or is_approved
 
         return [call for call in calls if call.id not in stood_in and is_allowed(call)]
+
+
+def _was_refused(observation: Observation) -> bool:
+    return observation.outcome == "error" and not (observation.duration or observation.origin)

@@ -30,8 +30,7 @@ Replies = AsyncGenerator[LlmResponse, None]
 def plugins_for(experiment: Experiment, corrections: Corrections) -> list[BasePlugin]:
     plugins: list[BasePlugin] = [_CorrectionPlugin(corrections)] if corrections else []
     if not experiment.is_idle:
-        # A hook before the model has each request copied, so it is there only when it is needed.
-        plugins.append((_SteppingPlugin if experiment.is_stepping else _Plugin)(experiment))
+        plugins.append(_Plugin(experiment))
     return plugins
 
 
@@ -114,11 +113,12 @@ class _Plugin(BasePlugin):
             await run()  # For the sake of its events, which the edited result follows.
         return await _stand_in(interception, tool, context)
 
+    @property
+    def before_model_callback(self) -> Callable[..., Awaitable[Any]]:  # type: ignore[override]
+        """A hook here has each request copied, so there is one only while the user steps."""
+        return self._pause if self._experiment.is_stepping else super().before_model_callback
 
-class _SteppingPlugin(_Plugin):
-    async def before_model_callback(
-        self, *, callback_context: Context, llm_request: LlmRequest
-    ) -> None:
+    async def _pause(self, *, callback_context: Context, llm_request: LlmRequest) -> None:
         """Not in `wrap_model`, where the pause would count towards the call's duration."""
         if not self._experiment.will_replay(speaker := _speaker(callback_context)):
             await self._experiment.before_model(speaker.author, request_body(llm_request))
