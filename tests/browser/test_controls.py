@@ -95,6 +95,23 @@ async def test_a_stopped_tools_late_result_is_shown_and_used(tab, stores):
     assert runs(stores) == ["ship tea"]
 
 
+async def test_an_approval_asks_before_it_repeats_a_call_that_was_stopped(tab, stores):
+    stores.provider.queue([call("ship", item="tea"), call("refund", item="jam")])
+    await tab.open(stores, app="careful")
+    await tab.send("Both, please.")
+    await tab.get("approve").first.click()
+    await until(lambda: runs(stores, "careful"))
+    await tab.get("stop").click()
+    await expect(tab.get("stopped")).to_be_visible()
+    await tab.get("approve").click()
+    await expect(tab.get("dialog")).to_contain_text(": ship.")
+    (stores.folder / "careful" / "shipped").touch()
+    await expect(tab.get("notice")).to_be_visible()
+    await tab.get("confirm").click()
+    await expect(answer(tab)).to_contain_text("Refunded jam.")
+    assert runs(stores, "careful") == ["ship tea", "refund jam"]
+
+
 async def test_stepping_releases_one_call_a_press_and_outlasts_a_kill(tab, stores):
     await tab.open(stores, app="store")
     await tab.get("step-through").click()
@@ -147,9 +164,8 @@ async def test_a_fork_keeps_every_typed_edit_through_new_code_and_an_import(tab,
     assert runs(stores) == ["send_email ann"]
 
     exported, first_id = await tab.download("library.export", tmp_path), tab.query["session"]
-    async with tab.page.expect_file_chooser() as opened:
-        await tab.page.locator(".library-upload").click()
-    await (await opened.value).set_files(exported)
+    await tab.get("session-import").click()
+    await tab.page.locator(".library-upload input").set_input_files(exported)
     await tab.page.wait_for_url(lambda url: first_id not in url)
     await expect(tab.get("fork-banner")).to_contain_text("result edited")
     await expect(tab.get("compare-with-original")).to_be_visible()

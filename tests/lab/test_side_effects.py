@@ -162,7 +162,9 @@ async def test_running_again_names_every_tool_that_would_really_run(open_store, 
     assert store.runs == ["place_order tea", *RAN_BOTH]
 
 
-async def test_a_late_result_is_logged_and_not_repeated(store):
+@pytest.mark.parametrize("app", ["store", "boss"])
+async def test_a_late_result_is_logged_and_not_repeated(open_store, app):
+    store = await open_store(app)
     await store.stop_while_shipping()
     assert (await store.last()).tools_repeated_by_resuming() == ["ship"]
     assert "It returned: Shipped tea with code ***." in await store.let_ship()

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from webui import App, LlmAgent
-from webui.runtime.agents import BaseAgent, ParallelAgent, SequentialAgent
+from webui.runtime.agents import BaseAgent, SequentialAgent
 from webui.runtime.tools import AgentTool, FunctionTool, ToolContext
 
 HERE = Path(__file__).parent
@@ -67,6 +67,8 @@ _ROOTS = {
     "line": "reporter = LlmAgent(name='reporter', instruction='Report.')\n"
     "root_agent = SequentialAgent(name='line', sub_agents=[clerk, reporter])",
     "boss": "root_agent = LlmAgent(name='boss', instruction='Delegate.', tools=[AgentTool(clerk)])",
+    "careful": "asking = [FunctionTool(f, require_confirmation=True) for f in (ship, refund)]\n"
+    "root_agent = LlmAgent(name='careful', tools=asking)",
     "own": """
 class Own(BaseAgent):
     async def _run_async_impl(self, ctx):

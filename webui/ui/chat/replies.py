@@ -46,12 +46,20 @@ async def run_last_turn_again(page: Page) -> None:
 
 @commands.starts_one_turn
 async def _resume(page: Page) -> None:
-    if page.session is None:
-        return
+    invocation_id = page.view.turns.runs[-1].invocation_id
+    if await _may_resume(page, invocation_id):
+        await commands.start_turn(page, invocation_id=invocation_id)
+
+
+async def _may_resume(page: Page, invocation_id: str) -> bool:
+    """Whatever takes up a turn that was cut short also runs the calls that it left unfinished."""
+    run = page.view.turns.runs[-1]
+    was_cut_short = run.invocation_id == invocation_id and run.outcome not in ("answered", "paused")
+    if not (page.session and was_cut_short):
+        return True
     last = await LastTurn.of(page.session, page.controls)
     tools = last.tools_repeated_by_resuming()
-    if await _may_run(last, tools, "chat.resume_question", "chat.resume"):
-        await commands.start_turn(page, invocation_id=last.turns.runs[-1].invocation_id)
+    return await _may_run(last, tools, "chat.resume_question", "chat.resume")
 
 
 async def _may_run(last: LastTurn, tools: list[str], question: str, action: str) -> bool:
@@ -115,6 +123,8 @@ async def _respond(page: Page, data: dict[str, str]) -> None:
         response: dict[str, Any] = {"confirmed": data["confirmed"] == "true"}
     else:
         response = _read_reply(data["value"], pending)
+    if not await _may_resume(page, pending.event.invocation_id):
+        return
     answer = FunctionResponse(id=pending.call.id, name=pending.call.name, response=response)
     await commands.start_turn(page, Content(role="user", parts=[Part(function_response=answer)]))
     page.state(_Answered).add(data["call"])

@@ -47,8 +47,10 @@ class ToolBatch:
         part, confirmation = self._jobs[index]
         call = part.function_call
         assert call is not None and call.id is not None
-        if confirmation is None and call.id in self._ctx.turn.finished_calls:
-            self._results[index] = self._ctx.turn.finished_calls[call.id].model_copy(deep=True)
+        finished = self._ctx.turn.finished_calls.get(call.id)
+        # A call that only asked for confirmation has yet to run, now that the answer has come.
+        if finished and not (confirmation and finished.actions.requested_tool_confirmations):
+            self._results[index] = finished.model_copy(deep=True)
             return
         step = ToolStep(
             self._agent,
