@@ -18,7 +18,7 @@ sys.dont_write_bytecode = False
 # A shell starts a background job with Ctrl-C ignored, and the tests' processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-MODEL_SETTINGS = ("LLM_", "OPENAI_", "GEMINI_", "GOOGLE_API_KEY", "SERPAPI_")
+MODEL_SETTINGS = ("LLM_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_API_KEY", "SERPAPI_")
 
 
 def pytest_configure():

@@ -18,7 +18,7 @@ COMMAND = (sys.executable, "-m", "webui")
 PATIENCE = 90
 """Seconds. Only a fault takes this long, even on a loaded machine."""
 
-_SETTINGS = re.compile(r"LLM_|OPENAI_|PYTEST_CURRENT_TEST|TURNSCOPE_TOKEN|.*_API_KEY")
+_SETTINGS = re.compile(r"LLM_|OPENAI_|ANTHROPIC_|PYTEST_CURRENT_TEST|TURNSCOPE_TOKEN|.*_API_KEY")
 
 
 def write_files(folder, files):

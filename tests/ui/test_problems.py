@@ -8,7 +8,9 @@ from webui.ui.render.i18n import catalogue, speaking
 from webui.ui.render.problems import Problem, problem
 
 SOURCE = "\n".join(
-    path.read_text(encoding="utf-8") for path in (STATIC_DIR.parent / "webui").rglob("*.py")
+    path.read_text(encoding="utf-8")
+    for path in (STATIC_DIR.parent / "webui").rglob("*.py")
+    if path.name != "version_1.py"  # It names cases, and raises none.
 )
 ENTRIES = [key.removeprefix("runtime.") for key in catalogue("zh") if key.startswith("runtime.")]
 NOTICES = set(re.findall(r'(?:Notice\(\s*code=|\bcode: str = )"(\w+)"', SOURCE))
@@ -31,7 +33,7 @@ def test_every_entry_names_something_that_exists():
 
 def test_every_case_that_has_words_of_its_own_is_raised_somewhere():
     cases = {entry.partition("+")[2] for entry in ENTRIES} - {""}
-    assert cases and {case for case in cases if SOURCE.count(f'"{case}"') < 2} == set()
+    assert cases and {case for case in cases if f'"{case}"' not in SOURCE} == set()
 
 
 def test_english_and_an_unknown_code_are_left_as_they_are():

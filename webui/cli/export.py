@@ -1,10 +1,16 @@
 """`turnscope export`"""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from .options import checked_id, data_dir_option, user_option
+
+if TYPE_CHECKING:
+    from webui.hosting.session import HostedSession
 
 
 @click.command()
@@ -32,28 +38,33 @@ def export(
     """Write a session to one file."""
     import asyncio
 
-    from webui.base.files import write_whole
     from webui.server.host import Host
 
-    kind = output.suffix.lower()
-    if kind not in (".json", ".html"):
+    async def write() -> None:
+        async with Host(app_dir, data_dir=data_dir) as host:
+            await export_to(output, host.only_project().session(user_id, session_id), language)
+
+    checked_output(output)
+    asyncio.run(write())
+
+
+def checked_output(output: Path) -> None:
+    if output.suffix.lower() not in (".json", ".html"):
         raise click.BadParameter("its name must end in .json or .html.", param_hint="-o")
 
-    async def render() -> bytes:
-        async with Host(app_dir, data_dir=data_dir) as host:
-            project = host.only_project()
-            session = project.session(user_id, session_id)
-            await session.require()
-            if kind == ".json":
-                from webui.sources.imports import export_session
 
-                return await export_session(project.store, session.store_key)
+async def export_to(output: Path, session: HostedSession, language: str) -> None:
+    from webui.base.files import write_whole
 
-            from webui.ui.features import load_features
-            from webui.ui.shell.export import export_html
+    await session.require()
+    if output.suffix.lower() == ".json":
+        from webui.sources.imports import export_session
 
-            load_features()
-            return (await export_html(session, language)).encode()
+        write_whole(output, await export_session(session.project.store, session.store_key))
+    else:
+        from webui.ui.features import load_features
+        from webui.ui.shell.export import export_html
 
-    write_whole(output, asyncio.run(render()))
+        load_features()
+        write_whole(output, await export_html(session, language))
     click.echo(f"Wrote {output}.", err=True)

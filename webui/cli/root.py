@@ -16,6 +16,7 @@ from .web import web
 
 _COMMANDS = {
     "web": "web",
+    "watch": "watch",
     "run": "run",
     "create": "create",
     "doctor": "doctor",

@@ -46,11 +46,13 @@ def web(
         click.echo(f"Turnscope is at {bound.url_with_token}")
         click.echo("Press Ctrl-C to end it.")
         if not no_open:
-            import webbrowser
-
-            # Some browsers do not return until they are closed.
-            opening = threading.Thread(target=webbrowser.open, args=[bound.url_with_token])
-            opening.daemon = True
-            opening.start()
+            open_browser(bound.url_with_token)
 
     serve(application, host, bound, announce)
+
+
+def open_browser(url: str) -> None:
+    import webbrowser
+
+    # Some browsers do not return until they are closed.
+    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

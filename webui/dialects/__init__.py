@@ -6,11 +6,12 @@ A dialect is one file that defines a `Dialect`, and one entry in `DIALECTS`.
 from .chat import CHAT
 from .dialect import Dialect
 from .json_values import Json
+from .messages import MESSAGES
 from .responses import RESPONSES
 
 __all__ = ["CHAT", "RESPONSES", "Dialect", "Json", "chat_form", "dialect_at", "dialect_of"]
 
-DIALECTS = (RESPONSES, CHAT)
+DIALECTS = (RESPONSES, MESSAGES, CHAT)
 """Chat completions come last, since they take any body that the others do not."""
 
 

@@ -38,7 +38,12 @@ class ChatDraft(ReplyDraft):
         self.server = chunk.get("system_fingerprint") or self.server
         if reason := choice.get("finish_reason"):
             self.finish_reason = plain_text(reason.lower())
-        return self._add_delta(choice.get("delta") or choice.get("message") or {})
+        if delta := choice.get("delta"):
+            return self._add_delta(delta)
+        whole = choice.get("message") or {}
+        # These calls are whole, so two are two even if they have one id.
+        calls = [each | {"index": at} for at, each in enumerate(whole.get("tool_calls") or ())]
+        return self._add_delta(whole | {"tool_calls": calls})
 
     def _add_delta(self, delta: Json) -> list[Part]:
         for call in delta.get("tool_calls") or ():

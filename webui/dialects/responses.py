@@ -16,7 +16,7 @@ ECHO = "responses_echo"
 """The field of an assistant message that holds what only this API wants back."""
 
 _CALLS = ("function_call", "custom_tool_call")
-_RESULTS = ("function_call_output", "custom_tool_call_output")
+RESULT_TYPES = ("function_call_output", "custom_tool_call_output")
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
@@ -44,7 +44,7 @@ def _add_item(messages: list[Json], item: Json) -> None:
         if not messages or messages[-1]["role"] != "assistant":
             messages.append({"role": "assistant", "content": None})
         messages[-1].setdefault("tool_calls", []).append(_chat_call(item))
-    elif kind in _RESULTS:
+    elif kind in RESULT_TYPES:
         content = _chat_content(item.get("output"))
         messages.append({"role": "tool", "tool_call_id": item.get("call_id"), "content": content})
     elif kind == "message":

@@ -93,6 +93,10 @@ class Experiment:
     def is_stepping(self) -> bool:
         return self._controls.stepping
 
+    @property
+    def has_faults(self) -> bool:
+        return bool(self.faults or self._controls.faults)
+
     def will_replay(self, speaker: Speaker) -> bool:
         return self.replay is not None and self.replay.will_reply(speaker)
 
@@ -113,6 +117,9 @@ class Experiment:
     def fire_model_fault(self) -> ModelFault | None:
         fault = fire_fault(self.faults, None) or fire_fault(self._controls.faults, None)
         return cast(ModelFault, fault.kind) if fault else None
+
+    def fire_tool_fault(self, tool: str, args: dict[str, Any]) -> Fault | None:
+        return fire_fault(self.faults, tool, args) or fire_fault(self._controls.faults, tool, args)
 
     async def before_model(self, agent: str, request: dict[str, Any]) -> None:
         """Returns when the user lets the call go."""

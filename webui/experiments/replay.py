@@ -47,7 +47,7 @@ class Replay:
     ) -> None:
         self.branch_order = recording.branch_order
         self.asked: list[AskedRequest] = []
-        self._offline = offline
+        self.is_offline = offline
         contents = [each.response.content for each in recording.replies if each.response.content]
         parts = [part for content in contents for part in content.parts]
         # The model's own call ids come back with its replies. Those that an agent makes up do not.
@@ -73,7 +73,7 @@ class Replay:
 
     def will_reply(self, speaker: Speaker) -> bool:
         """Whether this agent's next call stays away from the live model."""
-        return self._offline or bool(self._replies[self._lane(speaker)])
+        return self.is_offline or bool(self._replies[self._lane(speaker)])
 
     def reply(
         self, speaker: Speaker, request: Request, adapted_forms: Iterable[Request] = ()
@@ -84,7 +84,7 @@ class Replay:
             replies[0].overflowed = False
             raise ContextFullError("The context was full here in the recording.")
         reply = replies.popleft() if replies else None
-        if self._offline:
+        if self.is_offline:
             self.asked.append(AskedRequest(speaker.author, request, reply, adapted_forms))
         if reply is None:
             agent = speaker.author or "the summariser"

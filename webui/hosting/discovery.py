@@ -1,6 +1,7 @@
 """Finds the folders that hold an app, or sessions without one."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,9 +15,12 @@ from .services import DATABASE_FILE
 AGENT_FILE = "agent.py"
 CONFIG_FILE = "root_agent.yaml"
 """ADK's way to define an app with no code."""
+WATCH_FILE = "watch.yaml"
+"""Lists the commands that stand for a folder's agent."""
 DATA_FOLDER = ".turnscope"
 
 _APP_FILES = {AGENT_FILE, CONFIG_FILE}
+_DEFINES_APP = re.compile(rb"\broot_agent\b|\bApp\(")
 _NEVER_APPS = {"__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
 
@@ -34,6 +38,13 @@ class AppFolder:
     @property
     def has_code(self) -> bool:
         return any(os.path.isfile(self.path / name) for name in _APP_FILES)  # noqa: PTH113
+
+    def is_watched(self, data_dir: Path) -> bool:
+        """A plain script is often named agent.py too, and importing it would run it."""
+        if not any((each / WATCH_FILE).is_file() for each in (self.path, data_dir)):
+            return False
+        script = self.path / AGENT_FILE
+        return not (_DEFINES_APP.search(script.read_bytes()) if script.is_file() else self.has_code)
 
     @property
     def bundled(self) -> bool:
@@ -75,7 +86,8 @@ def _app_folders(directory: Path) -> Iterator[AppFolder]:
         elif path != directory and _ENVIRONMENT_MARKERS.intersection([*files, *folders]):
             folders.clear()
         else:
-            if DATA_FOLDER in folders and os.path.isfile(path / DATA_FOLDER / DATABASE_FILE):  # noqa: PTH113
+            database = path / DATA_FOLDER / DATABASE_FILE
+            if WATCH_FILE in files or (DATA_FOLDER in folders and os.path.isfile(database)):  # noqa: PTH113
                 yield here
             folders[:] = [name for name in folders if name[0] != "." and name not in _NEVER_APPS]
             # The walk does not follow links, which may form a cycle; a link to an app still counts.

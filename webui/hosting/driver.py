@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,6 +48,14 @@ class Driver(ABC):
     @property
     @abstractmethod
     def warnings(self) -> list[str]: ...
+
+    @property
+    @abstractmethod
+    def scripted(self) -> bool:
+        """Whether the next turn is on the demo provider."""
+
+    def keep_for_tests(self, state: Mapping[str, object]) -> None:  # noqa: B027 (code needs none)
+        """A test that begins with this state is being saved. It must also run on a fresh clone."""
 
     @abstractmethod
     async def load(self) -> AppInfo:

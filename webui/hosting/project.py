@@ -71,8 +71,11 @@ class Project:
             announce=lambda _: None,
             driver=self.driver,
         )
-        copy._services = StoredServices.in_memory()
+        copy.keep_in_memory()
         return copy
+
+    def keep_in_memory(self) -> None:
+        self._services = StoredServices.in_memory()
 
     # What it can do
 
@@ -96,7 +99,7 @@ class Project:
 
     @property
     def scripted(self) -> bool:
-        return self.app is not None and self.app.settings.scripted
+        return self.driver is not None and self.driver.scripted
 
     def can(self, ability: Ability) -> bool:
         """A driver that has not loaded yet gets the benefit of the doubt."""

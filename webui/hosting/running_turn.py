@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from webui.base.concurrency import outcome_of
 from webui.base.errors import TurnscopeError
-from webui.log import Entry, Event, Failure, TurnEnded, TurnOutcome
+from webui.log import Entry, Event, Failure, TurnEnded, TurnOutcome, TurnStarted
 from webui.runtime.context.invocation import redacted_failure
 
 from .app_thread import AppThread, exit_as_error
@@ -111,8 +111,8 @@ class RunningTurn:
     def _add(self, entry: Entry) -> None:
         if not (isinstance(entry, Event) and entry.partial):
             self.entries.append(entry)
-        if isinstance(entry, TurnEnded):
-            self._ending = entry
+        if isinstance(entry, TurnStarted | TurnEnded):  # A watched program may have many turns.
+            self._ending = entry if isinstance(entry, TurnEnded) else None
         self.live.add(entry)
         self._news.tell(None)
         if not self._begun.done():

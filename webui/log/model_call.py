@@ -48,6 +48,8 @@ class ModelCall(Record):
     """None for a model that is not reached over HTTP."""
     client: str | None = None
     """The model class of google-adk that worded the request, such as `LiteLlm`."""
+    dialect: str | None = None
+    """Set for a watched program: the body of a request does not always tell."""
     scripted: bool | None = None
     """True for the demo provider."""
     attempts: int = 1

@@ -40,6 +40,10 @@ class TurnStarted(BaseNote):
     resumed: bool = False
     shared_state: dict[str, Any] = Field(default_factory=dict)
     """The `user:` and `app:` state that the turn began with."""
+    conversation: str | None = None
+    """Set for a watched program, which may hold several that know nothing of each other."""
+    follows: bool | None = None
+    """True when a watched program began this turn itself, in the same run as the turn before."""
 
 
 class TurnEnded(BaseNote):
@@ -61,7 +65,8 @@ class Retry(BaseNote):
     status: int | None = None
     attempt: int
     """The attempt that failed, from 1."""
-    max_attempts: int
+    max_attempts: int | None = None
+    """None for a watched program, whose limit is not known."""
     wait: float
     """Seconds from `timestamp` to the next attempt."""
     injected: bool = False

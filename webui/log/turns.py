@@ -180,6 +180,16 @@ class Turns(list[Turn]):
             for run in self.runs[self._runs_through(self.first_seq(target) - 1) :]:
                 run.rewound = True
 
+    def joined(self) -> list[Turn]:
+        """What each start gave: the turns of one run of a watched program count as one."""
+        joined: list[Turn] = []
+        for turn in self:
+            if not (turn.started.follows and joined):
+                joined.append(Turn())
+            joined[-1].runs += turn.runs
+            joined[-1].entries += turn.entries
+        return joined
+
     def first_seq(self, invocation_id: str) -> int:
         """Where that turn began. It is 0 for one from before the entries that were added."""
         return self._first_seqs.get(invocation_id, 0)

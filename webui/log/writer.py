@@ -50,14 +50,21 @@ class TurnWriter:
         return bool(self.started and self.started.seq and not self.ended)
 
     async def begin(
-        self, author: str, number: int, state: Mapping[str, Any], branch: str | None = None
+        self,
+        author: str,
+        number: int,
+        state: Mapping[str, Any],
+        branch: str | None = None,
+        **details: Any,
     ) -> None:
+        """`details` are more of `TurnStarted`'s fields."""
         self.started = TurnStarted(
             author=author,
             branch=branch,
             number=number,
             resumed=bool(self.events),
             shared_state={name: value for name, value in state.items() if is_shared(name)},
+            **details,
         )
         await self.write(self.started)
 
@@ -73,12 +80,13 @@ class TurnWriter:
         if self._saving is None:
             self._saving = asyncio.create_task(self._save_drafts())
 
-    async def end(self, outcome: TurnOutcome | None = None) -> None:
+    async def end(self, outcome: TurnOutcome | None = None, *, at: float | None = None) -> None:
         """With no outcome, the agents ran to their end, and the events say how that went."""
         assert self.started, "begin comes first"
         if self._saving:
             self._saving.cancel()
         self.ended = ending(self.started, self.events, outcome)
+        self.ended.timestamp = at or self.ended.timestamp
         await self.write(self.ended)
 
     async def _write(self, entry: Entry) -> None:

@@ -37,7 +37,10 @@ class Host:
         data_dir: Path | None = None,
         model: str | None = None,
         watch: bool = False,
+        for_command: bool = False,
     ) -> None:
+        """With `for_command`, the directory is the one project, and a command is its agent."""
+        self._is_for_command = for_command
         self.bundled = directory is None
         self.directory = served_directory(directory or BUNDLED_APPS)
         self._data_dir = data_dir and data_dir.expanduser().resolve()
@@ -107,11 +110,14 @@ class Host:
         projects = {
             name: project for name, project in self.projects.items() if project.folder.path.is_dir()
         }
-        for name, folder in find_apps(self.directory).items():
+        own = {self.directory.name or "watched": AppFolder(self.directory)}
+        for name, folder in (own if self._is_for_command else find_apps(self.directory)).items():
             if folder.path not in self._every_project:
                 self._every_project[folder.path] = self._host(name, folder)
             project = self._every_project[folder.path]
-            if project.driver is None and folder.has_code:
+            if not project.driver and (self._is_for_command or folder.is_watched(project.data_dir)):
+                self._give_command(project)
+            elif not project.driver and folder.has_code:
                 self._give_code(project)
             projects.setdefault(project.name, project)
         if projects and projects.keys() != self.projects.keys():
@@ -135,6 +141,12 @@ class Host:
             launch=self._launch,
             announce=project.announce,
         )
+        project.announce(News("app", project.name))
+
+    def _give_command(self, project: Project) -> None:
+        from webui.sources.watch.driver import WatchDriver  # Its HTTP client loads slowly.
+
+        project.driver = WatchDriver(project, self._launch.shell)
         project.announce(News("app", project.name))
 
     def _apps(self) -> list[HostedApp]:

@@ -6,7 +6,7 @@ import secrets
 import socket
 from collections.abc import Collection
 from dataclasses import dataclass
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from webui.base.errors import SettingsError
 
@@ -24,7 +24,11 @@ class BoundSocket:
 
     @property
     def url_with_token(self) -> str:
-        return f"{self.url}?token={quote(self.token, safe='')}" if self.token else self.url
+        return self.url_of()
+
+    def url_of(self, **query: str) -> str:
+        query |= {"token": self.token} if self.token else {}
+        return f"{self.url}?{urlencode(query, quote_via=quote)}" if query else self.url
 
 
 def listen(address: str, port: int, allowed_hosts: Collection[str] = ()) -> BoundSocket:

@@ -75,6 +75,8 @@ class Answers:
         self._answers: dict[int, _Answer] = {}
         self._turns = Turns()
         self._history = _History()
+        self._conversations: dict[str, _History] = {}
+        """A watched program's, none of which may rest on another's sources."""
         self._calls: dict[str | None, Part] = {}
         self._agent_calls: dict[str, bool] = {}
         """The calls that ran another agent, and whether that agent called tools."""
@@ -104,6 +106,8 @@ class Answers:
     def add(self, entry: Entry) -> int | None:
         """Returns the answer's sequence number, when the entry ends a turn that has one."""
         self._turns.add(entry)
+        if isinstance(entry, TurnStarted) and entry.conversation:
+            self._history = self._conversations.setdefault(entry.conversation, _History())
         if isinstance(entry, Event):
             self._add_event(entry)
         elif isinstance(entry, TurnEnded) and entry.answer_seq:

@@ -1,0 +1,159 @@
+"""`turnscope watch`, as a shell and a CI job see it."""
+
+import re
+import signal
+import sys
+
+import httpx2
+import pytest
+
+from tests.support.provider import error
+from tests.support.server import COMMAND, served, turnscope, wait_until, write_files
+from tests.support.watching import DESK, desk_model, user, watch_command
+from webui.base.yaml_files.files import read_text
+from webui.sources.watch.commands import Command
+from webui.sources.watch.variables import upstreams
+
+
+@pytest.fixture
+def env(provider):
+    provider.respond = desk_model
+    return {"OPENAI_BASE_URL": provider.url}
+
+
+def test_input_and_output_are_the_programs_own(tmp_path, env):
+    done, seen = watch_command("--", *DESK, cwd=tmp_path, env=env, input="One?\nTwo?\n")
+    assert (done.returncode, done.stdout) == (0, "It is 120 euros.\n" * 2)
+    assert "turnscope: Verdict: matched" in done.stderr
+    assert [turn.message.text for turn in seen.turns] == ["One?", "Two?"]
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "words"),
+    [("pass", 1, "No call to a model was seen"), ("raise SystemExit(7)", 7, "the status 7")],
+)
+def test_a_program_that_calls_nothing_is_no_success(tmp_path, code, status, words):
+    done, seen = watch_command(sys.executable, "-c", code, cwd=tmp_path)
+    assert (done.returncode, seen.outcomes) == (status, ["failed"])
+    assert words in done.stderr
+
+
+def test_a_swallowed_failure_is_red(tmp_path, provider, env):
+    provider.queue(error(400, "invalid temperature"))
+    done, _ = watch_command(
+        "sh", "-c", '"$@" 2>/dev/null; true', "-", *DESK, "?", cwd=tmp_path, env=env
+    )
+    assert done.returncode == 1
+    assert "Leave temperature out" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        ((), "Name the program"),
+        (("--", "no-such-program"), "no program named"),
+        (("--", "python", "{message}"), "composer"),
+        (("--replay", __file__, "--", "python"), "Record one with"),
+    ],
+)
+def test_wrong_usage(tmp_path, args, words):
+    done = turnscope("watch", "--no-page", *args, cwd=tmp_path)
+    assert done.returncode == 2
+    assert words in done.stderr
+
+
+def test_a_fault_replaces_the_result_in_every_later_request(tmp_path, provider, env):
+    flags = ("--fault", "price=error:once", "--", *DESK, "One?", "Two?")
+    done, seen = watch_command(*flags, cwd=tmp_path, env=env)
+    read = [each["content"] for each in provider.requests[-1]["messages"] if each["role"] == "tool"]
+    assert read == ["Error: the service is unavailable", '{"euros": 120}']
+    assert (done.returncode, seen.verdicts) == (3, ["unverified", "matched"])
+    assert "The real price still ran" in done.stderr
+    assert (tmp_path / "ran.txt").read_text() == "price\n" * 2
+
+
+def test_a_mistyped_fault_is_not_passed_off_as_survived(tmp_path, env):
+    done, _ = watch_command("--fault", "prize=error", "--", *DESK, "?", cwd=tmp_path, env=env)
+    assert done.returncode == 2
+    assert "never fired. The program's tools are: price" in done.stderr
+
+
+def test_a_replay_needs_no_provider_and_shows_where_a_request_departs(tmp_path, provider, env):
+    watch_command("--", *DESK, "One?", "Two?", cwd=tmp_path, env=env)
+    (tmp_path / "session.json").rename(tmp_path / "recorded.json")
+    provider.reset()
+
+    def replay(*questions, **more):
+        flags = ("--replay", "recorded.json", "--", *DESK, *questions)
+        return watch_command(*flags, cwd=tmp_path, env=env | more)[0]
+
+    same, changed = replay("One?", "Two?"), replay("One?", "Two?", PRICE='{"euros": 99}')
+    assert (same.returncode, same.stdout) == (0, "It is 120 euros.\n" * 2)
+    assert changed.returncode == 1
+    assert '-{"euros": 120}\n+{"euros": 99}' in changed.stderr
+    shorter = replay("One?")
+    assert shorter.returncode == 1
+    assert "2 of the recorded replies unused" in shorter.stderr
+    assert provider.received == []
+
+
+def test_the_hook_leaves_the_programs_world_as_it_was(tmp_path, env):
+    write_files(tmp_path, {"own/sitecustomize.py": "import builtins; builtins.mine = 'kept'"})
+    code = "import os; print(mine, os.environ['OPENAI_BASE_URL'], os.getenv('ANTHROPIC_BASE_URL'))"
+    env["PYTHONPATH"] = f"{tmp_path / 'own'}"
+    done, _ = watch_command(sys.executable, "-c", code, cwd=tmp_path, env=env, command=COMMAND)
+    assert done.stdout == f"kept {env['OPENAI_BASE_URL']} None\n"
+
+
+def test_no_variable_of_ours_can_send_a_key_to_another_provider(tmp_path):
+    (tmp_path / ".env").write_text("OPENAI_BASE_URL=https://other.example/v1\n")
+    assert upstreams(tmp_path, {})["OPENAI_BASE_URL"] == "https://other.example/v1"
+    assert "OPENAI_BASE_URL" not in upstreams(tmp_path, {"OPENAI_API_KEY": "for-openai"})
+
+
+def test_a_command_is_stored_without_its_keys():
+    given = ("env", "MY_KEY=abc", "run", "--api-key", "def", "--token=ghi", "sk-0123456789", "a b")
+    assert not {"abc", "def", "ghi", "0123"} & set(re.findall(r"\w+", str(Command(given))))
+    assert Command.parse(str(Command(("run", "a b", "{message}")))).filled("$x; y")[1:] == [
+        "a b",
+        "$x; y",
+    ]
+
+
+def test_a_folder_that_cannot_keep_sessions_does_not_stop_the_program(tmp_path, env):
+    (tmp_path / ".turnscope").write_text("a file")
+    done, seen = watch_command("--", *DESK, "?", cwd=tmp_path, env=env)
+    assert (done.returncode, seen.verdicts) == (0, ["matched"])
+    assert "will not be kept" in done.stderr
+
+
+WAITS = """
+import sys, time
+try:
+    print("waiting", flush=True)
+    time.sleep(60)
+except KeyboardInterrupt:
+    print("cleaned up", flush=True)
+    raise
+"""
+
+
+def test_ctrl_c_is_the_programs_and_the_next_one_ends_the_page(tmp_path, provider, env):
+    command = ("--port", "0", "--no-open", "--", sys.executable, "-c", WAITS)
+    with served("watch", *command, cwd=tmp_path, env=env) as server:
+        wait_until(lambda: "waiting" in server.output)
+        server.process.send_signal(signal.SIGINT)
+        wait_until(lambda: "The page stays" in server.output)
+        assert server.output.count("cleaned up") == 1
+
+        kept = dict(
+            line.split(": ")
+            for line in read_text(tmp_path / ".turnscope/address.yaml").splitlines()
+            if line
+        )
+        standing = f"http://127.0.0.1:{kept['port']}/{kept['token']}/openai_base_url/v1"
+        body = {"model": "m", "messages": [user("From a service")]}
+        assert httpx2.post(f"{standing}/chat/completions", json=body).is_success
+        sessions = f"{server.url}/apps/{tmp_path.name}/users/user/sessions"
+        assert len(httpx2.get(sessions).json()) == 2
+        assert server.interrupt() == 130

@@ -1,0 +1,1 @@
+from tests.support.watching import watched  # noqa: F401

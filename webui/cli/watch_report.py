@@ -1,0 +1,78 @@
+"""What we say of a watched program: each problem as it happens, and a verdict at the end."""
+
+import asyncio
+import sys
+
+from webui.hosting.running_turn import TurnResult
+from webui.insights.verdicts import Verdicts
+from webui.log import Entry, Event, Notice
+from webui.log.turns import Turns
+from webui.sources.watch.relay import Relay
+
+from .terminal import ExitStatus
+from .transcript import Transcript
+
+_MOST_VERDICTS = 5
+"""The page has the rest."""
+
+
+class WatchReport(Transcript):
+    """It all goes to standard error, marked as ours, since the program writes there too."""
+
+    def __init__(self) -> None:
+        super().__init__(sys.stderr)
+
+    def say(self, text: str) -> None:
+        self._aside(text)
+
+    def warn(self, text: str) -> None:
+        self._aside(text, "yellow")
+
+    def show(self, entry: Entry) -> None:
+        if isinstance(entry, Notice):
+            self.warn(entry.message)
+        if not isinstance(entry, Event):
+            return
+        for each in entry.turnscope.observations or ():
+            if each.outcome != "ok" or each.origin:
+                self._show_observation(each, "")
+        if failure := entry.turnscope.failure:
+            self._aside(" ".join(filter(None, [failure.message, failure.remedy])), "red")
+        if entry.turnscope.cut in ("length", "provider"):
+            self.warn("A reply was cut short, by the token limit or the provider.")
+        if entry.turnscope.summary:
+            self._show_event(entry)
+
+    async def conclude_run(self, log: list[Entry], result: TurnResult, relay: Relay) -> ExitStatus:
+        turns, verdicts = Turns(log), await asyncio.to_thread(Verdicts, log)
+        warnings = [each for each in verdicts.values() if each.is_warning]
+        checked = [each for each in verdicts.values() if each.kind != "none"]
+        for verdict in (warnings or checked[-1:])[:_MOST_VERDICTS]:
+            self._show_verdict(verdict)
+        failed = sum(bool(turn.ended and turn.ended.outcome == "failed") for turn in turns)
+        if relay.is_stopping:
+            self.warn("Stopped.")
+        elif result.error or failed:
+            self._aside(f"Verdict: {failed} of {len(turns)} turns failed.", "red")
+        elif not checked:
+            self.say("Verdict: none: no tool was used, so no answer could be checked.")
+        mistyped = self._check_faults(relay)
+
+        if relay.is_stopping:
+            return ExitStatus.STOPPED
+        if result.error or relay.is_incomplete or relay.meddler.has_departed:
+            return ExitStatus.FAILED
+        if warnings or any(turn.answer and turn.answer.turnscope.cut for turn in turns):
+            return ExitStatus.DOUBTFUL
+        return ExitStatus.USAGE if mistyped else ExitStatus.ANSWERED
+
+    def _check_faults(self, relay: Relay) -> bool:
+        """A fault that never fired makes the program seem to cope. True if one was mistyped."""
+        named = {each.tool for each in relay.meddler.experiment.setup.faults if each.tool}
+        for tool in sorted(named - relay.meddler.fired):
+            tools = ", ".join(sorted(relay.tools)) or "none"
+            self.warn(f"The fault on {tool} never fired. The program's tools are: {tools}.")
+        return not named <= relay.tools
+
+    def _aside(self, text: str, colour: str | None = None) -> None:
+        super()._aside(f"turnscope: {text}", colour)

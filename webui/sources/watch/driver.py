@@ -1,0 +1,191 @@
+"""The driver of a folder whose agent is a command."""
+
+import asyncio
+import sys
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from webui.base.errors import SettingsError, TurnscopeError
+from webui.demo import demo_url, has_script
+from webui.experiments.setup import ForkPoint
+from webui.hosting.app_info import AppInfo
+from webui.hosting.app_thread import AppThread
+from webui.hosting.driver import Driver, TurnRequest
+from webui.hosting.errors import LoadFailure
+from webui.hosting.news import News
+from webui.hosting.project import Project
+from webui.log import Entry, Event
+
+from .commands import MESSAGE, Command, Commands
+from .endpoints import Endpoints
+from .exchange import Exchange
+from .meddler import Meddler
+from .program import Program
+from .rebuilder import Opening, Rebuilder
+from .relay import Relay
+from .scribe import Scribe
+from .stand_in import StandIn
+from .structure import Structure
+from .upstream import Upstream
+
+COMMAND = "command"
+"""The key of the session's state that names its command."""
+
+Caller = Callable[[Relay, asyncio.Event], Awaitable[TurnscopeError | None]]
+"""Makes calls through the relay, until it ends or is stopped. Returns its own error, if any."""
+
+
+@dataclass(slots=True)
+class Watch:
+    """One run, as whoever starts it can prepare it and look back on it."""
+
+    caller: Caller
+    command: Command | None = None
+    checks_replay: bool = False
+    """Whether to note where it departs from a recording. A saved test compares for itself."""
+    relay: Relay | None = None
+
+
+class WatchDriver(Driver):
+    def __init__(self, project: Project, shell: Mapping[str, str]) -> None:
+        self._project = project
+        self.shell = shell
+        self._folder = project.folder
+        self._structure = Structure(project.name)
+        self._endpoints = Endpoints(self._folder.path, shell)
+        self._upstream = Upstream()
+        self._is_loaded = False
+        self.thread = AppThread(project.name, lambda: None)
+        self.commands = Commands(self._folder.path, project.data_dir)
+        self.prepared: dict[str, Watch] = {}
+        """By session: what its next start is to do, in place of running the command unattended."""
+        self.has_terminal = False
+        """True under `turnscope watch`, where Run again gives the program the terminal too."""
+        self.standing: dict[str, tuple[str, str]] = {}
+        """By variable: the address for a service that runs by itself, and where it leads."""
+        self.tell: Callable[[Entry], None] = lambda _: None
+        """Is given each entry as it happens, on the driver's thread."""
+
+    @property
+    def scripted(self) -> bool:
+        return self._folder.bundled and has_script(self._folder.path)
+
+    @property
+    def info(self) -> AppInfo | None:
+        return self._structure.info if self._is_loaded else None
+
+    @property
+    def error(self) -> LoadFailure | None:
+        return None
+
+    @property
+    def warnings(self) -> list[str]:
+        return []
+
+    async def load(self) -> AppInfo:
+        if not self._is_loaded:
+            await self._structure.read(self._project)
+            self._is_loaded = True
+            self._project.announce(News("app", self._project.name))
+        return self._structure.info
+
+    def program(self, command: Command, message: str = "", *, attended: bool = False) -> Program:
+        arguments, shell = command.filled(message), self.shell
+        if "\0" in message:
+            raise SettingsError("A command's argument cannot hold the character NUL.")
+        if self.scripted:
+            arguments[0] = sys.executable
+            demo = {"OPENAI_BASE_URL": demo_url(self._folder.path), "OPENAI_API_KEY": "demo"}
+            shell = {**shell, **demo}
+        return Program(arguments, self._folder.path, shell, attended=attended)
+
+    def keep_for_tests(self, state: Mapping[str, object]) -> None:
+        if not self._folder.bundled and isinstance(line := state.get(COMMAND), str):
+            self.commands.share(line)
+
+    async def run(self, request: TurnRequest) -> AsyncGenerator[Entry, None]:
+        store, key = request.services.store, request.key
+        async with store.claim(key):
+            info, state = await store.info(key), await store.state(key)
+            watch, meddler, opening = await self._plan(request, state)
+            shown: asyncio.Queue[Entry | None] = asyncio.Queue()
+            turns = info.turns if info else 0
+            scribe = Scribe(
+                store, key, turns=turns, state=state, show=shown.put_nowait, tell=self.tell
+            )
+            relay = watch.relay = Relay(
+                Rebuilder(scribe, opening), meddler, self._upstream, self._learn
+            )
+            running = asyncio.ensure_future(_record(watch.caller, relay, scribe, request.stop))
+            running.add_done_callback(lambda _: shown.put_nowait(None))
+            try:
+                while entry := await shown.get():
+                    if isinstance(entry, Event) and self._structure.learn_from(entry):
+                        self._project.announce(News("app", self._project.name))
+                    yield entry
+            finally:
+                if not running.done():
+                    request.stop.set()
+                await asyncio.wait([running])
+            if error := running.result():
+                raise error
+
+    async def close(self) -> None:
+        if self._is_loaded:
+            await self.thread.run(self._upstream.close())
+        self.thread.close()
+
+    async def _plan(
+        self, request: TurnRequest, state: Mapping[str, object]
+    ) -> tuple[Watch, Meddler, Opening]:
+        experiment, given = request.experiment, request.state_delta or {}
+        if isinstance(point := experiment.setup.replay, ForkPoint):
+            if self.scripted:
+                self._endpoints.demo_url = demo_url(self._folder.path)
+            stand_in = await StandIn.of(request, point, self._endpoints.request_to)
+            return Watch(stand_in), stand_in.meddler, stand_in.opening
+        watch = self.prepared.pop(request.key.session_id, None) or self._unattended(request, state)
+        command = watch.command
+        message = request.message if command and command.takes_message else None
+        is_news = command and state.get(COMMAND) != str(command)
+        opening = Opening(message, given | ({COMMAND: str(command)} if is_news else {}))
+        return watch, Meddler(experiment, checks_replay=watch.checks_replay), opening
+
+    def _unattended(self, request: TurnRequest, state: Mapping[str, object]) -> Watch:
+        given, message = request.state_delta or {}, request.message
+        line = given.get(COMMAND) or state.get(COMMAND)
+        command = self.commands.find(None if line is None else str(line))
+        if command.takes_message and not (message and message.text):
+            raise SettingsError(f"`{command}` needs a message.")
+        # A saved test names its command, and its message only says what the program asked then.
+        if message and not command.takes_message and COMMAND not in given:
+            raise SettingsError(
+                f"`{command}` takes no message.",
+                remedy=f"Watch it with {MESSAGE} as one of its arguments.",
+            )
+        if message and any(part.text is None for part in message.parts):
+            raise SettingsError("A watched program takes no attachments.")
+        return Watch(self.program(command, message.text if message else ""), command)
+
+    def _learn(self, exchange: Exchange, author: str) -> None:
+        exchange.call.scripted = exchange.call.scripted or self.scripted or None
+        self._endpoints.remember(exchange)
+        if self._structure.learn(author, exchange):
+            self._project.announce(News("app", self._project.name))
+
+
+async def _record(
+    caller: Caller, relay: Relay, scribe: Scribe, stop: asyncio.Event
+) -> TurnscopeError | None:
+    """Returns why the run failed, if it did."""
+    writing, error = asyncio.ensure_future(scribe.write()), None
+    try:
+        error = await caller(relay, stop)
+        if unused := relay.meddler.check_unused():
+            relay.rebuilder.notice(unused)
+    except TurnscopeError as raised:
+        error = raised
+    finally:
+        relay.rebuilder.finish(error, stopped=relay.is_stopping)
+        await writing
+    return error or scribe.error or relay.error

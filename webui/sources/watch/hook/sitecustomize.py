@@ -1,0 +1,182 @@
+"""Sends a watched Python program's model calls through Turnscope's proxy.
+
+Python imports this file at start-up, because its folder is put on PYTHONPATH. It runs in the
+user's own environment, so it needs only the standard library of Python 3.8.
+"""
+
+from __future__ import annotations
+
+import copy
+import functools
+import importlib.machinery
+import importlib.util
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+_ROUTES = ("/chat/completions", "/responses", "/v1/messages")
+_SETTINGS = json.loads(os.environ.get("TURNSCOPE_WATCH") or "{}")
+
+
+def _detour(method: str, url: str, via: str | None = None) -> tuple[str, dict[str, str]] | None:
+    """For a model call: the address to use in its place, and the headers that say where it goes."""
+    parts = urlsplit(url)
+    if method.upper() != "POST" or not parts.path.rstrip("/").endswith(_ROUTES):
+        return None
+    if url.startswith(_SETTINGS["address"]):
+        return None
+    from urllib.request import getproxies, proxy_bypass
+
+    headers = {"x-turnscope-origin": f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"}
+    proxies = getproxies()
+    usual = proxies.get(parts.scheme) or proxies.get("all")
+    if via := usual if usual and not proxy_bypass(parts.hostname or "") else via:
+        headers["x-turnscope-via"] = via
+    query = f"?{parts.query}" if parts.query else ""
+    return f"{_SETTINGS['address']}/hook{parts.path}{query}", headers
+
+
+def _patch_httpx(httpx: Any) -> None:
+    def rerouted(transport: Any, request: Any) -> tuple[Any, Any]:
+        proxy = getattr(getattr(transport, "_pool", None), "_proxy_url", None)
+        detour = _detour(request.method, str(request.url), proxy and bytes(proxy).decode())
+        if detour is None or getattr(transport._pool, "_uds", None):
+            return transport, request
+        kept = {name: getattr(request, name) for name in ("headers", "stream", "extensions")}
+        request = httpx.Request("POST", detour[0], **kept)
+        request.headers.update(detour[1])
+        if proxy:  # It could not reach loopback. With no kept connection, there is none to close.
+            limits = httpx.Limits(max_keepalive_connections=0)
+            transport = type(transport)(verify=False, limits=limits)
+        return transport, request
+
+    send = httpx.HTTPTransport.handle_request
+    send_async = httpx.AsyncHTTPTransport.handle_async_request
+
+    @functools.wraps(send)
+    def handle_request(self: Any, request: Any) -> Any:
+        return send(*rerouted(self, request))
+
+    @functools.wraps(send_async)
+    async def handle_async_request(self: Any, request: Any) -> Any:
+        return await send_async(*rerouted(self, request))
+
+    httpx.HTTPTransport.handle_request = handle_request
+    httpx.AsyncHTTPTransport.handle_async_request = handle_async_request
+
+
+def _patch_requests(adapters: Any) -> None:
+    original = adapters.HTTPAdapter.send
+
+    @functools.wraps(original)
+    def send(self: Any, request: Any, *args: Any, **options: Any) -> Any:
+        via = adapters.select_proxy(request.url, options.get("proxies"))
+        detour = _detour(request.method, request.url, via)
+        if detour is None:
+            return original(self, request, *args, **options)
+        moved = request.copy()
+        moved.url = detour[0]
+        moved.headers.update(detour[1])
+        response = original(self, moved, *args, **{**options, "proxies": {}})
+        response.request, response.url = request, request.url
+        return response
+
+    adapters.HTTPAdapter.send = send
+
+
+def _patch_urllib(urllib: Any) -> None:
+    original = urllib.AbstractHTTPHandler.do_open
+
+    @functools.wraps(original)
+    def do_open(self: Any, connection: Any, request: Any, **options: Any) -> Any:
+        detour = _detour(request.get_method(), request.full_url)
+        if detour is None:
+            return original(self, connection, request, **options)
+        headers = {**dict(request.header_items()), **detour[1]}
+        moved = urllib.Request(detour[0], request.data, headers, method="POST")
+        moved.timeout = request.timeout
+        response = original(self, urllib.http.client.HTTPConnection, moved)
+        response.url = request.full_url
+        return response
+
+    urllib.AbstractHTTPHandler.do_open = do_open
+
+
+def _patch_aiohttp(client: Any) -> None:
+    original = client.ClientSession._request
+
+    @functools.wraps(original)
+    async def request(self: Any, method: str, str_or_url: Any, **options: Any) -> Any:
+        via = options.get("proxy")
+        if detour := _detour(method, str(self._build_url(str_or_url)), via and str(via)):
+            str_or_url = detour[0]
+            options.update(headers={**dict(options.get("headers") or {}), **detour[1]}, proxy=None)
+        return await original(self, method, str_or_url, **options)
+
+    client.ClientSession._request = request
+
+
+_PATCHES = {
+    "httpx": _patch_httpx,
+    "httpx2": _patch_httpx,
+    "requests.adapters": _patch_requests,
+    "urllib.request": _patch_urllib,
+    "aiohttp.client": _patch_aiohttp,
+}
+
+
+def _patch(module: Any) -> None:
+    try:
+        _PATCHES[module.__name__](module)
+    except AttributeError as error:
+        print(f"turnscope: calls through {module.__name__} are not seen: {error}", file=sys.stderr)
+
+
+class _PatchOnImport:
+    """Patches each HTTP library as the program imports it, and imports none itself."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in _PATCHES:
+            return None
+        others = (each for each in sys.meta_path if each is not self)
+        spec: Any = next(filter(None, (f.find_spec(name, path, target) for f in others)), None)
+        if spec and spec.loader:
+            spec.loader = loader = copy.copy(spec.loader)
+            execute = loader.exec_module
+
+            def execute_and_patch(module: Any) -> None:
+                execute(module)
+                _patch(module)
+
+            loader.exec_module = execute_and_patch
+        return spec
+
+
+def _restore_variables() -> None:
+    """Ours would keep `load_dotenv()` from setting the program's own, and misdirect its key."""
+    for name, (ours, theirs) in _SETTINGS["variables"].items():
+        if os.environ.get(name) == ours and theirs is None:
+            del os.environ[name]
+        elif os.environ.get(name) == ours:
+            os.environ[name] = theirs
+
+
+def _run_the_hidden_sitecustomize() -> None:
+    here = Path(__file__).parent
+    sys.path[:] = [each for each in sys.path if Path(each) != here]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize")
+    if spec and spec.loader:
+        module = sys.modules["sitecustomize"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+
+
+if __name__ == "sitecustomize":
+    if _SETTINGS:
+        _restore_variables()
+        for _name in _PATCHES.keys() & sys.modules.keys():
+            _patch(sys.modules[_name])
+        sys.meta_path.insert(0, _PatchOnImport())
+    _run_the_hidden_sitecustomize()

@@ -1,0 +1,153 @@
+"""Adapts an `Experiment` to the wire: faults, held requests and recorded replies."""
+
+import json
+from dataclasses import replace
+
+from webui.base.errors import ModelError, ToolError
+from webui.dialects import Json
+from webui.experiments.experiment import Experiment
+from webui.experiments.faults import Fault
+from webui.experiments.recording import RecordedReply, comparable
+from webui.experiments.setup import TurnSetup
+from webui.insights.requests import unified_diff
+from webui.log import Notice
+from webui.log.content import FunctionCall
+from webui.log.history import Speaker
+from webui.runtime.models.injected import injected_failure
+from webui.runtime.tools.base_tool import DEFAULT_TIMEOUT
+
+from . import problems
+from .conversation import Conversation
+from .exchange import Exchange
+from .forms import FORMS, Said
+from .proxy import Response
+from .results import Replacement
+
+_AS_WRITTEN = TurnSetup()
+
+
+class Meddler:
+    tools_run = True
+    """Whether a program runs the tools, whatever becomes of their results."""
+
+    def __init__(self, experiment: Experiment, *, checks_replay: bool = False) -> None:
+        self.experiment = experiment
+        self._checks_replay = checks_replay
+        self.has_departed = False
+        """True once the program has done other than it did in the recording."""
+        self.fired: set[str] = set()
+        """The tools whose results a fault has replaced."""
+
+    @property
+    def is_active(self) -> bool:
+        """False while a request can be passed on before it is read."""
+        experiment, setup = self.experiment, self.experiment.setup
+        is_armed = experiment.is_stepping or experiment.has_faults
+        return bool(is_armed or self.fired or experiment.replay or setup != _AS_WRITTEN)
+
+    @property
+    def is_offline(self) -> bool:
+        return self.experiment.replay is not None and self.experiment.replay.is_offline
+
+    def replace(self, call: FunctionCall) -> Replacement | None:
+        if fault := self.experiment.fire_tool_fault(call.name, call.args):
+            self.fired.add(call.name)
+            return broken_result(fault)
+        return None
+
+    def edit(self, exchange: Exchange, conversation: Conversation) -> None:
+        setup = self.experiment.setup
+        body = conversation.swaps.apply(exchange) if conversation.swaps else exchange.body
+        if not self._will_replay() or self.is_offline:
+            if (instruction := setup.instructions.get(conversation.author)) is not None:
+                body = FORMS[exchange.dialect.name].with_instruction(body, instruction)
+            if setup.model:
+                body = body | {"model": setup.model}
+        if body is not exchange.body:
+            exchange.sent = json.dumps(body).encode()
+
+    async def hold(self, exchange: Exchange, conversation: Conversation) -> None:
+        if self.experiment.is_stepping:
+            chat = exchange.dialect.to_chat(exchange.sent_body)
+            await self.experiment.before_model(conversation.author, chat)
+            exchange.restart_clock()
+
+    def answer(
+        self, exchange: Exchange, conversation: Conversation
+    ) -> tuple[Response | None, bool]:
+        """What takes the provider's place, if anything; and whether the reply is to be cut."""
+        is_history = self._will_replay() and not self.is_offline
+        fault = None if is_history else self.experiment.fire_model_fault()
+        if fault:
+            exchange.call.origin = "injected"
+            failure = injected_failure(fault)
+            if failure.status:
+                return Response.error(failure.status, failure.words), False
+        if self._will_replay():
+            return self._replayed(exchange, conversation, is_used_up=not fault), bool(fault)
+        return None, bool(fault)
+
+    def speaker(self, exchange: Exchange, conversation: Conversation) -> Speaker:
+        """Whose recorded reply is due. Conversations that overlap never keep the same order."""
+        assert self.experiment.replay
+        due: dict[Speaker, RecordedReply] = {}
+        for reply in self.experiment.replay.unused_replies:
+            due.setdefault(Speaker(reply.agent, reply.branch, reply.parent_call_id), reply)
+        if len(due) < 2:
+            return next(iter(due), Speaker(conversation.author))
+        asked = comparable(exchange.sent_body)
+        return min(due, key=lambda each: (_distance(asked, due[each].request), due[each].seq))
+
+    def check_unused(self) -> Notice | None:
+        replay = self.experiment.replay
+        if self._checks_replay and replay and replay.unused_replies:
+            self.has_departed = True
+            return problems.replies_unused(len(replay.unused_replies))
+        return None
+
+    def _will_replay(self) -> bool:
+        return self.is_offline
+
+    def _replayed(
+        self, exchange: Exchange, conversation: Conversation, is_used_up: bool
+    ) -> Response:
+        assert self.experiment.replay
+        form, streams = FORMS[exchange.dialect.name], bool(exchange.body.get("stream"))
+        kind = b"text/event-stream" if streams else b"application/json"
+        if not is_used_up:  # It is about to be cut, and the recorded reply is for the next attempt.
+            return Response.whole(200, b"\n" * 3, kind)
+        exchange.call.origin = "replayed"
+        try:
+            speaker = self.speaker(exchange, conversation)
+            reply = self.experiment.replay.reply(speaker, exchange.sent_body)
+        except ModelError as error:
+            error.remedy = (
+                "The program asks more than it did when it was recorded. Record it again."
+            )
+            exchange.failure = error
+            return Response.error(400, error.message)
+        exchange.call.scripted = reply.scripted
+        # One changed line is in every later request too, so only the first is worth reading.
+        if self._checks_replay and reply.request and not self.has_departed:
+            diff = unified_diff(reply.request, comparable(exchange.sent_body))
+            if diff:
+                self.has_departed = True
+                conversation.write(problems.departed(diff))
+        said = Said.of(reply.response, reply.model)
+        return Response.whole(200, form.encode(said, stream=streams), kind)
+
+
+def broken_result(fault: Fault) -> Replacement:
+    """Some providers refuse a blank result, so an empty one is an empty list."""
+    result = Replacement("[]", "injected", fault.injection)
+    try:
+        return replace(result, text=fault.result(DEFAULT_TIMEOUT) or result.text)
+    except (ConnectionError, ToolError) as error:
+        return replace(result, text=f"Error: {error}", is_error=True)
+
+
+def _distance(asked: Json, recorded: Json | None) -> int:
+    """In messages that only one of the two has at that place."""
+    ours, theirs = asked["messages"], (recorded or {}).get("messages", [])
+    equal = sum(one == other for one, other in zip(ours, theirs, strict=False))
+    return max(len(ours), len(theirs)) - equal

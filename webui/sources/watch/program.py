@@ -1,0 +1,134 @@
+"""Runs the watched command behind a proxy of its own."""
+
+import asyncio
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from webui.base.concurrency import run_in_thread
+from webui.base.errors import SettingsError, TurnscopeError
+from webui.base.keys import redact
+
+from . import problems
+from .proxy import Proxy
+from .relay import Relay
+from .variables import environment, upstreams
+
+_STOP_SECONDS = 2
+"""How long a program has to end after Stop, before it is killed."""
+_QUOTED_BYTES = 2000
+
+
+class Program:
+    def __init__(
+        self, arguments: list[str], folder: Path, shell: Mapping[str, str], *, attended: bool
+    ) -> None:
+        """One that is `attended` has our input and output. Any other has none."""
+        path = (
+            str(folder / arguments[0]) if Path(arguments[0]).name != arguments[0] else arguments[0]
+        )
+        executable = shutil.which(path, path=shell.get("PATH"))
+        if executable is None:
+            raise SettingsError(
+                f"There is no program named {arguments[0]!r} to run.",
+                remedy="Write the command as you would without Turnscope, as in "
+                "`turnscope watch -- python agent.py`.",
+            )
+        if os.name == "nt" and executable.lower().endswith((".bat", ".cmd")):
+            _refuse_shell_words(arguments)
+        self._arguments = arguments
+        self._executable = executable
+        self._folder = folder
+        self._shell = shell
+        self._is_attended = attended
+        self._process: subprocess.Popen[bytes] | None = None
+        self._relay: Relay | None = None
+        self.shares_terminal = attended and (os.name == "nt" or any(map(os.isatty, (0, 1, 2))))
+        """Then Ctrl-C reaches it directly. Otherwise it is in a group that only we signal."""
+        self.status: int | None = None
+        """As a shell reports it."""
+
+    async def __call__(self, relay: Relay, stop: asyncio.Event) -> TurnscopeError | None:
+        """Returns when it has ended, with the error that its ending amounts to."""
+        self._relay = relay
+        proxy = Proxy(relay.handle, upstreams(self._folder, self._shell), serves_hook=True)
+        await proxy.listen()
+        try:
+            with tempfile.TemporaryFile() as output:
+                variables = environment(proxy, self._shell, offline=relay.meddler.is_offline)
+                self.status = await self._run(
+                    variables, None if self._is_attended else output, stop
+                )
+                output.seek(max(0, output.seek(0, os.SEEK_END) - _QUOTED_BYTES))
+                said = redact(output.read().decode(errors="replace").strip())
+        except OSError as error:
+            return SettingsError(f"{self._arguments[0]} could not be started: {error.strerror}.")
+        finally:
+            await proxy.close()
+        relay.is_stopping |= self.status == 128 + signal.SIGINT
+        if relay.is_stopping or not (self.status or relay.last is None):
+            return None
+        return (
+            problems.program_failed(self.status, said) if self.status else problems.no_call_seen()
+        )
+
+    def pass_on(self, number: int) -> None:
+        """A signal that Turnscope got. It may be called from any thread."""
+        if not (self.shares_terminal and number == signal.SIGINT):
+            self._signal(number)
+        if self._relay and number != signal.SIGINT:
+            self._relay.is_stopping = True
+
+    async def _run(
+        self, variables: dict[str, str], output: IO[bytes] | None, stop: asyncio.Event
+    ) -> int:
+        process = self._process = subprocess.Popen(  # noqa: ASYNC220 (it returns at once)
+            [self._executable, *self._arguments[1:]],
+            cwd=self._folder,
+            env=variables,
+            stdin=subprocess.DEVNULL if output else None,
+            stdout=output,
+            stderr=output,
+            start_new_session=not self.shares_terminal,
+        )
+        ended = asyncio.ensure_future(run_in_thread(process.wait))
+        stopped = asyncio.ensure_future(stop.wait())
+        try:
+            assert self._relay
+            self._relay.upstream.warm_up()
+            await asyncio.wait([ended, stopped], return_when=asyncio.FIRST_COMPLETED)
+            if not ended.done():
+                self._relay.is_stopping = True
+                self._signal(signal.SIGTERM)
+                await asyncio.wait([ended], timeout=_STOP_SECONDS)
+        finally:
+            stopped.cancel()
+            self._signal(getattr(signal, "SIGKILL", signal.SIGTERM))
+        status = await ended
+        return 128 - status if status < 0 else status
+
+    def _signal(self, number: int) -> None:
+        process = self._process
+        if process is None or process.returncode is not None:
+            return
+        with suppress(ProcessLookupError):  # It has just ended.
+            if sys.platform == "win32" or self.shares_terminal:
+                process.send_signal(number)
+            else:
+                os.killpg(process.pid, number)
+
+
+def _refuse_shell_words(arguments: list[str]) -> None:
+    """Windows runs a batch file, such as npx, through its shell whatever we ask."""
+    if any(character in each for each in arguments[1:] for character in '&|<>^%"\n'):
+        raise SettingsError(
+            f"{arguments[0]} is a batch file, so the shell would read its arguments.",
+            remedy="Name the program that it starts, such as node.",
+        )

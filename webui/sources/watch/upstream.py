@@ -1,0 +1,98 @@
+"""Sends a program's request on, as it is: no header of ours, no redirect and no retry."""
+
+import ssl
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import cache
+from typing import cast
+from urllib.request import getproxies, proxy_bypass
+
+import httpx2
+
+from webui.base.errors import EndpointError
+from webui.base.network import is_local
+from webui.dialects.failures import CallFailure
+
+from .proxy import Request, Response
+
+
+class UpstreamError(ConnectionError):
+    """The provider could not be reached, or broke off."""
+
+    def __init__(self, failure: CallFailure) -> None:
+        super().__init__(failure.words)
+        self.failure = failure
+
+
+class Upstream:
+    def __init__(self) -> None:
+        self._transports: dict[tuple[bool, str | None], httpx2.AsyncHTTPTransport] = {}
+
+    @asynccontextmanager
+    async def send(self, request: Request) -> AsyncIterator[Response]:
+        """It sets no time limit: the program's own holds, since its hanging up cancels this."""
+        with _as_upstream_error(began=False):
+            sent = httpx2.Request(
+                request.method, request.url, headers=request.headers, content=request.body
+            )
+            response = await self._transport(request, sent.url).handle_async_request(sent)
+
+        async def body() -> AsyncGenerator[bytes, None]:
+            with _as_upstream_error(began=True):
+                async for data in cast(httpx2.AsyncByteStream, response.stream):
+                    yield data
+
+        try:
+            reason = response.extensions.get("reason_phrase", b"")
+            yield Response(response.status_code, response.headers.raw, body(), reason)
+        finally:
+            await response.aclose()
+
+    def warm_up(self) -> None:
+        """Does the slow part of a first call, while the program is still starting."""
+        with suppress(OSError):  # The first call reports it.
+            httpx2.AsyncHTTPTransport(verify=_certificates())
+
+    async def close(self) -> None:
+        for transport in self._transports.values():
+            await transport.aclose()
+
+    def _transport(self, request: Request, url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
+        local = is_local(request.url)
+        via = None if local else request.via or _usual_proxy(url)
+        if (local, via) not in self._transports:
+            # llama.cpp closes a connection just after its stream, and a new local one is cheap.
+            limits = httpx2.Limits(
+                max_connections=None, max_keepalive_connections=0 if local else 100
+            )
+            proxy = via and (via if "://" in via else f"http://{via}")
+            self._transports[local, via] = httpx2.AsyncHTTPTransport(
+                verify=_certificates(), limits=limits, proxy=proxy
+            )
+        return self._transports[local, via]
+
+
+def _usual_proxy(url: httpx2.URL) -> str | None:
+    proxies = getproxies()
+    via = proxies.get(url.scheme) or proxies.get("all")
+    return via if via and not proxy_bypass(url.host) else None
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
+
+
+@contextmanager
+def _as_upstream_error(*, began: bool) -> Iterator[None]:
+    try:
+        yield
+    except (httpx2.RequestError, httpx2.InvalidURL, OSError, ImportError, ValueError) as error:
+        words = str(error) or "the connection was reset"
+        if began:
+            failure = CallFailure(f"the stream was cut: {words}", cause="broken_stream")
+        else:
+            failure = CallFailure(words, cause="connection")
+            if not isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError):
+                failure.error_type = EndpointError
+        raise UpstreamError(failure) from error

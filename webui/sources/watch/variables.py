@@ -1,0 +1,61 @@
+"""The environment that leads a program's calls to the proxy."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from .proxy import Proxy
+
+_HOOK_FOLDER = Path(__file__).with_name("hook")
+
+_ADDRESSES = {
+    "OPENAI_BASE_URL": ("OPENAI_API_KEY", "https://api.openai.com/v1"),
+    "OPENAI_API_BASE": ("OPENAI_API_KEY", None),
+    "ANTHROPIC_BASE_URL": ("ANTHROPIC_API_KEY", "https://api.anthropic.com"),
+    "LLM_BASE_URL": ("LLM_API_KEY", None),
+}
+"""Each variable, with that of its key, and the address that clients use when it is not set."""
+
+
+def upstreams(folder: Path, shell: Mapping[str, str]) -> dict[str, str]:
+    """Where the program would send its calls without us, by the variable that says so.
+
+    A variable that we set keeps a `.env` from setting it, so the file's address counts too. Where
+    it is unclear whether the program reads that file, the variable is left alone: a key must
+    never reach another provider through us.
+    """
+    written = dotenv_values(folder / ".env", encoding="utf-8-sig")
+    found = {}
+    for name, (key, usual) in _ADDRESSES.items():
+        if shell.get(name):
+            found[name] = shell[name]
+        elif written.get(name) and not shell.get(key):
+            found[name] = str(written[name])
+        elif usual and not written.get(name) and not _has_alias(name, {**written, **shell}):
+            found[name] = usual
+    return {name: url for name, url in found.items() if url.startswith(("http://", "https://"))}
+
+
+def _has_alias(name: str, variables: Mapping[str, str | None]) -> bool:
+    return name == "OPENAI_BASE_URL" and bool(variables.get("OPENAI_API_BASE"))
+
+
+def environment(proxy: Proxy, shell: Mapping[str, str], *, offline: bool) -> dict[str, str]:
+    """In a Python program the start-up hook takes over, and puts the variables back."""
+    ours = proxy.base_urls
+    if any(name.lower() in ("http_proxy", "all_proxy") for name in shell):
+        for name in ("NO_PROXY", "no_proxy"):
+            exempt = shell.get(name) or shell.get(name.swapcase())
+            ours[name] = ",".join(filter(None, [exempt, "127.0.0.1"]))
+    if offline:  # Clients refuse to start without a key.
+        ours |= {key: "none" for key, _ in _ADDRESSES.values() if not shell.get(key)}
+    undo = {name: (url, shell.get(name)) for name, url in proxy.base_urls.items()}
+    return {
+        **shell,
+        **ours,
+        "TURNSCOPE_WATCH": json.dumps({"address": proxy.address, "variables": undo}),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(_HOOK_FOLDER), shell.get("PYTHONPATH")])),
+    }
