@@ -22,6 +22,14 @@ async def test_attachments_outlast_a_reload_and_a_rewind(tab, shop):
     await tab.get("composer").fill("Half a thought")
     await expect(tab.get("attached")).to_have_count(0)
 
+    await tab.get("chat.rewind").click()
+    await tab.get("confirm").click()
+    await expect(tab.get("composer")).to_have_value("First\n\nHalf a thought")
+    await expect(tab.get("attached")).to_have_text("笔记.csv ✕")
+    await tab.get("send").click()
+    await expect(tab.get("chat")).to_contain_text("Two")
+    assert json.dumps(shop.provider.requests[-1]).count("L,7") == 1
+
 
 async def test_a_large_paste_is_taken_or_refused_in_words(tab, shop):
     await tab.open(shop, app="shop")

@@ -17,6 +17,7 @@ from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 
 from ..extend import Target
+from .composer import take_back
 
 
 def handle_replies(page: Page) -> None:
@@ -105,7 +106,8 @@ async def _rewind(page: Page, target: Target) -> None:
     session = page.session
     if session and await kit.confirm(t("chat.rewind_question"), t("chat.rewind")):
         await session.rewind(target.entry.invocation_id)
-        page.set_draft(target.entry.text if isinstance(target.entry, Event) else "")
+        if isinstance(target.entry, Event):
+            take_back(page, target.entry)
 
 
 class _Answered(set[str]):
