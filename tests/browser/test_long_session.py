@@ -31,6 +31,7 @@ async def long_session(tab, shop):
 async def test_it_opens_at_its_end_and_scrolls_and_selects_anywhere(tab, long_session):
     await expect(tab.get("chat").get_by_text(f"Question {TURNS}")).to_be_in_viewport()
     await expect(tab.get("count-error")).to_have_text("1 tool error")
+    await expect(tab.get("reading")).to_have_count(0)
     assert await tab.get("event").count() < 100
     assert await tab.get("user-message").count() < 30
 
@@ -49,6 +50,7 @@ async def test_the_chat_follows_new_text_until_the_user_scrolls_away(tab, shop, 
     gate = Gate(after=60)
     shop.provider.queue(Reply([f"Line {number}.\n\n" for number in range(1, 121)], gate=gate))
     await expect(tab.get("count-error")).to_be_visible()
+    await expect(tab.get("reading")).to_have_count(0)
     conversation = tab.page.locator(".conversation")
     await conversation.evaluate("list => list.scrollTop = 0")
     await expect(tab.get("chat").get_by_text("Question 1", exact=True)).to_be_in_viewport()

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from webui.log import Entry
 
-from .answers import Answers
+from .answers import LOOK_BACK, Answers
 from .judging import Reason, Verdict, VerdictKind
 
-__all__ = ["Answers", "Reason", "Verdict", "VerdictKind", "Verdicts", "last_verdict"]
+__all__ = ["LOOK_BACK", "Answers", "Reason", "Verdict", "VerdictKind", "Verdicts", "last_verdict"]
 
 
 class Verdicts(dict[int, Verdict]):

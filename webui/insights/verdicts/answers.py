@@ -19,7 +19,7 @@ from ..evidence.sources import Passage
 from .failures import Call
 from .judging import Case, Verdict, judge
 
-_LOOK_BACK = 500
+LOOK_BACK = 500
 """How many earlier sources of each kind are searched. It keeps the work per answer constant."""
 _ANSWERS_REMEMBERED = 6
 """How many earlier answers may lend their amounts to a calculation."""
@@ -193,7 +193,7 @@ class Answers:
                 or ((run := turns.run_at(each.seq)) and run.invocation_id == ended.invocation_id)
             ]
 
-        def latest(items: list[T], before: int = ended.seq, most: int = _LOOK_BACK) -> list[T]:
+        def latest(items: list[T], before: int = ended.seq, most: int = LOOK_BACK) -> list[T]:
             count = _count_before(items, before)
             return items[max(count - most, 0) : count][::-1]
 

@@ -98,10 +98,10 @@ def restore(db: Connection, key: SessionKey, dumped: SessionDump) -> SessionInfo
         info.parent_id, info.fork_seq, info.label = fork.parent_id, fork.fork_seq, fork.label
         info.fork_settings = json.dumps(fork.settings)
     for entry in dumped.log:
-        log.append(db, info, entry)
+        log.append(db, info, log.Row.of(entry, info.last_seq + 1))
     info.updated = time.time()
     catalog.update(db, info)
-    state.write(db, info, state.lasting(dumped.state))
+    state.write(db, info, state.serialise(state.lasting(dumped.state)))
     for artifact in dumped.artifacts:
         artifacts.insert(db, owner(*key), artifact)
     _restore_requests(db, info.number, dumped)

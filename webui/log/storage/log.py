@@ -1,9 +1,12 @@
 """The `entries` table: each session's append-only log."""
 
 import json
+import threading
 import unicodedata
+from bisect import bisect_right
 from collections import OrderedDict
 from dataclasses import dataclass, field
+from operator import attrgetter
 from sqlite3 import Connection
 
 from webui.base.errors import StorageError
@@ -12,8 +15,10 @@ from webui.base.plain import plain_text
 from .. import CompactionFailed, Entry, Event, ModelCall
 from ..notes import NOTE_CLASSES, OpaqueNote
 from ..version_1 import upgrade
+from . import state
 from .catalog import SessionInfo
 from .failures import MissingRecordError
+from .large import Rows, giving_way
 
 _EVENT = "event"
 
@@ -58,40 +63,58 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def append(db: Connection, info: SessionInfo, entry: Entry) -> None:
-    """Numbers and inserts the entry, and advances `info`, which the caller then saves."""
-    set_seq(entry, info.last_seq + 1)
-    kind = _EVENT if isinstance(entry, Event) else entry.kind
-    body = _serialise(kind, entry)
+@dataclass(frozen=True, slots=True)
+class Row:
+    """An entry that is numbered and ready to be inserted."""
+
+    entry: Entry
+    kind: str
+    search_text: str
+    body: str
+    state: Rows
+
+    @classmethod
+    def of(cls, entry: Entry, seq: int) -> "Row":
+        set_seq(entry, seq)
+        kind = _EVENT if isinstance(entry, Event) else entry.kind
+        body = giving_way(_serialise(kind, entry))
+        changes = state.serialise(state.changes(entry))
+        return cls(entry, kind, fold(readable_text(entry)), body, changes)
+
+
+def append(db: Connection, info: SessionInfo, row: Row) -> None:
+    """Inserts the entry and advances `info`, which the caller then saves."""
     db.execute(
         "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
-        (info.number, entry.seq, kind, fold(readable_text(entry)), body),
+        (info.number, row.entry.seq, row.kind, row.search_text, row.body),
     )
-    info.advance(entry)
+    info.advance(row.entry)
 
 
 def read(db: Connection, info: SessionInfo, after: int, through: int | None) -> list[Entry]:
-    return [_parse(*row) for row in _rows(db, info, after, through)]
+    return parse(rows(db, info, after, through))
+
+
+def parse(stored: Rows) -> list[Entry]:
+    return [_parse(kind, body) for kind, body in stored]
 
 
 def read_one(db: Connection, info: SessionInfo, seq: int) -> Entry | None:
     return next(iter(read(db, info, seq - 1, seq)), None)
 
 
-def _rows(
-    db: Connection, info: SessionInfo, after: int, through: int | None
-) -> list[tuple[str, str]]:
+def rows(db: Connection, info: SessionInfo, after: int, through: int | None) -> Rows:
     first = max(after, 0) + 1
     last = info.last_seq if through is None else min(through, info.last_seq)
     if first > last:
         return []
-    rows = db.execute(
+    found = db.execute(
         "SELECT kind, body FROM entries WHERE session = ? AND seq BETWEEN ? AND ? ORDER BY seq",
         (info.number, first, last),
     ).fetchall()
-    if len(rows) != last - first + 1:
+    if len(found) != last - first + 1:
         raise MissingRecordError
-    return rows
+    return found
 
 
 def _serialise(kind: str, entry: Entry) -> str:
@@ -110,34 +133,41 @@ def _serialise(kind: str, entry: Entry) -> str:
 
 def _parse(kind: str, body: str) -> Entry:
     model = Event if kind == _EVENT else NOTE_CLASSES.get(kind, OpaqueNote)
-    return upgrade(model.model_validate_json(body))
+    return upgrade(model.model_validate_json(giving_way(body)))
 
 
 @dataclass(slots=True)
-class _Loaded:
+class LoadedLog:
     log: list[Entry] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     chars: int = 0
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def extended(self, after: int, stored: Rows) -> tuple[list[Entry], list[Event]]:
+        """The log up to the last of these rows, and those of its events that ADK would have."""
+        entries, last_seq = parse(stored), after + len(stored)
+        with self._lock:
+            # Another reader may have been quicker, or have read further.
+            for entry in entries[len(self.log) - after :]:
+                self.log.append(entry)
+                self.chars += len(stored[len(self.log) - after - 1][1])
+                if isinstance(entry, Event) and not entry.turnscope.hidden:
+                    self.events.append(entry)
+            count = bisect_right(self.events, last_seq, key=attrgetter("seq"))
+            return self.log[:last_seq], self.events[:count]
 
 
 class LogCache:
     """Recently used logs, so that a turn parses only what is new since the last."""
 
     def __init__(self) -> None:
-        self._loaded: OrderedDict[int, _Loaded] = OrderedDict()
-        self._chars = 0
+        self._loaded: OrderedDict[int, LoadedLog] = OrderedDict()
 
-    def load(self, db: Connection, info: SessionInfo) -> tuple[list[Entry], list[Event]]:
-        """The whole log, and those of its events that ADK would have."""
-        loaded = self._loaded.setdefault(info.number, _Loaded())
-        self._loaded.move_to_end(info.number)
-        for kind, body in _rows(db, info, len(loaded.log), None):
-            entry = _parse(kind, body)
-            loaded.log.append(entry)
-            if isinstance(entry, Event) and not entry.turnscope.hidden:
-                loaded.events.append(entry)
-            loaded.chars += len(body)
-            self._chars += len(body)
-        while len(self._loaded) > _CACHED_SESSIONS and self._chars > _CACHED_CHARS:
-            self._chars -= self._loaded.popitem(last=False)[1].chars
-        return loaded.log.copy(), loaded.events.copy()
+    def of(self, info: SessionInfo) -> LoadedLog:
+        loaded = self._loaded
+        wanted = loaded.setdefault(info.number, LoadedLog())
+        loaded.move_to_end(info.number)
+        chars = sum(each.chars for each in loaded.values())
+        while len(loaded) > _CACHED_SESSIONS and chars > _CACHED_CHARS:
+            chars -= loaded.popitem(last=False)[1].chars
+        return wanted

@@ -4,6 +4,8 @@ from sqlite3 import Connection
 
 from webui.base.errors import StorageError
 
+from .excerpt import INDEXES
+
 APPLICATION_ID = int.from_bytes(b"Turn")
 
 _VERSION_1 = """
@@ -104,7 +106,7 @@ CREATE TABLE tasks (
 )
 """
 
-MIGRATIONS = [_VERSION_1, _VERSION_2]
+MIGRATIONS = [_VERSION_1, f"{_VERSION_2};\n{INDEXES}"]
 """Script n takes a database from version n to n + 1. Add to the list; never edit it."""
 
 

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from sqlite3 import Connection
 from typing import Any
 
+from pydantic_core import to_json
+
 from .. import Entry, Event, InitialState
 from .catalog import SessionInfo
 from .keys import APP_PREFIX, TEMP_PREFIX, USER_PREFIX, owner
+from .large import Rows, giving_way
 
 
 def changes(entry: Entry) -> dict[str, Any]:
@@ -22,28 +25,38 @@ def lasting(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read(db: Connection, info: SessionInfo) -> dict[str, Any]:
-    return _read(db, _owner(info, ""), _owner(info, USER_PREFIX), _owner(info, APP_PREFIX))
+    return parse(rows(db, info))
 
 
 def read_shared(db: Connection, app_name: str, user_id: str) -> dict[str, Any]:
-    return _read(db, owner(app_name, user_id), owner(app_name))
+    return parse(_rows(db, owner(app_name, user_id), owner(app_name)))
 
 
-def _read(db: Connection, *owners: str) -> dict[str, Any]:
+def rows(db: Connection, info: SessionInfo) -> Rows:
+    return _rows(db, _owner(info, ""), _owner(info, USER_PREFIX), _owner(info, APP_PREFIX))
+
+
+def _rows(db: Connection, *owners: str) -> Rows:
     marks = ", ".join("?" * len(owners))
-    rows = db.execute(
+    return db.execute(
         f"SELECT name, value FROM state WHERE owner IN ({marks}) ORDER BY rowid", owners
+    ).fetchall()
+
+
+def parse(stored: Rows) -> dict[str, Any]:
+    return {name: json.loads(giving_way(value)) for name, value in stored}
+
+
+def serialise(values: Mapping[str, Any]) -> Rows:
+    return [(name, to_json(value).decode()) for name, value in values.items()]
+
+
+def write(db: Connection, info: SessionInfo, values: Rows) -> None:
+    db.executemany(
+        "INSERT INTO state VALUES (?, ?, ?) "
+        "ON CONFLICT (owner, name) DO UPDATE SET value = excluded.value",
+        [(_owner(info, name), name, value) for name, value in values],
     )
-    return {name: json.loads(value) for name, value in rows}
-
-
-def write(db: Connection, info: SessionInfo, values: Mapping[str, Any]) -> None:
-    for name, value in values.items():
-        db.execute(
-            "INSERT INTO state VALUES (?, ?, ?) "
-            "ON CONFLICT (owner, name) DO UPDATE SET value = excluded.value",
-            (_owner(info, name), name, json.dumps(value, ensure_ascii=False)),
-        )
 
 
 def _owner(info: SessionInfo, name: str) -> str:

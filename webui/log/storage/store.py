@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import partial
 from itertools import islice
 from sqlite3 import Connection
 from typing import Any, NamedTuple, TypeGuard, TypeVar
@@ -11,11 +12,12 @@ from webui.base.plain import plain_text
 
 from .. import Entry, Event, Failure, InitialState, TurnEnded
 from ..event import new_id
-from . import catalog, drafts, dump, log, requests, search, state
+from . import catalog, drafts, dump, excerpt, large, log, requests, search, state
 from .catalog import SessionInfo
 from .database import Database, FileDatabase
 from .dump import SessionDump
 from .keys import SessionKey
+from .large import Rows
 from .locks import FileLocks, ProcessLocks
 from .search import SearchHit
 from .unstored import Unstored
@@ -51,23 +53,31 @@ class SessionStore:
     async def create(
         self, key: SessionKey, initial_state: dict[str, Any], *, isolated: bool = False
     ) -> LoadedSession:
-        def work(db: Connection) -> LoadedSession:
-            info = catalog.insert(db, key, isolated=isolated)
-            if initial_state:
-                self._append(db, info, InitialState(state=initial_state))
-            entries = log.read(db, info, 0, None)
-            return LoadedSession(info, state.read(db, info), entries, [])
+        first = [log.Row.of(InitialState(state=initial_state), 1)] if initial_state else []
 
-        return await self._database.write(work)
+        def work(db: Connection) -> tuple[SessionInfo, Rows]:
+            info = catalog.insert(db, key, isolated=isolated)
+            for row in first:
+                self._insert(db, info, row)
+            return info, state.rows(db, info)
+
+        info, values = await self._database.write(work)
+        entries = [row.entry for row in first]
+        return LoadedSession(info, await self._parsed(values, state.parse), entries, [])
 
     async def load(self, key: SessionKey) -> LoadedSession | None:
-        def work(db: Connection) -> LoadedSession | None:
-            info = catalog.find(db, key)
-            if info is None:
+        def work(db: Connection) -> tuple[SessionInfo, Rows, log.LoadedLog, int, Rows] | None:
+            if (info := catalog.find(db, key)) is None:
                 return None
-            return LoadedSession(info, state.read(db, info), *self._logs.load(db, info))
+            known = self._logs.of(info)
+            after = len(known.log)
+            return info, state.rows(db, info), known, after, log.rows(db, info, after, None)
 
-        return await self._database.read(work)
+        if (found := await self._database.read(work)) is None:
+            return None
+        info, values, known, after, news = found
+        entries, events = await self._parsed(news, partial(known.extended, after))
+        return LoadedSession(info, await self._parsed(values, state.parse), entries, events)
 
     async def delete(self, key: SessionKey, *, unless_busy: bool = False) -> None:
         """In two steps, of which the first is small enough for a full disk."""
@@ -97,9 +107,10 @@ class SessionStore:
                     f"Session {key.session_id!r} has changed since this copy of it was read.",
                     remedy="Read it again with get_session.",
                 )
-            self._append(db, info, entry)
+            self._insert(db, info, row or log.Row.of(entry, info.last_seq + 1))
 
         try:
+            row = None if after is None else log.Row.of(entry, after + 1)
             await self._database.write(work, committed=lambda _: committed())
         except Exception as error:
             log.set_seq(entry, 0)
@@ -177,7 +188,7 @@ class SessionStore:
         await self._database.write(work)
 
     async def state(self, key: SessionKey) -> dict[str, Any]:
-        return await self._read(key, state.read)
+        return await self._parsed(await self._read(key, state.rows), state.parse)
 
     async def shared_state(self, app_name: str, user_id: str) -> dict[str, Any]:
         """The `user:` and `app:` state that a new session would begin with."""
@@ -186,15 +197,23 @@ class SessionStore:
     async def read(
         self, key: SessionKey, after: int = 0, through: int | None = None
     ) -> list[Entry]:
-        return await self._read(key, lambda db, info: log.read(db, info, after, through))
+        return await self._entries(key, lambda db, info: log.rows(db, info, after, through))
 
     async def tail(self, key: SessionKey, count: int) -> list[Entry]:
-        return await self._read(
-            key, lambda db, info: log.read(db, info, info.last_seq - count, None)
+        return await self._entries(
+            key, lambda db, info: log.rows(db, info, info.last_seq - count, None)
         )
 
+    async def troubles(self, key: SessionKey, before: int) -> list[Entry]:
+        """The earlier entries that may count as failures, flagged results, retries or notices."""
+        return await self._entries(key, partial(excerpt.troubles, before=before))
+
+    async def sources(self, key: SessionKey, before: int, most: int) -> list[Entry]:
+        """The earlier turns that hold the latest `most` sources of each kind."""
+        return await self._entries(key, partial(excerpt.sources, before=before, most=most))
+
     async def entry(self, key: SessionKey, seq: int) -> Entry | None:
-        return await self._read(key, lambda db, info: log.read_one(db, info, seq))
+        return next(iter(await self.read(key, seq - 1, seq)), None)
 
     async def request(self, key: SessionKey, seq: int) -> dict[str, Any] | None:
         def work(db: Connection) -> dict[str, Any] | None:
@@ -243,11 +262,23 @@ class SessionStore:
     async def _read(self, key: SessionKey, work: Callable[[Connection, SessionInfo], T]) -> T:
         return await self._database.read(lambda db: work(db, catalog.require(db, key)))
 
+    async def _entries(
+        self, key: SessionKey, work: Callable[[Connection, SessionInfo], Rows]
+    ) -> list[Entry]:
+        return await self._parsed(await self._read(key, work), log.parse)
+
+    async def _parsed(self, rows: Rows, parse: Callable[[Rows], T]) -> T:
+        return await large.parsed(self._database.name, rows, partial(parse, rows))
+
     def _append(self, db: Connection, info: SessionInfo, entry: Entry) -> None:
-        log.append(db, info, entry)
+        self._insert(db, info, log.Row.of(entry, info.last_seq + 1))
+
+    def _insert(self, db: Connection, info: SessionInfo, row: log.Row) -> None:
+        entry = row.entry
+        log.append(db, info, row)
         catalog.update(db, info)
         drafts.drop_ended(db, info, entry)
-        state.write(db, info, state.changes(entry))
+        state.write(db, info, row.state)
         if (call := log.model_call(entry)) and call.request is not None:
             self._requests.write(db, info.number, entry.seq, entry.author, call.request)
 

@@ -1,5 +1,6 @@
 """What all the routes share: how a body is read, and how answers and errors are written."""
 
+import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 from urllib.parse import quote
@@ -31,6 +32,9 @@ SESSION = SESSIONS + "/{session_id}"
 MAX_BODY_BYTES = 6 * MAX_UPLOAD_BYTES
 """The longest message and a few of the largest attachments, in base64."""
 
+_LARGE_BODY_BYTES = 100_000
+"""Checking more than this on the server's loop would make other requests wait."""
+
 
 class ArtifactNotFoundError(TurnscopeError, LookupError):
     def __init__(self, name: str) -> None:
@@ -52,9 +56,15 @@ class ApiRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
+        async def handle_body(request: Request, body: bytes) -> Response:
+            return await handle(_CheckedRequest(request, body))
+
         async def handle_with_errors(request: Request) -> Response:
             try:
-                return await handle(await _CheckedRequest.of(request))
+                body = await _read_body(request)
+                if len(body) > _LARGE_BODY_BYTES:
+                    return await asyncio.to_thread(asyncio.run, handle_body(request, body))
+                return await handle_body(request, body)
             except BadJsonError as error:
                 return _invalid([(("body", *error.place), error.problem, "value_error")])
             except RequestValidationError as error:
@@ -72,23 +82,25 @@ def download(content: bytes, name: str, media_type: str) -> Response:
     return Response(content, media_type=media_type, headers={"content-disposition": disposition})
 
 
-class _CheckedRequest(Request):
-    """Its body is within the limit, and holds nothing that could not be stored."""
+async def _read_body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise LimitExceededError(f"The body is larger than {MAX_BODY_BYTES // 2**20} MB.")
+    return bytes(body)
 
-    @classmethod
-    async def of(cls, request: Request) -> Request:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise LimitExceededError(f"The body is larger than {MAX_BODY_BYTES // 2**20} MB.")
-        checked = cls(request.scope, request.receive)
-        checked._body = bytes(body)
+
+class _CheckedRequest(Request):
+    """Its body holds nothing that could not be stored."""
+
+    def __init__(self, request: Request, body: bytes) -> None:
+        super().__init__(request.scope, request.receive)
+        self._body = body
         if body:
             if "json" not in request.headers.get("content-type", ""):
                 raise BadJsonError("Send it with the header Content-Type: application/json")
-            checked._json = foreign_json.load(checked._body)
-        return checked
+            self._json = foreign_json.load(body)
 
 
 def _invalid(problems: list[tuple[Place, str, str]]) -> Response:

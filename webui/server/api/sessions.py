@@ -54,7 +54,8 @@ def add_routes(router: APIRouter, host: Host) -> None:
         found = await app.services.sessions.list_sessions(
             app_name=app.storage_name, user_id=user_id
         )
-        return JSONResponse([{**each.to_json(), "appName": app.name} for each in found.sessions])
+        listed = ({**each.to_json(), "appName": app.name} for each in found.sessions)
+        return await asyncio.to_thread(lambda: JSONResponse(list(listed)))
 
     @router.get(SESSION, **_GIVES_SESSION)
     async def get_session(app_name: str, user_id: str, session_id: str) -> Response:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from webui.insights.verdicts import Answers, Verdict
 from webui.log import Entry
@@ -15,7 +15,9 @@ _SLICE_SECONDS = 0.25
 
 
 class Checker:
-    def __init__(self, view: SessionView) -> None:
+    def __init__(self, view: SessionView, earlier: Sequence[Entry] = ()) -> None:
+        """`earlier` holds the sources of a view that has only the end of its log."""
+        self._earlier = earlier
         self._view = view
         self._answers = Answers()
         self._entries_read = 0
@@ -26,15 +28,21 @@ class Checker:
 
     async def catch_up(self, on_progress: Callable[[], None]) -> None:
         """The answers on screen go first, and then those that are likely to count as problems."""
-        view = self._view
-        while view.unchecked:
-            entries = view.entries[self._entries_read :]
-            self._entries_read += len(entries)
-            view.add_verdicts(await asyncio.to_thread(self._check_some, entries))
-            view.counts_are_ready = not self._urgent
+        while self._view.unchecked:
+            await self.advance()
             on_progress()
 
+    async def advance(self) -> None:
+        view = self._view
+        entries = view.entries[self._entries_read :]
+        self._entries_read += len(entries)
+        view.add_verdicts(await asyncio.to_thread(self._check_some, entries))
+        view.counts_are_ready = not self._urgent
+
     def _check_some(self, entries: list[Entry]) -> list[Verdict]:
+        earlier, self._earlier = self._earlier, ()
+        for entry in earlier:
+            self._answers.add(entry)
         seqs = list(filter(None, map(self._answers.add, entries)))
         for seq in seqs[:-_ON_SCREEN]:
             (self._urgent if self._answers.is_suspect(seq) else self._others).append(seq)

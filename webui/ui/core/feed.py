@@ -10,14 +10,18 @@ from nicegui import background_tasks
 
 from webui.base.errors import TurnscopeError
 from webui.hosting.session import HostedSession
+from webui.insights.verdicts import LOOK_BACK
 from webui.log import Entry, Event, Notice, Retry, TurnEnded, TurnStarted
 
 from .checker import Checker
+from .findings import Counts
 from .topics import Topic
 from .view import SessionView
 
 _TAIL = 200
 """Entries that are read before the first paint: more than a screen shows."""
+_SOURCES = LOOK_BACK + 50
+"""Of each kind, for the verdicts of that end. They also rest on the answers just before it."""
 SLICE = 250
 """Entries that are folded in one go, which takes some milliseconds."""
 _STREAM_PAUSE = 0.02
@@ -53,6 +57,7 @@ class Feed:
         self._listeners: list[Callable[..., None]] = []
         self._following: asyncio.Task[None] | None = None
         self._reading: asyncio.Task[None] | None = None
+        self._previewing: asyncio.Task[None] | None = None
         self._checker: Checker | None = None
         self._checking: asyncio.Task[None] | None = None
 
@@ -91,6 +96,13 @@ class Feed:
         if not self._listeners:
             self._stop()
 
+    async def preview(self) -> None:
+        """Gives the end of a long log its verdicts and counts, long before the rest is read."""
+        # The index knows the flags as they were stored, and not the user's corrections.
+        if self.session and not (self.view.complete or self._corrections):
+            self._previewing = self._previewing or self._start(self._read_excerpt(self.session))
+            await asyncio.wait([self._previewing])
+
     async def complete(self) -> None:
         """Returns when the view holds the whole log."""
         if self.session and not self.view.complete:
@@ -114,7 +126,9 @@ class Feed:
     def _stop(self) -> None:
         if self.session and _shared.get(self.session) is self:
             del _shared[self.session]
-        for task in filter(None, (self._following, self._reading, self._checking)):
+        for task in filter(
+            None, (self._following, self._previewing, self._reading, self._checking)
+        ):
             task.cancel()
 
     def _notify(self, *topics: Topic) -> None:
@@ -122,26 +136,43 @@ class Feed:
             notify(*topics)
 
     async def _check(self) -> None:
-        if not self.view.complete:
-            return
-        self._checker = self._checker or Checker(self.view)
-        if self.view.unchecked and (self._checking is None or self._checking.done()):
+        if self.view.complete:
+            self._checker = self._checker or Checker(self.view)
+        if self._checker and self.view.unchecked and (not self._checking or self._checking.done()):
             self._checking = self._start(self._checker.catch_up(lambda: self._notify("log")))
             await asyncio.wait([self._checking], timeout=_CHECK_PATIENCE)
 
+    async def _read_excerpt(self, session: HostedSession) -> None:
+        view, store, key = self.view, session.project.store, session.store_key
+        first = view.entries[0].seq
+        counts = Counts()
+        for entry in await store.troubles(key, first):
+            counts.add(entry)
+        sources = await store.sources(key, first, _SOURCES)
+        if view is self.view:
+            view.earlier_counts, self._checker = counts, Checker(view, sources)
+            await self._check()
+            self._notify("log")
+
     async def _read_whole(self, session: HostedSession) -> None:
-        """Folds the whole log a slice at a time, and then puts it in the view's place."""
+        """Puts the whole log in the view's place, once the verdicts on screen are there too."""
         whole = SessionView()
+        await self._catch_up(whole, session)
+        checker = Checker(whole)
+        await checker.advance()
+        await self._catch_up(whole, session)
+        if self._checking:
+            self._checking.cancel()
+        self.view, self._checker, self._checking = whole, checker, None
+        await self._check()
+        self._notify("log", "selection", "running")
+
+    async def _catch_up(self, whole: SessionView, session: HostedSession) -> None:
         while whole.last_seq < self.view.last_seq:
             through = min(whole.last_seq + SLICE, self.view.last_seq)
             for entry in await session.read(whole.last_seq, through):
                 whole.add(entry)
             whole.fold_like(self.view)
-        if self._checking:
-            self._checking.cancel()
-        self.view, self._checker, self._checking = whole, None, None
-        await self._check()
-        self._notify("log", "selection", "running")
 
     async def _follow(self, session: HostedSession) -> None:
         async for batch in session.follow(after=self.view.last_seq):

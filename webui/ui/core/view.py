@@ -1,6 +1,7 @@
 """A session's log up to some moment, with what every part of the page needs to know of it."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
@@ -37,6 +38,8 @@ class SessionView:
         self.entries: list[Entry] = []
         self.complete = complete
         """False while only the end of a long log has been read."""
+        self.earlier_counts: Counter[str] | None = None
+        """The problems before that end, once they have been looked up."""
         self.turns = Turns()
         self.pending = PendingCalls()
         self.verdicts: dict[int, Verdict] | None = None
@@ -69,10 +72,10 @@ class SessionView:
 
     def verdict(self, answer_seq: int | None) -> Verdict | None:
         """None also while the earlier sources are being read, or the answer is being checked."""
-        if answer_seq is None or answer_seq not in self._answer_seqs or not self.complete:
+        if answer_seq is None or answer_seq not in self._answer_seqs:
             return None
         if self.verdicts is None:
-            return self.fold(Answers).verdict(answer_seq)
+            return self.fold(Answers).verdict(answer_seq) if self.complete else None
         return self.verdicts.get(answer_seq)
 
     @property

@@ -1,0 +1,31 @@
+"""JSON is read and written outside the transaction, so that a large value holds up nobody else."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from .failures import explained
+
+T = TypeVar("T")
+
+Rows = list[tuple[str, str]]
+"""Each is a name or a kind, and its JSON."""
+
+_INLINE_CHARS = 30_000
+"""This much is parsed in two milliseconds."""
+_LARGE_CHARS = 1_000_000
+_PAUSE_SECONDS = 0.04
+
+
+async def parsed(database_name: str, rows: Rows, parse: Callable[[], T]) -> T:
+    is_small = sum(len(body) for _, body in rows) < _INLINE_CHARS
+    with explained(database_name):
+        return parse() if is_small else await asyncio.to_thread(parse)
+
+
+def giving_way(body: str) -> str:
+    """The JSON libraries hold the interpreter for a whole value. Others get a turn before each."""
+    if len(body) > _LARGE_CHARS:
+        time.sleep(_PAUSE_SECONDS)
+    return body
