@@ -4,7 +4,7 @@ import argparse
 import sys
 import time
 
-from . import first_token, launch, machine, memory, opening, runner, storage, streaming
+from . import first_token, launch, machine, memory, opening, runner, stalls, storage, streaming
 from .bench import Bench
 from .report import HEAD
 
@@ -16,6 +16,7 @@ ROWS = {
     "launch": launch,
     "database": storage,
     "memory": memory,
+    "stalls": stalls,
 }
 
 

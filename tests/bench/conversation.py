@@ -32,7 +32,8 @@ def _turn(number):
         return {"author": author, "invocationId": f"e-{number}", "content": content}
 
     city, tool = f"Town{number}", {"id": f"call-{number}", "name": "get_weather"}
-    result = {"city": city, "sky": "clear", "celsius": 21}
+    # The first is empty, so that the header has something to count, at the far end of the log.
+    result = {"city": city, "sky": "clear", "celsius": 21} if number > 1 else {}
     return [
         event("user", "user", {"text": f"What is the weather in {city}?"}),
         event("weather", "model", {"functionCall": {**tool, "args": {"city": city}}}),

@@ -1,9 +1,12 @@
 """The two products, and what differs in starting and driving them."""
 
+import compileall
 import http.client
+import io
 import json
 import socket
 import subprocess
+import tarfile
 import time
 import urllib.request
 import uuid
@@ -24,6 +27,7 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Product:
+    name = "weather"
     command: tuple[str, ...]
     page: str
     database: str
@@ -74,6 +78,10 @@ class Product:
             self._process.terminate()
             self._process.wait(PATIENCE)
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def memory(self):
         """Resident bytes of the server and its children."""
         family = (self._process, *self._process.children(recursive=True))
@@ -81,13 +89,17 @@ class Product:
 
     def link(self, session=None):
         query = f"&session={session}" if session else ""
-        return f"{self.url}{self.page}?app=weather&userId=user{query}"
+        return f"{self.url}{self.page}?app={self.name}&userId=user{query}"
 
     def new_session(self, events=0):
         body = {"sessionId": uuid.uuid4().hex, "events": history(events)}
-        session = json.loads(self.post("/apps/weather/users/user/sessions", body))
+        session = json.loads(self.post(f"/apps/{self.name}/users/user/sessions", body))
         assert len(session["events"]) == events
         return session["id"]
+
+    def get(self, path):
+        with _DIRECT.open(self.url + path, timeout=PATIENCE) as response:
+            return response.read().decode()
 
     def post(self, path, body):
         headers = {"content-type": "application/json"}
@@ -120,6 +132,26 @@ class Turnscope(Product):
         "google.adk": "webui.runtime",
         "google.genai": "webui.runtime",
     }
+
+
+class Examples(Turnscope):
+    name = "notebook"
+    command = ("turnscope", "--no-open")
+
+
+class Released(Turnscope):
+    """The first release, from this repository's history, on the same libraries."""
+
+    commit = "089d7fa"
+
+    def __init__(self, python, folder, model):
+        super().__init__(python, folder, model)
+        code = folder / "released"
+        archive = subprocess.check_output(["git", "archive", self.commit], cwd=_APP.parents[2])
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(code, filter="data")
+        compileall.compile_dir(code / "webui", quiet=1)
+        self.env["PYTHONPATH"] = str(code)
 
 
 class Adk(Product):
