@@ -70,6 +70,10 @@ class ReplyDraft(ABC):
         return "".join(self._text)
 
     @property
+    def reasoning(self) -> str:
+        return "".join(self._reasoning)
+
+    @property
     def has_begun(self) -> bool:
         return bool(self._text or self._reasoning or self._calls)
 
@@ -121,7 +125,7 @@ class ReplyDraft(ABC):
         chat-completions form) that is written out as text becomes a real call.
         """
         self._keep(*self._tags.flush())
-        reasoning, text = "".join(self._reasoning), self.text
+        reasoning, text = self.reasoning, self.text
         if not reasoning:
             reasoning, text = split_unopened(text)
         ending = self._check_ending()

@@ -102,6 +102,7 @@ class Calls:
 
     def __init__(self, log: Iterable[Entry] = ()) -> None:
         self.answered: list[Call] = []
+        """Also those whose reply was counted by the provider, and then proved of no use."""
         self.of_agents: list[Call] = []
         """The answered calls, without the summariser's."""
         self.by_seq: dict[int, Call] = {}
@@ -130,7 +131,7 @@ class Calls:
                     call.take_counts(entry.usage_metadata)
                 if entry.usage_metadata or not entry.error_code:
                     self._spend(call)
-                if not entry.error_code:
+                if call.prompt or not entry.error_code:
                     self._add_answered(call)
             if entry.actions.compaction:
                 self._latest_summary = entry.seq

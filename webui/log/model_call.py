@@ -58,6 +58,8 @@ class ModelCall(Record):
     time_to_first_token: float | None = None
     failed_usage: list[GenerateContentResponseUsageMetadata] | None = None
     """What failed attempts reported. It is spent as well as the event's `usage_metadata`."""
+    failed_reasoning: str | None = None
+    """What the model thought, when it then gave no answer."""
     cache: CacheDecision | None = None
     origin: Origin | None = None
     instruction: str | None = None

@@ -97,6 +97,7 @@ class ProviderCall:
             except NoAnswerError:
                 call.add_failed_usage(draft.usage)
                 if not await self._adapt_to_blank(draft):
+                    call.failed_reasoning = draft.reasoning or None
                     raise
         await self._report(*self._adapter.succeed(), *draft.notices, *self._truncation(draft))
         if response.content:

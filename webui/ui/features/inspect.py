@@ -86,6 +86,7 @@ async def _tab_body(page: Page, entry: Entry, call: Call, tab: str) -> Markup:
             "inspect/response.html",
             event=event,
             reply=call.record.reply or content,
+            failed_reasoning=call.record.failed_reasoning,
             failure=event.turnscope.failure if event else getattr(entry, "failure", None),
             setbacks=_setbacks(page.view, entry),
         )

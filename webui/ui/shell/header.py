@@ -64,8 +64,8 @@ def render_counts(view: SessionView) -> Markup:
 
 
 def is_scripted(view: SessionView) -> bool:
-    calls = view.fold(Calls).answered
-    return bool(calls and calls[-1].record.scripted)
+    latest = next(reversed(view.fold(Calls).by_seq.values()), None)
+    return bool(latest and latest.record.scripted)
 
 
 def _scripted_label(page: Page) -> None:

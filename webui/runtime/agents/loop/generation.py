@@ -51,6 +51,7 @@ def require_answer(reply: LlmResponse | None, call: ModelCall) -> LlmResponse:
     parts = reply.content.parts if reply.content else []
     if not any(part.text is None or (part.text.strip() and not part.thought) for part in parts):
         call.add_failed_usage(reply.usage_metadata)
+        call.failed_reasoning = (reply.content and reply.content.reasoning) or None
         raise NoAnswerError(f"{name} gave a blank reply.", remedy="Try again.")
     if reply.finish_reason == FinishReason.MAX_TOKENS:
         reply.turnscope.cut = "length"

@@ -14,7 +14,7 @@ from ...context import Context, StreamingMode
 from ...context.invocation import redacted_failure
 from ...models import LlmRequest, LlmResponse
 from ...plugins.chain import first_result
-from ...types import Content
+from ...types import Content, GenerateContentResponseUsageMetadata
 from .generation import generate, require_answer
 
 if TYPE_CHECKING:
@@ -73,6 +73,7 @@ class ModelStep:
         await self._ctx.note(Notice(code="model_error_recovered", message=message))
         self._request.call.origin = "edited"
         await self._finish(stand_in)
+        self.reply.usage_metadata = self.reply.usage_metadata or self._take_failed_usage()
         return True
 
     def error_event(self, error: Exception) -> Event | None:
@@ -84,16 +85,27 @@ class ModelStep:
             call = self._request.call
             if call.request is not None:
                 event.turnscope.model_call = call
-            if call.failed_usage:
-                *earlier, event.usage_metadata = call.failed_usage
-                call.failed_usage = earlier or None
+            event.usage_metadata = self._take_failed_usage()
         return event
+
+    def _take_failed_usage(self) -> GenerateContentResponseUsageMetadata | None:
+        """The last attempt's counts belong to the event that tells of it."""
+        call = self._request.call
+        if not call.failed_usage:
+            return None
+        *earlier, last = call.failed_usage
+        call.failed_usage = earlier or None
+        return last
 
     async def _finish(self, response: LlmResponse) -> None:
         call, said = self._request.call, response
         if self._is_hooked("after_model"):
             response = said.model_copy(deep=True)
-            response = await self._hook("after_model", llm_response=response) or response
+            try:
+                response = await self._hook("after_model", llm_response=response) or response
+            except Exception:
+                call.add_failed_usage(said.usage_metadata)
+                raise
             if response.content != said.content:
                 call.reply = said.content
         self.reply = self._to_event(response)
