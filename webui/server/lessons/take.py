@@ -28,9 +28,9 @@ class Take:
 
     @classmethod
     async def latest(cls, host: Host, app: str, user_id: str, language: Language) -> Self:
-        hosted = host.project(app)
-        lesson = read_lesson(hosted.folder.path, language)
-        infos = await hosted.list_sessions(user_id)
+        lesson = read_lesson(host.project(app).folder.path, language)
+        apps = {run.app or app for run in lesson.sessions.values()} & host.projects.keys()
+        infos = [info for name in apps for info in await host.project(name).list_sessions(user_id)]
         found = (re.match(rf"{re.escape(app)}-(\d+)-", info.id) for info in infos)
         number = max((int(match[1]) for match in found if match), default=1)
         return cls(host, app, user_id, lesson, number)
