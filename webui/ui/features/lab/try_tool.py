@@ -1,13 +1,9 @@
 """Runs one tool from a form built from its schema."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from nicegui import ui
-
-from webui.experiments.typed_values import typed_argument
 from webui.hosting.app_info import ToolInfo
 from webui.lab.try_tool import try_tool
 from webui.ui.core import kit
@@ -16,10 +12,9 @@ from webui.ui.render.formats import clip
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
+from .schema_form import SchemaForm
 from .subject import why_disabled
 from .widgets import hint
-
-Schema = dict[str, Any]
 
 _DOUBLE_PRESS_SECONDS = 0.5
 """What most systems allow between the halves of a double click."""
@@ -30,7 +25,7 @@ class _Form:
     """Kept through a reload of the app, so that a tool can be edited and tried again."""
 
     tool: str | None = None
-    values: dict[tuple[str, str], Any] = field(default_factory=dict)
+    values: dict[str, dict[str, Any]] = field(default_factory=dict)
     last_call: tuple[str, dict[str, Any]] | None = None
     last_press: float = 0
 
@@ -66,7 +61,7 @@ def build_panel(page: Page) -> None:
 def _tool_form(page: Page, tool: ToolInfo, form: _Form) -> None:
     @kit.one_at_a_time
     async def run() -> None:
-        args = {name: value for name, read in readers.items() for value in read()}
+        args = fields.read()
         if form.is_double_press(tool.name, args):
             return
         button.props("loading")
@@ -78,52 +73,8 @@ def _tool_form(page: Page, tool: ToolInfo, form: _Form) -> None:
         page.call("turnscope.reveal", f"#{outcome.html_id}")
 
     hint(clip(tool.description, 600))
-    schema = tool.schema or {}
-    readers = {}
-    fields = kit.box("lab-fields")
-    for name, parameter in schema.get("properties", {}).items():
-        label = name if name in schema.get("required", ()) else t("lab.optional", name=name)
-        with fields:
-            control, readers[name] = _field(name, label, _resolve(parameter, schema))
-        control.value = form.values.get((tool.name, name), control.value)
-        control.on_value_change(lambda e, key=(tool.name, name): form.values.update({key: e.value}))
-        if isinstance(control, ui.input) and not isinstance(control, ui.textarea):
-            kit.on_enter(control, run)
+    fields = SchemaForm(tool.schema or {}, form.values.setdefault(tool.name, {}), on_enter=run)
     with kit.row():
         button = kit.button(t("common.run"), run, "primary", "try-run")
         hint(t("lab.try_hint"))
     outcome = kit.testid(kit.html(""), "try-result")
-
-
-def _field(
-    name: str, label: str, schema: Schema
-) -> tuple[ui.input | ui.select, Callable[[], list[Any]]]:
-    """The control, and what reads it: one value, or none if it is left blank."""
-    testid, kind = f"try-arg-{name}", schema.get("type")
-    if choices := schema.get("enum") or ([True, False] if kind == "boolean" else None):
-        options = {
-            i: each if isinstance(each, str) else str(each).lower()
-            for i, each in enumerate(choices)
-        }
-        select = kit.select(label, options, testid=testid).props("clearable")
-        return select, lambda: [] if select.value is None else [choices[select.value]]
-    example = {"array": "[…]", "object": "{…}"}.get(str(kind), kind or "")
-    default = schema.get("default")
-    text = kit.field(
-        label,
-        multiline=kind in ("array", "object"),
-        placeholder=str(schema.get("description") or (example if default is None else default)),
-        testid=testid,
-    )
-    return text, lambda: [typed_argument(text.value, name, kind)] if text.value else []
-
-
-def _resolve(parameter: Any, root: Schema) -> Schema:
-    """Sees through `X | None` and through references to the schema's definitions."""
-    if not isinstance(parameter, dict):
-        return {}
-    options = [each for each in parameter.get("anyOf", ()) if each != {"type": "null"}]
-    schema = parameter | (options[0] if len(options) == 1 else {})
-    name = str(schema.get("$ref")).rpartition("/")[2]
-    resolved: Schema = root.get("$defs", {}).get(name, {}) | schema
-    return resolved
