@@ -31,10 +31,13 @@ class SavedVersions:
 
     def __init__(self) -> None:
         self.seqs: dict[tuple[str, int], int] = {}
+        self.by_rewinds: set[tuple[str, int]] = set()
 
     def add(self, entry: Entry) -> None:
         if isinstance(entry, Event):
             self.seqs |= dict.fromkeys(entry.actions.artifact_delta.items(), entry.seq)
+            if entry.actions.rewind_before_invocation_id:
+                self.by_rewinds.update(entry.actions.artifact_delta.items())
 
 
 @dataclass(slots=True)
@@ -100,10 +103,19 @@ async def _files(page: Page, session: HostedSession) -> dict[str, list[ArtifactV
     service = session.project.services.artifacts
     whole, so_far = (view.fold(SavedVersions).seqs for view in (page.feed.view, page.view))
     later = whole.keys() - so_far.keys()
+    by_rewinds = page.view.fold(SavedVersions).by_rewinds
     files = {}
     for name in await service.list_artifact_keys(**session.key):
         versions = await service.list_artifact_versions(**session.key, filename=name)
-        if present := [each for each in versions if (name, each.version) not in later]:
+        so_far_saved = [each for each in versions if (name, each.version) not in later]
+        # As in ADK, a rewind to before a file's first save is stored as an empty version.
+        present = [
+            each
+            for each in so_far_saved
+            if (name, each.version) not in by_rewinds
+            or (await _content(session, name, each.version)) != (b"", "application/octet-stream")
+        ]
+        if present and present[-1] is so_far_saved[-1]:
             files[name] = present
     return files
 
