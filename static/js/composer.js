@@ -63,6 +63,9 @@ export default {
         this.problem = this.words.notTakenBack;
       }
     },
+    forgetRefusal() {
+      if (this.problem === this.refusal) this.problem = "";
+    },
     focus() {
       this.$refs.text.focus();
     },
@@ -112,7 +115,7 @@ export default {
       this.sending = true;
       try {
         const { sent, problem } = await (await fetch(this.address, { method: "POST", body })).json();
-        this.problem = problem ?? "";
+        this.problem = this.refusal = problem ?? "";
         if (sent) {
           this.files = [];
           this.setDraft("");

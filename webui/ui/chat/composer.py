@@ -1,6 +1,7 @@
 """Where the user writes. Messages travel over HTTP, which has room for their files."""
 
 import asyncio
+from mimetypes import guess_type
 from weakref import WeakValueDictionary
 
 from fastapi import APIRouter, Request, Response
@@ -59,6 +60,7 @@ class Composer(ui.element, component=STATIC_DIR / "js" / "composer.js"):
         with self:
             extend.fill("composer", page)
             page.watch(self._name_the_app, "app")
+            page.watch(lambda: self.run_method("forgetRefusal"), "reloaded")
             page.watch(lambda: self.run_method("setRunning", page.running), "running")
             page.watch(lambda: page.spawn("summary", self._show_summary()), "running")
             # The button that started the turn, such as Approve, is about to go, with the focus.
@@ -162,4 +164,9 @@ async def _read_file(upload: UploadFile) -> Part:
     # Browsers guess from the name, and call a .log or .csv file all sorts of things.
     kind = upload.content_type or ""
     mime_type = kind if kind in (*IMAGE_TYPES, "application/pdf") else "text/plain"
-    return Part(inline_data=Blob(data=data, mime_type=mime_type, display_name=upload.filename))
+    blob = Blob(data=data, mime_type=mime_type, display_name=upload.filename)
+    by_name, _ = guess_type(upload.filename or "")
+    is_picture = (by_name or kind).startswith("image/")
+    if is_picture and mime_type == "text/plain" and blob.as_text() is None:
+        raise TurnscopeError(t("composer.picture_format", name=upload.filename))
+    return Part(inline_data=blob)
