@@ -10,21 +10,37 @@
     for (const tab of all("[role=tab]")) tab.ariaSelected = tab.dataset.panel === name;
   }
 
-  function toggleProblems() {
+  let only = null;
+
+  function toggleProblems(kind) {
+    only = only && (!kind || kind === only) ? null : (kind ?? "any");
     const [button] = all("[data-testid=problems-only]");
-    const only = button.ariaPressed !== "true";
-    button.ariaPressed = only;
-    for (const row of all(".event:not(.red, .amber)")) row.hidden = only;
+    const chip = all(`.counts [data-kind="${only}"]`)[0];
+    button.dataset.label ??= button.textContent;
+    button.textContent = chip?.title ?? button.dataset.label;
+    button.ariaPressed = only !== null;
+    for (const row of all(".event")) row.hidden = only !== null && !row.matches(`[data-problems~="${only}"]`);
+  }
+
+  function explainMiss(seq) {
+    const [row] = all(`.cache-row[data-seq="${seq}"]`);
+    if (!row) return;
+    for (const why of all("[data-explains]")) why.hidden = why.dataset.explains !== seq;
+    for (const why of all(`[data-explains="${seq}"]`)) {
+      row.after(why);
+      why.scrollIntoView({ block: "nearest" });
+    }
   }
 
   turnscope.act = (data) => {
-    if (data.do === "problems") return toggleProblems();
+    if (data.do === "problems") return toggleProblems(data.kind);
     const seq = data.do === "pick" ? data.seq : data.select;
     const holder = all(`.panel:has([data-seq="${seq}"])`)[0];
     showPanel(data.do === "pick" ? holder?.dataset.name : data.panel);
     if (!seq) return;
     turnscope.select(seq);
     for (const each of all(".selected")) each.scrollIntoView({ block: "nearest" });
+    explainMiss(seq);
     for (const card of all(".observation.selected")) {
       turnscope.showAim(card)?.scrollIntoView({ block: "nearest" });
     }

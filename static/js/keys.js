@@ -37,6 +37,9 @@
     PageDown: act("replay_step", { by: "1" }),
   };
 
+  const forward = press("lesson-next", "lesson-following");
+  const IN_LESSON = { ArrowLeft: press("lesson-back"), PageUp: press("lesson-back"), ArrowRight: forward, PageDown: forward };
+
   function shortcutFor({ key, target }) {
     const typing = target.closest("input:not([type=range]), textarea, select, [contenteditable]");
     if (key === "Escape" && typing && typing !== control("composer")) return () => typing.blur();
@@ -45,7 +48,7 @@
     if (key === "Escape") return press("stop", "leave-presenter", "leave-replay");
     const replaying = control("replay-bar");
     if (key in IN_REPLAY && (replaying || control("leave-presenter"))) {
-      return typing?.value ? null : IN_REPLAY[key];
+      return typing?.value ? null : (control("lesson") && !replaying ? IN_LESSON : IN_REPLAY)[key];
     }
     if (typing) return null;
     if (key === " " && replaying && !target.closest("button")) return press("replay-play");

@@ -24,6 +24,7 @@ const turnscope = {
     const figure = card.querySelector(`[data-at="${turnscope.aim?.place}"]`);
     for (const each of document.querySelectorAll(".aimed")) each.classList.remove("aimed");
     if (!figure) return null;
+    turnscope.showRaw(figure);
     figure.classList.add("aimed");
     const text = figure.closest(".raw");
     const offset = figure.getBoundingClientRect().top - text.getBoundingClientRect().top;
@@ -33,7 +34,7 @@ const turnscope = {
 
   unfold(button, open) {
     button.setAttribute("aria-expanded", open);
-    button.closest(".card").querySelector(`[data-fold="${button.dataset.unfold}"]`).hidden = !open;
+    button.closest(".card, .chat-row").querySelector(`[data-fold="${button.dataset.unfold}"]`).hidden = !open;
   },
 
   async copy(text) {
@@ -55,10 +56,10 @@ const turnscope = {
 };
 
 document.addEventListener("click", (event) => {
-  const target = event.target.closest(
-    "a[href], summary, textarea, [data-unfold], [data-copy], [data-do], [data-select], [data-panel]",
-  );
-  if (!target || target.matches("a[href], summary, textarea")) return;
+  const ownBusiness = "a[href], summary, textarea, .result-bar, .result-view";
+  const acting = "[data-unfold], [data-copy], [data-do], [data-select], [data-panel]";
+  const target = event.target.closest(`${ownBusiness}, ${acting}`);
+  if (!target || target.matches(ownBusiness)) return;
   if ("unfold" in target.dataset) turnscope.unfold(target, target.ariaExpanded !== "true");
   else if ("copy" in target.dataset) turnscope.copyFor(target);
   else {

@@ -17,9 +17,10 @@ Object.assign(turnscope, {
       return [...old.querySelectorAll(selector)].map((was, i) => [was, now[i]]).filter((pair) => pair[1]);
     };
     for (const [was, is] of pairs("details")) is.open = was.open;
+    for (const [was, is] of pairs(".result")) turnscope.carryResult(was, is);
     for (const [was, is] of pairs("[data-field]")) is.value = was.value;
     for (const [was, is] of pairs("[data-unfold]")) turnscope.unfold(is, was.ariaExpanded === "true");
-    const focusable = [[old, fresh], ...pairs("button, textarea, [tabindex]")];
+    const focusable = [[old, fresh], ...pairs("button, input, textarea, [tabindex]")];
     const focused = focusable.find(([was]) => was === document.activeElement)?.[1];
     if (focused) queueMicrotask(() => focused.focus({ preventScroll: true }));
   },
@@ -41,7 +42,12 @@ Object.assign(turnscope, {
   switchTheme() {
     const dark = !Quasar.Dark.isActive;
     turnscope.remember("theme", dark ? "dark" : "light");
-    setDark(dark);
+    emitEvent("theme", dark); // Set here alone, it would be undone by the page's next update.
+  },
+
+  // Only a move to another session is a step that Back undoes.
+  setAddress(query, isStep) {
+    history[isStep ? "pushState" : "replaceState"](null, "", `?${query}`);
   },
 
   copyLink(query) {
@@ -77,5 +83,7 @@ Object.assign(turnscope, {
 new MutationObserver(() => {
   if (turnscope.selected !== null) turnscope.markSelected();
 }).observe(document.body, { childList: true, subtree: true });
+
+addEventListener("popstate", () => emitEvent("address", Object.fromEntries(new URLSearchParams(location.search))));
 
 setInterval(turnscope.countDown, 200);

@@ -78,3 +78,28 @@ async def test_a_panel_fills_the_screen_and_the_timeline_and_sidebar_fold(tab, e
     await expect(tab.get("new-session")).to_be_hidden()
     assert (await size_of(panel))[1] > height + 300
     await tab.shot("frame-folded")
+
+
+async def test_each_problem_chip_shows_its_kind_and_an_export_explains_any_miss(
+    tab, new_tab, examples, tmp_path
+):
+    await take_the_tour(tab, examples)
+    reader = await new_tab()
+    await reader.open_file(await tab.download("sharing.export", tmp_path))
+    for each in tab, reader:
+        for chip, kind in {"error": "error", "empty": "empty", "unverified": "answer"}.items():
+            await each.get(f"count-{chip}").click()
+            await expect(each.page.locator(".event:visible .kind")).to_have_text([kind])
+        await expect(each.get("problems-only")).to_have_text("Unverified only")
+        await each.get("count-unverified").click()
+        await expect(each.get("problems-only")).to_have_attribute("aria-pressed", "false")
+
+    await reader.page.set_viewport_size(PHONE)
+    await reader.show_panel("cache")
+    misses = await reader.page.locator(".cache-row:not([data-result=hit])").all()
+    assert len(misses) > 1
+    for miss in misses:
+        await miss.click()
+        why = reader.page.locator("[data-testid=cache-why]:visible")
+        await expect(why).to_contain_text(f"#{await miss.get_attribute('data-seq')}")
+    await reader.shot("frame-export-cache")

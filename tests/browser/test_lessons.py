@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.async_api import expect
 
@@ -180,3 +182,57 @@ async def test_the_cache_lessons_comparison_points_at_the_hit_rate(tab, examples
     await go_to(tab, 4)
     await tab.get("lesson-compare").click()
     await expect(tab.get("compare-totals").first.locator(".far-apart").first).to_have_text("0%")
+
+
+async def play(tab, number):
+    await go_to(tab, number)
+    await tab.get("lesson-play").click()
+    await done(tab, number)
+
+
+async def test_a_lesson_that_opens_in_another_app_starts_afresh(tab, examples):
+    await tab.open(examples, app="app_or_agent")
+    await tab.get("lesson-open").click()
+    await play(tab, 1)
+    await play(tab, 2)
+    await tab.get("lesson-restart").click()
+    await expect(tab.get("user-message")).to_have_count(0)
+    await expect(tab.page.locator("[data-done=true]")).to_have_count(0)
+    await go_to(tab, 2)
+    await expect(tab.get("user-message")).to_have_count(0)
+
+
+async def test_the_clicker_steps_through_a_lesson_and_the_mode_outlives_a_reload(tab, examples):
+    await tab.open(examples, app="token_limit")
+    await tab.get("lesson-open").click()
+    await tab.get("present").click()
+    await expect(tab.get("leave-presenter")).to_be_visible()
+    await tab.reload()
+    await expect(tab.get("leave-presenter")).to_be_visible()
+    for number in 1, 2:
+        await expect(step(tab, number)).to_be_visible()
+        await tab.get("lesson-play").click()
+        await done(tab, number)
+        await expect(tab.get("reasoning")).to_contain_text("I need only try the primes")
+        await expect(tab.get("call-facts")).to_contain_text(re.compile(r"Output tokens\s*50"))
+        await tab.shot(f"lesson-7-{number}")
+        await tab.page.keyboard.press("PageDown")
+    await expect(step(tab, 3)).to_be_visible()
+    await tab.page.keyboard.press("PageUp")
+    await expect(step(tab, 2)).to_be_visible()
+    await expect(tab.get("replay-bar")).to_have_count(0)
+
+
+async def test_replies_that_a_parser_rejects_are_counted_and_labelled(tab, examples):
+    await tab.open(examples, app="broken_parsers")
+    await tab.get("lesson-open").click()
+    await play(tab, 1)
+    await tab.get("present").click()
+    await expect(tab.get("scripted")).to_be_visible()
+    await tab.get("leave-presenter").click()
+    await play(tab, 2)
+    await tab.show_panel("cache")
+    await expect(tab.get("cache-call")).to_have_count(3)
+    await go_to(tab, 6)
+    await tab.get("lesson-compare").click()
+    await expect(tab.get("compare-totals").first).to_contain_text(re.compile(r"calls\s*3", re.I))

@@ -155,3 +155,34 @@ async def test_a_scripts_other_questions_stay_in_reach(tab, examples):
     await tab.get("next-prompt").last.click()
     await expect(tab.get("user-message")).to_have_text([second, third])
     await expect(tab.get("next-prompt")).to_have_text([first])
+
+
+async def test_back_and_forward_move_between_sessions_and_the_theme_stays(tab, shop):
+    shop.provider.queue("One", "Two")
+    await tab.open(shop, app="shop")
+    await tab.get("theme").click()
+    await tab.send("First")
+    await tab.get("new-session").click()
+    await expect(tab.get("reply")).to_have_count(0)
+    await tab.send("Second")
+    await tab.page.go_back()
+    await expect(tab.get("reply")).to_have_text("One")
+    await tab.page.go_forward()
+    await expect(tab.get("reply")).to_have_text("Two")
+    await expect(tab.page.locator("body")).to_contain_class("body--dark")
+
+
+async def test_a_load_error_goes_when_it_is_fixed(tab, serve, provider):
+    source = "from webui import LlmAgent\nroot_agent = LlmAgent(name='a')\n"
+    server = serve({"a/agent.py": source}, env=provider.env)
+    provider.queue("One", "Two")
+    await tab.open(server)
+    await tab.send("Hi")
+    (server.folder / "a/agent.py").write_text(f"{source}oops\n", encoding="utf-8")
+    await expect(tab.get("app-error")).to_be_visible()
+    await tab.send("Again", wait=False)
+    await expect(tab.get("composer-problem")).to_contain_text("oops")
+    (server.folder / "a/agent.py").write_text(source, encoding="utf-8")
+    await tab.get("run-again").click()
+    await expect(tab.get("reply").last).to_have_text("Two")
+    await expect(tab.page.locator(".middle .callout.red")).to_have_count(0)

@@ -71,16 +71,13 @@ async def _serve(request: Request, host: Host) -> None:
     query, cookies = request.query_params, request.cookies
     asked_for = cookies.get("turnscope_language") or request.headers.get("accept-language", "")
     _speak(language_of(asked_for))
-    ui.dark_mode(_THEMES.get(cookies.get("turnscope_theme", "")))
+    theme = ui.dark_mode(_THEMES.get(cookies.get("turnscope_theme", "")))
+    ui.on("theme", lambda event: theme.set_value(event.args))
     ui.add_head_html(_head())
     ui.on_exception(kit.show_error)
     page = Page(host, _first_app(host), query.get("userId") or "user", query)
-    app_name = query.get("app")
-    try:
-        await page.open(app_name, query.get("session"))
-    except TurnscopeError as error:
-        await page.open(app_name if app_name in host.projects else None)
-        page.problem = error
+    await page.follow_address(query)
+    ui.on("address", lambda event: page.follow_address(event.args))
     build_page(page)
     too_long = t("composer.paste_too_long", limit=number(MAX_MESSAGE_CHARS))
     page.call("turnscope.limitPastes", MAX_MESSAGE_CHARS, too_long)

@@ -39,7 +39,7 @@ class Page:
         self.client = context.client
         self.selected: int | None = None
         self.panel = "observations"
-        self.presenting = False
+        self.presenting = "present" in query
         self.moment: SessionView | None = None
         """The log up to the point that a replay has reached."""
         self.problem: TurnscopeError | None = None
@@ -122,9 +122,7 @@ class Page:
         self.call("turnscope.bringForward", pane)
 
     def set_query(self, name: str, value: str | None) -> None:
-        query = {**self.query, name: value}
-        self.query = {key: each for key, each in query.items() if each is not None}
-        self.call("history.replaceState", None, "", f"?{urlencode(self.query)}")
+        self._set_address({name: value}, is_step=False)
 
     def set_draft(self, text: str) -> None:
         self.call("turnscope.setDraft", text)
@@ -137,6 +135,21 @@ class Page:
         self, app: str | None = None, session_id: str | None = None, user: str | None = None
     ) -> None:
         """Shows a session, or with no id a new one. The app and the user stay unless named."""
+        await self._open(app, session_id, user, is_step=True)
+
+    async def follow_address(self, query: Mapping[str, str]) -> None:
+        """Shows what a link, or the browser's Back, asks for; or else why it cannot."""
+        self.query = dict(query)
+        app, user = query.get("app"), query.get("userId")
+        try:
+            await self._open(app, query.get("session"), user, is_step=False)
+        except TurnscopeError as error:
+            await self._open(app if app in self.host.projects else None, None, user, is_step=False)
+            self.problem = error
+
+    async def _open(
+        self, app: str | None, session_id: str | None, user: str | None, *, is_step: bool
+    ) -> None:
         project = self.host.project(app) if app else self.project
         user = user or self.user
         async with self._opening:
@@ -147,7 +160,7 @@ class Page:
                 self.notify("app")
             self.notify("lab")
             self.user = user
-            self._show(feed)
+            self._show(feed, is_step=is_step)
 
     async def require_session(self) -> HostedSession:
         """The open session. A new one is created now."""
@@ -225,11 +238,16 @@ class Page:
             self._watchers.put_chat_first()
         self.notify(*topics)
 
-    def _show(self, feed: Feed) -> None:
+    def _set_address(self, changes: Mapping[str, str | None], *, is_step: bool) -> None:
+        before = self.query
+        self.query = {key: each for key, each in {**before, **changes}.items() if each is not None}
+        self.call("turnscope.setAddress", urlencode(self.query), is_step and self.query != before)
+
+    def _show(self, feed: Feed, *, is_step: bool = False) -> None:
         self._listen_to(feed)
         self.selected = self.problem = None
-        self.query.update(app=self.app, userId=self.user)
-        self.set_query("session", self.session_id)
+        place = {"app": self.app, "userId": self.user, "session": self.session_id}
+        self._set_address(place, is_step=is_step)
         self.bring_forward("chat")
         self.spawn("session", self._read_rest(feed))
         self.notify("session", "sessions", "log", "stream", "selection", "running", "mode")

@@ -17,6 +17,9 @@ from webui.ui.render.formats import number
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
+_MOST_COMPARED = 300
+"""Misses whose requests an export reads. Each holds the history, so all could take minutes."""
+
 
 def _export(view: SessionView) -> Markup:
     calls = view.fold(Calls)
@@ -26,21 +29,40 @@ def _export(view: SessionView) -> Markup:
     return render("cache/export.html", overview=_overview(calls, None), rows=rows)
 
 
+async def _explain_all(view: SessionView, session: HostedSession) -> Markup:
+    """For an exported file, which shows each when its call is clicked."""
+    calls = view.fold(Calls)
+    missed = [call for call in calls.answered if call.result != "hit"]
+    return render(
+        "cache/every_why.html",
+        latest=calls.latest_miss,
+        reasons=[
+            (call, await _why(calls, call, session if age < _MOST_COMPARED else None))
+            for age, call in enumerate(reversed(missed))
+        ],
+    )
+
+
 async def _explain(
-    view: SessionView, session: HostedSession | None, selected: int | None = None
+    view: SessionView, session: HostedSession | None, selected: int | None
 ) -> Markup:
     """The selected call if it missed; else the latest miss, so that nobody has to hunt for one."""
     calls = view.fold(Calls)
     for call in (calls.by_seq.get(selected or 0), calls.latest_miss):
-        if call and call.result != "hit":
-            previous = await stored_request(session, call.previous.seq) if call.previous else None
-            if miss := explain_miss(calls, call, await stored_request(session, call.seq), previous):
-                return render("cache/why.html", call=call, miss=miss)
+        if call and call.result != "hit" and (why := await _why(calls, call, session)):
+            return why
     return Markup()
 
 
+async def _why(calls: Calls, call: Call, session: HostedSession | None) -> Markup:
+    """With no session to read the requests from, it says what the log alone shows."""
+    previous = await stored_request(session, call.previous.seq) if call.previous else None
+    miss = explain_miss(calls, call, await stored_request(session, call.seq), previous)
+    return render("cache/why.html", call=call, miss=miss) if miss else Markup()
+
+
 @extend.panel(
-    "cache", "cache.title", order=30, shows=is_model_call, export=_export, export_lead=_explain
+    "cache", "cache.title", order=30, shows=is_model_call, export=_export, export_lead=_explain_all
 )
 def cache_panel(page: Page) -> None:
     overview, explanation = kit.html(Markup()), kit.html(Markup())

@@ -20,6 +20,8 @@ def presenter(page: Page) -> None:
         enter.set_visibility(not page.presenting)
         controls.set_visibility(page.presenting)
         kit.set_page_class("presenting", page.presenting)
+        if page.presenting != ("present" in page.query):  # So that it outlives a restart.
+            page.set_query("present", "1" if page.presenting else None)
 
     enter = kit.button(t("presenter.enter"), toggle, testid="present")
     with kit.box("hstack for-audience") as controls:

@@ -18,6 +18,6 @@ def stylesheet() -> str:
 @cache
 def script(*, exported: bool = False) -> str:
     own = ("exported",) if exported else ("page", "keys", "kept_files", "pastes")
-    names = ("links", "frame", "gutters", *own)
+    names = ("links", "frame", "gutters", "results", *own)
     folder = STATIC_DIR / "js"
     return "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in names)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _MAX_MARKDOWN_CHARS = 200_000
 _MAX_HIGHLIGHTED_CHARS = 50_000
+_SHORT_CELL_CHARS = 24
 _MAX_BRACKETS = 1_000
 """Past these, parsing would hold up every page, so the text is shown more plainly."""
 _HIGHLIGHT_SECONDS = 0.1
@@ -117,6 +118,13 @@ def _link(renderer: Any, tokens: Sequence["Token"], index: int, *rest: object) -
     return str(renderer.renderToken(tokens, index, *rest))
 
 
+def _cell(renderer: Any, tokens: Sequence["Token"], index: int, *rest: object) -> str:
+    """A name, a date or a figure is kept on one line."""
+    if len(tokens[index + 1].content) > _SHORT_CELL_CHARS:
+        tokens[index].attrSet("class", "long")
+    return str(renderer.renderToken(tokens, index, *rest))
+
+
 @cache
 def _parser(*, links: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
@@ -128,6 +136,7 @@ def _parser(*, links: bool) -> "MarkdownIt":
     parser.add_render_rule("fence", _fence)
     parser.add_render_rule("code_block", _fence)
     parser.add_render_rule("link_open", _link)
+    parser.add_render_rule("td_open", _cell)
     return parser
 
 

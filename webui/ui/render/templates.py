@@ -7,13 +7,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from webui.base.paths import STATIC_DIR
-from webui.base.plain import plain_text
+from webui.base.plain import inert, plain_text
 
 from . import formats
 from .diffs import diff, line_diff
 from .i18n import t
 from .markdown import code, markdown
 from .problems import problem, problem_of
+from .results import result_views
 
 
 def render(template: str, /, **values: Any) -> Markup:
@@ -47,6 +48,7 @@ def _environment() -> Environment:
         signature=formats.signature,
         problem=problem,
         problem_of=problem_of,
+        result_views=result_views,
     )
     environment.filters.update(
         markdown=markdown,
@@ -58,5 +60,6 @@ def _environment() -> Environment:
         pretty=formats.pretty,
         inline=formats.inline,
         clip=formats.clip,
+        inert=inert,
     )
     return environment

@@ -11,6 +11,7 @@ from webui.log import Entry, Event, TurnEnded, TurnStarted
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.actions import action_buttons
+from webui.ui.core.findings import Counts
 from webui.ui.core.frame import frame_control
 from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
@@ -51,9 +52,9 @@ class Timeline:
 class _Filter:
     """The rows that match, under their turns' headings. Only the last run is looked at again."""
 
-    def __init__(self, view: SessionView, text: str, problems_only: bool) -> None:
+    def __init__(self, view: SessionView, text: str, only: str | None) -> None:
         self.view = view
-        self.wanted = text, problems_only
+        self.wanted = text, only
         self._kept: list[TimelineRow] = []
         self._resume_at = 0, 0
         self.is_settled = not view.unchecked
@@ -74,9 +75,9 @@ class _Filter:
         return self._kept
 
     def _matches(self, row: TimelineRow) -> bool:
-        text, problems_only = self.wanted
+        text, only = self.wanted
         line, entry = describe(self.view, row.entry), row.entry
-        if problems_only and not line.is_problem:
+        if only and only not in _problems(self.view, entry, line):
             return False
         words = [line.word, line.text, line.note, entry.author]
         if text and isinstance(entry, Event):
@@ -85,13 +86,24 @@ class _Filter:
         return any(text in each.casefold() for each in words)
 
 
+def _problems(view: SessionView, entry: Entry, line: Line) -> list[str]:
+    """The header's counts that the entry is in, and "any"."""
+    if not line.is_problem:
+        return []
+    counts, verdict = Counts(), view.verdict(entry.seq)
+    counts.add(entry)
+    counts["unverified"] = int(verdict is not None and verdict.kind == "unverified")
+    return ["any", *(kind for kind, count in counts.items() if count and kind != "ok")]
+
+
 def render_row(scene: Scene, row: TimelineRow) -> Markup:
     run = scene.view.turns.run_at(row.seq)
     if row.is_heading:
         return render("timeline/heading.html", run=run)
     line = describe(scene.view, row.entry)
     bar = _bar(line, row.entry.timestamp - run.started.timestamp, run.duration) if run else None
-    return render("timeline/row.html", row=row, line=line, run=run, bar=bar)
+    problems = _problems(scene.view, row.entry, line)
+    return render("timeline/row.html", row=row, line=line, run=run, bar=bar, problems=problems)
 
 
 def _bar(line: Line, ended: float, total: float) -> tuple[int, int] | None:
@@ -108,13 +120,14 @@ class TimelinePane:
     def __init__(self, page: Page) -> None:
         self._page = page
         self._filter: _Filter | None = None
-        self._problems_only = False
+        self._only: str | None = None
+        """The kind of problem that is kept, or "any"."""
         with kit.box("pane-head"):
             frame_control("timeline")
             ui.label(t("timeline.title")).classes("pane-title")
             self._text = kit.field("", placeholder=t("timeline.filter"), testid="timeline-filter")
             self._toggle = kit.button(
-                t("timeline.problems_only"), self._toggle_problems, testid="problems-only"
+                t("timeline.problems_only"), lambda: self._toggle_problems(), testid="problems-only"
             ).props("aria-pressed=false")
         self._list = RowList(
             page,
@@ -133,10 +146,10 @@ class TimelinePane:
         page.watch(self._offer_actions, "selection", "running", "mode", "app")
         page.on("pick", lambda data: self._pick(int(data["seq"])))
         page.on("step", lambda data: self._step(int(data["by"])))
-        page.on("problems", lambda _: self._toggle_problems())
+        page.on("problems", lambda data: self._toggle_problems(data.get("kind")))
 
     def _rows(self) -> Sequence[TimelineRow]:
-        view, wanted = self._page.view, (self._text.value.strip().casefold(), self._problems_only)
+        view, wanted = self._page.view, (self._text.value.strip().casefold(), self._only)
         if self._filter and not (self._filter.is_settled or view.unchecked):
             self._filter = None
         if not any(wanted):
@@ -146,9 +159,13 @@ class TimelinePane:
             self._filter = _Filter(view, *wanted)
         return self._filter.rows()
 
-    def _toggle_problems(self) -> None:
-        self._problems_only = not self._problems_only
-        self._toggle.props["aria-pressed"] = str(self._problems_only).lower()
+    def _toggle_problems(self, kind: str | None = None) -> None:
+        """A chip of another kind changes the filter. Anything else turns it on or off."""
+        turns_off = self._only and kind in (None, self._only)
+        self._only = None if turns_off else kind or "any"
+        label = f"only.{kind}" if kind and not turns_off else "problems_only"
+        self._toggle.set_text(t(f"timeline.{label}"))
+        self._toggle.props["aria-pressed"] = "false" if turns_off else "true"
         self._list.follow()
 
     def _pick(self, seq: int) -> None:

@@ -23,10 +23,10 @@ from .source import show_source
 
 async def open_lesson(page: Page, app: str) -> None:
     """Opens it at the last step that was done."""
-    page.set_query("lesson", app)
     try:
         take = await Take.latest(page.host, app, page.user, language())
     except FileFormatError:
+        page.set_query("lesson", app)
         page.notify("lesson")  # The pane shows it for as long as the teacher needs to mend it.
         return
     done = [index for index, ticked in enumerate(await take.ticks()) if ticked]
@@ -36,10 +36,10 @@ async def open_lesson(page: Page, app: str) -> None:
 async def _go(page: Page, take: Take, index: int) -> None:
     step = take.lesson.steps[index]
     session = await take.open(step.session)
-    page.set_query("lesson", take.app)
-    page.set_query("step", str(index + 1))
     if (page.app, page.session_id) != (session.project.name, session.id) or page.replaying:
         await page.open(session.project.name, session.id)
+    page.set_query("lesson", take.app)
+    page.set_query("step", str(index + 1))
     await _point(page, session, step)
     page.notify("lesson")
 
@@ -105,18 +105,17 @@ class LessonPane:
         page = self._page
         return await Take.latest(page.host, page.query["lesson"], page.user, language())
 
-    def _index(self, take: Take) -> int:
+    def _index(self, take: Take, number: str | None = None) -> int:
         numbers = [str(index + 1) for index in range(len(take.lesson.steps))]
-        number = self._page.query.get("step")
+        number = number or self._page.query.get("step")
         return numbers.index(number) if number in numbers else 0
 
     def _step(self, take: Take) -> Step:
         return take.lesson.steps[self._index(take)]
 
     async def _go(self, data: dict[str, str]) -> None:
-        self._page.set_query("step", data["step"])
         take = await self._take()
-        await _go(self._page, take, self._index(take))
+        await _go(self._page, take, self._index(take, data["step"]))
 
     async def _play(self, _: object) -> None:
         if self._playing:
