@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 _MAX_MARKDOWN_CHARS = 200_000
 _MAX_HIGHLIGHTED_CHARS = 50_000
-_SHORT_CELL_CHARS = 24
 _MAX_BRACKETS = 1_000
 """Past these, parsing would hold up every page, so the text is shown more plainly."""
+_SHORT_CELL_CHARS = 24
 _HIGHLIGHT_SECONDS = 0.1
 """Of CPU, for all the code in one text. On odd input, many lexers take quadratic time."""
 _LONG_RUN = re.compile(r"(?<!\s)\s{200}|(?<!\w)\w{1000}")
