@@ -26,3 +26,6 @@ MAX_AGENT_DEPTH = 64
 
 SUMMARISED_FILE_CHARS = 20_000
 """What a summariser reads of an attached text: it must fit even when the context was full."""
+
+MAX_RUNS = 20_000
+"""In one table of cases. A few kilobytes of each run stay in memory."""

@@ -5,20 +5,23 @@ from __future__ import annotations
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from .options import data_dir_option, model_option
-from .terminal import ExitStatus, inert
+from .options import data_dir_option
+from .terminal import ExitStatus
 
 if TYPE_CHECKING:
+    from webui.experiments.setup import TurnSetup
     from webui.hosting.project import Project
-    from webui.lab.evals.results import EvalResult
+    from webui.lab.evals.batch import Batch
+    from webui.lab.evals.cases import Case
     from webui.lab.evals.runner import Mode
-    from webui.server.host import Host
 
-_COLOURS = {"passed": "green", "failed": "red", "error": "red"}
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_GIVEN_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_CHANGES = ("model", "temperature", "instruction", "fault")
 
 
 @click.command("eval")
@@ -28,80 +31,138 @@ _COLOURS = {"passed": "green", "failed": "red", "error": "red"}
 @click.option("--real-tools", is_flag=True, help="Replay the model, but run the tools.")
 @click.option("--live", is_flag=True, help="Call the model and run the tools.")
 @click.option("--record", is_flag=True, help="Run live, and renew each passing test's recording.")
+@click.option("--accept", is_flag=True, help="With --record: also renew outdated expectations.")
 @click.option(
-    "--junit",
-    "--junit-xml",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Also write the results to this file, as JUnit XML.",
+    "--cases",
+    type=_GIVEN_FILE,
+    multiple=True,
+    help="Run these live: a CSV with a `message` column, or a .txt with one message a line.",
 )
+@click.option("--repeat", type=click.IntRange(1), default=1, help="Run each case so many times.")
+@click.option("--model", metavar="NAME", multiple=True, help="A column on this model.")
+@click.option(
+    "--temperature",
+    type=click.FloatRange(0, 2),
+    multiple=True,
+    help="One more column, at this temperature.",
+)
+@click.option(
+    "--instruction",
+    type=_GIVEN_FILE,
+    multiple=True,
+    help="One more column, in which the first agent has the instruction in this file.",
+)
+@click.option("--fault", metavar="TOOL=KIND", multiple=True, help="One more column, with a fault.")
+@click.option("--at-once", type=click.IntRange(1, 4), default=1, help="Runs side by side.")
+@click.option("--resume", is_flag=True, help="Go on with the latest table, where it stopped.")
+@click.option("--junit", "--junit-xml", type=_FILE, help="Also write the results as JUnit XML.")
+@click.option("--csv", type=_FILE, help="Also write the results as CSV.")
 @data_dir_option
-@model_option
-def evaluate(
-    app_dir: Path,
-    names: tuple[str, ...],
-    junit: Path | None,
-    data_dir: Path | None,
-    model: str | None,
-    **modes: bool,
-) -> None:
-    """Run the tests in an app's evals folder, or those that are named.
+def evaluate(app_dir: Path, data_dir: Path | None, **given: Any) -> None:
+    """Run the tests in an app's evals folder, those that are named, or a table of cases.
 
     \b
-    Exit status: 0 all passed; 1 a test failed or could not be read;
+    Exit status: 0 all passed; 1 a run failed or could not be made;
     2 nothing to run, or wrong usage or settings; 130 stopped.
     """
     import asyncio
 
     from webui.server.host import Host
 
-    mode = _mode(modes, model)
-    out = sys.stdout
+    async def run() -> bool:
+        async with Host(app_dir, data_dir=data_dir) as host:
+            return await _run(host.only_project(), mode, given, out)
+
+    mode, out = _mode(given), sys.stdout
     with redirect_stdout(sys.stderr):  # What the app prints is no part of the report.
-        host = Host(app_dir, data_dir=data_dir, model=model)
-        results = asyncio.run(_run_all(host, names, mode, out))
-    statuses = [result.status for result in results]
-    counts = (f"{statuses.count(each)} {each}" for each in _COLOURS if each in statuses)
-    if any(each.kind == "request" for result in results for each in result.differences):
-        click.echo(
-            "\nIf a request is meant to differ, renew its recording with --record. "
-            "Put text that changes by itself, such as a clock, in `ignore_in_requests`."
-        )
-    click.echo(f"\n{', '.join(counts)}")
-    if junit:
-        _write_junit(junit, host.only_project().name, results)
-    sys.exit(0 if set(statuses) == {"passed"} else ExitStatus.FAILED)
+        all_passed = asyncio.run(run())
+    sys.exit(0 if all_passed else ExitStatus.FAILED)
 
 
-def _mode(flags: dict[str, bool], model: str | None) -> Mode:
+def _mode(given: dict[str, Any]) -> Mode:
     modes: tuple[Mode, ...] = ("record", "live", "real_tools", "recorded")
-    chosen = [mode for mode in modes if flags[mode]] or ["recorded"]
+    chosen = [mode for mode in modes if given[mode]] or ["live" if given["cases"] else "recorded"]
     if len(chosen) > 1 and chosen != ["record", "live"]:
         raise click.UsageError("Give only one of --recorded, --real-tools, --live and --record.")
-    if model and chosen[0] not in ("live", "record"):
-        raise click.UsageError("A recorded run calls no model. Add --live to use --model.")
-    return chosen[0]
+    mode, changes = chosen[0], [name for name in _CHANGES if given[name]]
+    if given["resume"] and (changes or given["names"] or given["cases"] or given["repeat"] > 1):
+        raise click.UsageError("--resume goes on with the same cases, columns and repeats.")
+    if given["cases"] and mode != "live":
+        raise click.UsageError("Cases have no recording, so --cases goes only with --live.")
+    if changes and mode not in ("live", "record"):
+        raise click.UsageError(f"A recorded run calls no model. Add --live to use --{changes[0]}.")
+    if mode == "record" and _is_table(given):
+        raise click.UsageError("--record keeps one run of each test, on at most one --model.")
+    if given["accept"] and mode != "record":
+        raise click.UsageError("--accept goes with --record.")
+    return mode
 
 
-async def _run_all(host: Host, names: tuple[str, ...], mode: Mode, out: TextIO) -> list[EvalResult]:
-    from webui.lab.evals.runner import require_runnable, run_test
-
-    async with host:
-        project = host.only_project()
-        paths = _choose(project, names)
-        await require_runnable(project, mode)
-        if project.scripted and mode in ("live", "record"):
-            click.echo("This example runs on the demo provider: its replies are scripted.", out)
-        results = []
-        for number, path in enumerate(paths, 1):
-            click.echo(f"[{number}/{len(paths)}] {inert(path.stem)} ", out, nl=False)
-            result = await run_test(project, path, mode, lambda *_: click.echo(".", out, nl=False))
-            _show(result, out)
-            results.append(result)
-        return results
+def _is_table(given: dict[str, Any]) -> bool:
+    more = ("cases", "temperature", "instruction", "fault", "resume")
+    return given["repeat"] > 1 or len(given["model"]) > 1 or any(given[name] for name in more)
 
 
-def _choose(project: Project, names: tuple[str, ...]) -> list[Path]:
+async def _run(project: Project, mode: Mode, given: dict[str, Any], out: TextIO) -> bool:
+    from webui.base.files import write_whole
+    from webui.lab.evals.export import results_csv
+
+    from .eval_report import Report, TableReport, TestReport
+
+    batch = await (_unfinished(project) if given["resume"] else _plan(project, mode, given))
+    await batch.check(project)
+    report: Report = (
+        TableReport(project, batch, out)
+        if _is_table(given)
+        else TestReport(project, batch, out, accept=given["accept"])
+    )
+    report.announce()
+    if given["resume"]:
+        await batch.go_on(keeper := project, report.watch)
+    else:
+        keeper = await batch.start(project, report.watch, in_history=_is_table(given))
+    try:
+        await keeper.jobs.wait(batch)
+    finally:
+        keeper.jobs.stop(batch)
+        await keeper.jobs.wait(batch)
+        report.end_progress()
+    all_passed = await report.conclude(keeper)
+    if given["junit"]:
+        write_whole(given["junit"], await report.junit(keeper))
+    if given["csv"]:
+        write_whole(given["csv"], await results_csv(keeper, batch))
+    return all_passed
+
+
+async def _unfinished(project: Project) -> Batch:
     from webui.base.errors import SettingsError
+    from webui.lab.evals.batch import Batch
+
+    for batch in await project.jobs.history(Batch, "user"):
+        if any(trial.is_owed for trial in batch.tasks):
+            return batch
+    raise SettingsError("There is nothing to resume: the latest table, if any, is complete.")
+
+
+async def _plan(project: Project, mode: Mode, given: dict[str, Any]) -> Batch:
+    from webui.lab.evals.batch import Batch
+
+    cases = _saved(project, given["names"]) if given["names"] or not given["cases"] else []
+    return Batch(
+        user_id="user",
+        mode=mode,
+        cases=[*cases, *(case for path in given["cases"] for case in _rows_of(path))],
+        variants=await _variants(project, given),
+        repeat=given["repeat"],
+        at_once=given["at_once"],
+    )
+
+
+def _saved(project: Project, names: tuple[str, ...]) -> list[Case]:
+    """A test that is named twice runs twice."""
+    from webui.base.errors import SettingsError
+    from webui.lab.evals.cases import cases_in
     from webui.lab.evals.files import evals_folder, find_tests
 
     paths = find_tests(project)
@@ -117,20 +178,34 @@ def _choose(project: Project, names: tuple[str, ...]) -> list[Path]:
             known = ", ".join(path.stem for path in paths)
             raise SettingsError(f"No test is named {name!r}.", remedy=f"The tests are: {known}.")
         chosen += named
-    return list(dict.fromkeys(chosen)) or paths
+    return cases_in(chosen or paths)
 
 
-def _show(result: EvalResult, out: TextIO) -> None:
-    status = click.style(result.status, fg=_COLOURS[result.status], bold=True)
-    click.echo(f" {status} ({result.duration:.1f} s)", out)
-    for line in result.report().splitlines():
-        click.echo(f"    {inert(line)}", out)
-    if result.uncompared:
-        click.echo(f"    Requests not recorded, and so not compared: {result.uncompared}.", out)
+def _rows_of(path: Path) -> list[Case]:
+    from webui.lab.evals.cases import COLUMNS, read_file
+
+    from .terminal import inert
+
+    sheet = read_file(path.name, path.read_bytes())
+    if sheet.ignored:
+        unused = f"{path.name}: these columns are not used: {', '.join(sheet.ignored)}."
+        click.echo(inert(f"{unused} Those that are: {', '.join(COLUMNS)}."), err=True)
+    return sheet.cases
 
 
-def _write_junit(path: Path, app_name: str, results: list[EvalResult]) -> None:
-    from webui.base.files import write_whole
-    from webui.lab.evals.junit import junit_xml
+async def _variants(project: Project, given: dict[str, Any]) -> list[TurnSetup]:
+    """One for each model. Each other change is made to the first, which is the baseline."""
+    from webui.base.errors import SettingsError
+    from webui.base.yaml_files import read_text
+    from webui.experiments.faults import Fault
+    from webui.experiments.setup import TurnSetup
 
-    write_whole(path, junit_xml(app_name, results))
+    variants = [TurnSetup(model=name) for name in given["model"]] or [TurnSetup()]
+    changes: list[dict[str, Any]] = [{"temperature": each} for each in given["temperature"]]
+    for path in given["instruction"]:
+        agents = [node.name for node in (await project.load()).root.walk() if node.kind == "llm"]
+        if not agents:
+            raise SettingsError(f"{project.name} has no agent that takes an instruction.")
+        changes.append({"instructions": {agents[0]: read_text(path).strip()}})
+    changes += ({"faults": [Fault.parse(each)]} for each in given["fault"])
+    return variants + [variants[0].model_copy(update=each) for each in changes]

@@ -101,10 +101,19 @@ class Experiment:
         return self.replay is not None and self.replay.will_reply(speaker)
 
     def instruction(self, speaker: Speaker, written: str) -> str:
-        """A changed instruction holds from the fork point on."""
-        changed = self.setup.instructions.get(speaker.author, written)
+        return self._changes(speaker).instructions.get(speaker.author, written)
+
+    def description(self, speaker: Speaker, tool: str, written: str) -> str:
+        return self._changes(speaker).descriptions.get(tool, written)
+
+    def temperature(self, speaker: Speaker) -> float | None:
+        """None leaves the agent's own, and always the summariser's."""
+        return self._changes(speaker).temperature if speaker.author else None
+
+    def _changes(self, speaker: Speaker) -> TurnSetup:
+        """A change to the prompt holds from the fork point on."""
         is_history = self.will_replay(speaker) and not isinstance(self.setup.replay, Recording)
-        return written if is_history else changed
+        return TurnSetup() if is_history else self.setup
 
     def cache_key(self, own: str) -> str:
         """A fork's prompts begin as its original's did, so they go to the same cache."""

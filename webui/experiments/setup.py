@@ -24,6 +24,10 @@ class TurnSetup(Record):
     """For every agent."""
     instructions: dict[str, str] = Field(default_factory=dict)
     """By agent."""
+    descriptions: dict[str, str] = Field(default_factory=dict)
+    """What the model is told of a tool, by the tool's name."""
+    temperature: float | None = None
+    """For every agent."""
     first_session: str | None = None
     """The session whose cache holds the prompts: a fork's original, or that one's original."""
     faults: list[Fault] = Field(default=[], validation_alias=AliasChoices("faults", "broken"))
@@ -52,6 +56,8 @@ class TurnSetup(Record):
         lasting = {
             "model": self.model or fork.model,
             "instructions": fork.instructions | self.instructions,
+            "descriptions": fork.descriptions | self.descriptions,
+            "temperature": fork.temperature if self.temperature is None else self.temperature,
             "first_session": self.first_session or fork.first_session,
         }
         return self.model_copy(update=lasting)

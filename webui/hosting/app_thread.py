@@ -47,6 +47,22 @@ class AppThread:
         """Cancelling the wait cancels the work."""
         return await asyncio.wrap_future(self.submit(work))
 
+    async def run_tidily(self, work: Coroutine[Any, Any, T]) -> T:
+        """As `run`, but a cancelled wait gives the work a moment to stop what it has started."""
+        ended: Future[None] = Future()
+
+        async def tell_of_end() -> T:
+            try:
+                return await work
+            finally:
+                ended.set_result(None)
+
+        try:
+            return await self.run(tell_of_end())
+        except asyncio.CancelledError:
+            await asyncio.wait([asyncio.wrap_future(ended)], timeout=_PATIENCE_SECONDS)
+            raise
+
     def call_urgently(self, callback: Callable[[], object]) -> None:
         """Nothing can interrupt code that blocks the loop, but the user can be told where it is."""
         taken = threading.Event()

@@ -5,17 +5,19 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from sqlite3 import Connection
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
 from pydantic import Field
 
 from webui.base.concurrency import gather, uninterrupted
-from webui.base.errors import StorageError
+from webui.base.errors import StorageError, TurnscopeError
 from webui.base.records import Record
 from webui.log import Failure
 from webui.log.event import new_id
 from webui.log.storage import jobs as tables
-from webui.log.storage.database import Database
+from webui.log.storage.database import Database, FileDatabase
+from webui.log.storage.keys import SessionKey
+from webui.log.storage.locks import FileLocks, Release
 from webui.runtime.context.invocation import redacted_failure
 
 logger = logging.getLogger(__name__)
@@ -23,13 +25,17 @@ logger = logging.getLogger(__name__)
 MOST_AT_ONCE = 4
 """Tasks that run side by side in one project, whichever jobs they are of."""
 
+State = Literal["waiting", "running", "done", "stopped", "crashed"]
+
 
 class Task(Record):
     """One unit of a job. A subclass adds what is to be done, and what came of it."""
 
-    state: Literal["waiting", "running", "done", "stopped", "crashed"] = "waiting"
+    state: State = "waiting"
     failure: Failure | None = None
     """The exception, when it has crashed."""
+    parts: dict[str, str] = Field(default_factory=dict, exclude=True)
+    """What is too large to hold for every task. It is stored with the task's end, and dropped."""
 
     @property
     def is_over(self) -> bool:
@@ -83,9 +89,34 @@ class Jobs:
         key = tables.JobKey(self._app_name, job.user_id, job.kind)
         body, tasks = job.model_dump_json(exclude={"tasks"}), [*map(_body, job.tasks)]
         await self._database().write(lambda db: tables.insert(db, key, job.id, body, tasks))
-        self._running[job.id] = job
-        work = self.keep_running(self._run(job, perform, at_once), job.id)
-        work.add_done_callback(lambda _: self._end(job))
+        self._launch(job, perform, at_once, self._claim(job))
+
+    async def go_on(
+        self,
+        job: Job[T],
+        perform: Callable[[T], Awaitable[None]],
+        is_owed: Callable[[T], bool],
+        *,
+        at_once: int = 1,
+    ) -> None:
+        """Performs the tasks that are still owed, after a Stop or a restart."""
+        release = self._claim(job)
+        try:
+            # Another tab, or process, may have gone on since this copy was read.
+            job.tasks = (await self.get(type(job), job.user_id, job.id)).tasks
+        except BaseException:
+            release()
+            raise
+        for task in filter(is_owed, job.tasks):
+            task.state = "waiting"
+        self._launch(job, perform, at_once, release)
+
+    async def delete(self, job: Job[Any]) -> None:
+        release = self._claim(job)
+        try:
+            await self._database().write_from_reserve(lambda db: tables.delete(db, job.id))
+        finally:
+            release()
         self._on_change()
 
     def keep_running(self, work: Coroutine[Any, Any, Any], name: str) -> asyncio.Task[Any]:
@@ -109,26 +140,66 @@ class Jobs:
             await asyncio.wait(work, timeout=patience)
 
     async def history(
-        self, kind: type[J], user_id: str, limit: int = 1, *, session_id: str | None = None
+        self,
+        kind: type[J],
+        user_id: str,
+        limit: int = 1,
+        *,
+        session_id: str | None = None,
+        with_tasks: bool = True,
     ) -> list[J]:
         """Newest first. What another process, or an earlier one, left undone reads as stopped.
 
         A `limit` of -1 is none. `session_id` picks among the jobs that have such a field.
         """
-        running = dict(self._running)
+        key, running = tables.JobKey(self._app_name, user_id, kind.kind), dict(self._running)
 
-        def read(db: Connection, job_id: str, body: str) -> J:
-            if isinstance(job := running.get(job_id), kind):
-                return job
-            tasks = ",".join(tables.read_tasks(db, job_id))
-            job = kind.model_validate_json(f'{body[:-1]},"tasks":[{tasks}]}}')
-            _give_up(job)
+        def read(db: Connection) -> list[J]:
+            rows = tables.newest_first(db, key, limit, session_id)
+            if not with_tasks:
+                return [kind.model_validate_json(body) for _, body in rows]
+            return [cast(J, running.get(id)) or _read(db, kind, id, body) for id, body in rows]
+
+        return await self._database().read(read)
+
+    async def get(self, kind: type[J], user_id: str, job_id: str) -> J:
+        if isinstance(job := self._running.get(job_id), kind):
             return job
 
-        key = tables.JobKey(self._app_name, user_id, kind.kind)
-        return await self._database().read(
-            lambda db: [read(db, *row) for row in tables.newest_first(db, key, limit, session_id)]
-        )
+        def read(db: Connection) -> J:
+            body = tables.find(db, tables.JobKey(self._app_name, user_id, kind.kind), job_id)
+            if body is None:
+                raise _gone()
+            return _read(db, kind, job_id, body)
+
+        return await self._database().read(read)
+
+    async def part(self, job: Job[Any], position: int, name: str) -> str:
+        found = await self._database().read(lambda db: tables.read_part(db, job.id, position, name))
+        if found is None:
+            raise _gone()
+        return found
+
+    def _claim(self, job: Job[Any]) -> Release:
+        """Holds off other tabs and processes, which would do the same tasks a second time."""
+        database, key = self._database(), SessionKey(self._app_name, job.kind, job.id)
+        if not isinstance(database, FileDatabase):
+            return lambda: None
+        locks = FileLocks(database.path.with_name(f"{database.path.name}-locks"))
+        if not (release := locks.acquire(key)):
+            raise TurnscopeError(
+                "These runs are under way, here or in another process.",
+                remedy="Wait for them, or stop them there.",
+            )
+        return lambda: (release(), locks.discard(key))
+
+    def _launch(
+        self, job: Job[T], perform: Callable[[T], Awaitable[None]], at_once: int, release: Release
+    ) -> None:
+        self._running[job.id] = job
+        work = self.keep_running(self._run(job, perform, at_once), job.id)
+        work.add_done_callback(lambda _: self._end(job, release))
+        self._on_change()
 
     async def _run(
         self, job: Job[T], perform: Callable[[T], Awaitable[None]], at_once: int
@@ -147,26 +218,43 @@ class Jobs:
     ) -> None:
         task.state = "running"
         self._on_change()
+        state: State = "stopped"
         try:
             await perform(task)
-            task.state = "done"
+            state = "done"
         except Exception as error:  # One task's crash is shown, and the others go on.
-            task.state, task.failure = "crashed", redacted_failure(error)
+            state, task.failure = "crashed", redacted_failure(error)
         finally:
-            await uninterrupted(self._store(job, position, task))
+            await uninterrupted(self._store(job, position, task, state))
 
-    async def _store(self, job: Job[T], position: int, task: T) -> None:
-        body = _body(task)
+    async def _store(self, job: Job[T], position: int, task: T, state: State) -> None:
+        """A task shows as done only once its parts can be read."""
+        row = job.id, position, _body(task.model_copy(update={"state": state})), task.parts
+        task.parts = {}
         try:
-            await self._database().write(lambda db: tables.update_task(db, job.id, position, body))
+            await self._database().write(lambda db: tables.update_task(db, *row))
+            task.state = state
         except StorageError as error:
             logger.error("A job's result could not be stored: %s", error)
             task.state, task.failure = "crashed", redacted_failure(error)
+            self.stop(job)  # The rest would be paid for, and lost too.
 
-    def _end(self, job: Job[Any]) -> None:
+    def _end(self, job: Job[Any], release: Release) -> None:
+        release()
         _give_up(job)
         del self._running[job.id]
         self._on_change()
+
+
+def _read(db: Connection, kind: type[J], job_id: str, body: str) -> J:
+    tasks = ",".join(tables.read_tasks(db, job_id))
+    job = kind.model_validate_json(f'{body[:-1]},"tasks":[{tasks}]}}')
+    _give_up(job)
+    return job
+
+
+def _gone() -> TurnscopeError:
+    return TurnscopeError("These results are not stored.", remedy="They may have been deleted.")
 
 
 def _body(task: Task) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -62,7 +63,7 @@ class Project:
         self._controls = KeptControls(data_dir, lambda: self.services, self.lab_changed)
         self.jobs = Jobs(lambda: self.services.database, self.storage_name, self.lab_changed)
 
-    def scratch(self) -> "Project":
+    def scratch(self, *, with_memories: bool = False) -> "Project":
         """The same driver over a store in memory, so that its turns touch nobody's data."""
         copy = Project(
             self.name,
@@ -72,6 +73,8 @@ class Project:
             driver=self.driver,
         )
         copy.keep_in_memory()
+        if with_memories:
+            copy._services = replace(copy.services, memory=self.services.for_fork().memory)
         return copy
 
     def keep_in_memory(self) -> None:

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from typing import Literal, NamedTuple
 
 from webui.log import Entry, TurnOutcome
 from webui.log.turns import Turns
 
-from .calls import Calls, Usage
+from .calls import Call, Calls, Usage
+from .requests import INSTRUCTION_ROLES, Request, as_json, read_messages, read_settings, read_tools
 from .transcript import Line, lines_of
 from .verdicts import Verdict, Verdicts
 
@@ -20,6 +22,7 @@ class TurnDigest:
     outcome: TurnOutcome | None = None
     """None while the turn runs."""
     verdict: Verdict | None = None
+    last_seq: int = 0
     seconds: float = 0
     """Waiting for the user, in a paused turn, is not counted."""
     lines: list[Line] = field(default_factory=list)
@@ -30,11 +33,16 @@ class TurnDigest:
 
     @property
     def judgement(self) -> str | None:
-        """The verdict as the chat words it: an answer with no figures is not called matched."""
-        if self.verdict is None or self.verdict.kind == "none":
-            return None
-        reason = self.verdict.reason
-        return reason if reason == "nothing_to_check" else self.verdict.kind
+        return judgement_of(self.verdict)
+
+
+def judgement_of(verdict: Verdict | None) -> str | None:
+    """The verdict as the chat words it: what no tool result confirms is not called matched."""
+    if verdict is None or verdict.kind == "none":
+        return None
+    return (
+        verdict.reason if verdict.reason in ("nothing_to_check", "weakly_found") else verdict.kind
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +51,8 @@ class Side:
     """Without those that were rewound."""
     usage: Usage
     models: list[str]
+    calls: list[Call]
+    """Those that its agents made, in the turns that stand."""
 
     @property
     def seconds(self) -> float:
@@ -74,6 +84,57 @@ class Comparison:
             if not (left and right and (left.lines, left.outcome) == (right.lines, right.outcome)):
                 yield left, right
 
+    def calls_to_compare(self) -> list[tuple[Call, Call]]:
+        """Each agent's last call on each side, by the end of the turn in which they diverge."""
+        left, right = self._last_calls(self.left), self._last_calls(self.right)
+        if len(left) == len(right) == 1:  # It may have been renamed.
+            return [*zip(left.values(), right.values(), strict=True)]
+        return [(call, right[agent]) for agent, call in left.items() if agent in right]
+
+    def _last_calls(self, side: Side) -> dict[str, Call]:
+        turns = side.turns[: self.divergence.turn + 1] if self.divergence else side.turns
+        end = turns[-1].last_seq if turns else 0
+        return {call.agent: call for call in side.calls if call.seq <= end}
+
+
+class SetupChange(NamedTuple):
+    agent: str
+    what: Literal["model", "instruction", "tools", "temperature"]
+    left: str
+    right: str
+
+
+def setup_changes(
+    calls: tuple[Call, Call], requests: Sequence[Request | None]
+) -> list[SetupChange]:
+    """What two calls were given differently. With a request missing, only what the log holds."""
+    one, other = calls
+    found = [SetupChange(other.agent, "model", one.record.model, other.record.model)]
+    left, right = requests
+    if left is None or right is None:
+        found.append(SetupChange(other.agent, "instruction", one.instruction, other.instruction))
+    else:
+        found += (
+            SetupChange(other.agent, "instruction", _instruction(left), _instruction(right)),
+            SetupChange(other.agent, "tools", _tools(left), _tools(right)),
+            SetupChange(other.agent, "temperature", _temperature(left), _temperature(right)),
+        )
+    return [each for each in found if each.left != each.right]
+
+
+def _instruction(request: Request) -> str:
+    messages = read_messages(request)
+    return "\n\n".join(each.text for each in messages if each.role in INSTRUCTION_ROLES)
+
+
+def _tools(request: Request) -> str:
+    return "\n".join(sorted(map(as_json, read_tools(request))))
+
+
+def _temperature(request: Request) -> str:
+    value = read_settings(request).get("temperature")
+    return f"{value:g}" if isinstance(value, int | float) else ""
+
 
 def compare_sessions(left_log: Sequence[Entry], right_log: Sequence[Entry]) -> Comparison:
     left, right = _read_side(left_log), _read_side(right_log)
@@ -91,13 +152,15 @@ def _first_divergence(left: Side, right: Side) -> Divergence | None:
 def _read_side(log: Sequence[Entry]) -> Side:
     digests: dict[str, TurnDigest] = {}
     verdicts = Verdicts(log)
-    for turn in (each for each in Turns(log) if not each.rewound):
+    kept = [turn for turn in Turns(log) if not turn.rewound]
+    for turn in kept:
         first = TurnDigest(turn.started.number, turn.message.text if turn.message else "")
         digest, last = digests.setdefault(turn.started.invocation_id, first), turn.runs[-1]
         digest.outcome, digest.verdict = last.outcome, verdicts.get(last.answer_seq or 0)
+        digest.last_seq = turn.entries[-1].seq
         digest.seconds += sum(run.duration for run in turn.runs)
         digest.lines += (line for event in turn.events for line in lines_of(event))
-    calls = Calls(log)
-    return Side(
-        [each for each in digests.values() if each.lines], calls.usage, [*calls.usage_by_model]
-    )
+    calls, turns = Calls(log), [each for each in digests.values() if each.lines]
+    standing = {event.seq for turn in kept for event in turn.events}
+    made = [call for call in calls.of_agents if call.seq in standing]
+    return Side(turns, calls.usage, [*calls.usage_by_model], made)

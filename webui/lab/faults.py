@@ -1,10 +1,11 @@
-"""Checks faults against the app that they are to break."""
+"""Checks faults, and whatever else names a tool, against the app."""
 
 from collections.abc import Iterable
 
 from webui.base.errors import SettingsError
 from webui.experiments.faults import Fault
 from webui.hosting.project import Project
+from webui.log.pending import CONTROL_CALLS
 
 
 async def check_faults(project: Project, faults: Iterable[Fault]) -> None:
@@ -15,5 +16,16 @@ async def check_faults(project: Project, faults: Iterable[Fault]) -> None:
         if fault.tool and fault.tool not in tools and info.runs_tools:
             raise SettingsError(
                 f"{project.name} has no tool named {fault.tool!r} to break.",
+                remedy=f"Its tools are: {', '.join(tools)}." if tools else "It has no tools.",
+            )
+
+
+def check_tool_names(project: Project, names: Iterable[str]) -> None:
+    """Nor could a check on one ever fail. Only an app with code has a known list of tools."""
+    if project.app and project.info:
+        tools = project.info.tools
+        if unknown := [name for name in names if name not in {*tools, *CONTROL_CALLS}]:
+            raise SettingsError(
+                f"{project.name} has no tool named {unknown[0]!r}.",
                 remedy=f"Its tools are: {', '.join(tools)}." if tools else "It has no tools.",
             )

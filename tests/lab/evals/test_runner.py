@@ -10,7 +10,7 @@ from tests.support.provider import Gate, Reply, call, error
 from webui.experiments.controls import Controls
 from webui.experiments.faults import Fault
 from webui.lab.evals.files import evals_folder, path_for, read_case, recording_path
-from webui.lab.evals.junit import junit_xml
+from webui.lab.evals.junit import ReportedRun, junit_xml
 from webui.lab.evals.results import Difference, EvalResult
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
@@ -268,7 +268,7 @@ def test_junit_holds_any_text(text):
         EvalResult(text, [Difference(1, "answer", text, detail=text)]),
         EvalResult(text, error=text),
     ]
-    [suite] = ElementTree.fromstring(junit_xml(text, results))
+    [suite] = ElementTree.fromstring(junit_xml(text, [*map(ReportedRun.of, results)]))
     assert [suite.get(each) for each in ("tests", "failures", "errors")] == ["3", "1", "1"]
     assert [[child.tag for child in case] for case in suite] == [[], ["failure"], ["error"]]
 

@@ -18,7 +18,7 @@ from webui.patches.environment import OwnVariables, exported
 from ..app_info import AppInfo
 from ..backend import AppBackend
 from ..errors import AppLoadError, LoadFailure
-from .edits import FileStamps
+from .edits import FileStamps, last_edit
 from .failures import describe_failure, describe_stall
 from .reads import FileReads
 
@@ -84,6 +84,9 @@ class AppCode:
             self._neighbours |= new
             return True  # The module that it could not find may have been written since.
         return self._stamps.edited() | self._data_stamps.edited()
+
+    def last_edit(self) -> float:
+        return last_edit(self._stamps)
 
     @asynccontextmanager
     async def use(self) -> AsyncIterator[AppBackend]:

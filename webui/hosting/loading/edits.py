@@ -22,6 +22,9 @@ class FileStamps:
     def __contains__(self, path: Path) -> bool:
         return path in self._read
 
+    def __iter__(self) -> Iterator[Path]:
+        return iter(list(self._read))
+
     def add(self, path: Path) -> None:
         self._read.setdefault(path, _stamp(path))
 
@@ -46,6 +49,11 @@ class FileStamps:
         if settled:
             self._read.update(now)
         return settled and now != read
+
+
+def last_edit(paths: Iterable[Path]) -> float:
+    """When the newest of them was written, as `time.time` counts."""
+    return max((stamp[0] for stamp in map(_stamp, paths) if stamp), default=0) / 1e9
 
 
 def _stamp(path: Path) -> _Stamp:

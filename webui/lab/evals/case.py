@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, model_serializer, model_validator
+from pydantic import BaseModel, Field, PositiveInt, model_serializer, model_validator
 
 from webui.base.yaml_files import Data, Keyword, NotBlank, OneOrMany, Section, Versioned
 from webui.experiments.faults import EditedArguments, Fault
@@ -42,9 +42,19 @@ class Expectation(Section):
     calls: Annotated[list[ExpectedCall] | None, OneOrMany] = None
     any_order: bool = False
     answer_contains: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
+    answer_lacks: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
+    answer_matches: Annotated[list[re.Pattern[str]], OneOrMany] = Field(default_factory=list)
+    never_calls: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
+    no_tool_failure: bool = False
+    max_tokens: PositiveInt | None = None
     verdict: Annotated[list[_Verdict], OneOrMany] = Field(default_factory=list)
     """Any one of these will do."""
     outcome: Annotated[TurnOutcome, Keyword] = "answered"
+
+
+NOT_UNVERIFIED: list[VerdictKind] = ["matched", "partial", "disclosed", "none"]
+SOUND_ANSWER = Expectation(verdict=NOT_UNVERIFIED)
+"""For a case that has no check of its own."""
 
 
 class EvalTurn(Section):

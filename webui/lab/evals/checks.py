@@ -1,17 +1,32 @@
 """Holds a turn against what its test expects."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from webui.hosting.running_turn import TurnResult
+from webui.insights.calls import Calls
 from webui.insights.requests import as_line
 from webui.insights.verdicts import Verdict
 from webui.log.content import FunctionCall
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.log.turns import Turn
 
-from .case import Expectation, ExpectedCall
+from .case import NOT_UNVERIFIED, Expectation, ExpectedCall
 from .results import Difference
+
+_NUMERAL = "[零一二两三四五六七八九十百千万亿]"
+_STARTS = (
+    # How a text begins, and what must then not come before it.
+    (r"\d", r"(?<!\d)(?<!\d[.,:])(?<!\s\.)(?<![\s(:：是为][-−])(?<!^[-−])"),
+    (rf"{_NUMERAL}(?:{_NUMERAL}|$)", rf"(?<!{_NUMERAL})"),
+)
+_SCALE = r" ?(?:[百千万亿](?![米克瓦卡分])|(?:hundred|thousand|[mb]illion|trillion)\b)|k\b"
+_ENDS = (
+    # How it ends, and what must then not follow. Zeros after a point change nothing.
+    (r"\d$", rf"(?:[.:]00?(?!\d))?+(?!\d|[.,:]\d|{_SCALE})"),
+    (rf"(?:^|{_NUMERAL}){_NUMERAL}$", rf"(?!{_NUMERAL})"),
+)
 
 
 def check_turn(
@@ -19,19 +34,59 @@ def check_turn(
 ) -> Iterator[Difference]:
     if result.outcome != expect.outcome:
         yield Difference(number, "outcome", expect.outcome, result.outcome, str(result.error or ""))
+    yield from _check_calls(number, expect, turn)
+    if verdict is None and result.outcome != expect.outcome:
+        return  # That there is no answer has been said.
+    yield from _check_answer(number, expect, verdict)
+    if expect.max_tokens is not None:
+        calls = Calls(turn.entries).answered
+        used = sum((call.prompt or 0) + (call.output or 0) for call in calls)
+        if used > expect.max_tokens:
+            yield Difference(number, "tokens", str(expect.max_tokens), str(used))
+        elif any(call.prompt is None for call in calls):
+            yield Difference(number, "tokens_unreported", str(expect.max_tokens))
+
+
+def _check_calls(number: int, expect: Expectation, turn: Turn) -> Iterator[Difference]:
     made = calls_in(turn)
     if expect.calls is not None and not _calls_match(expect.calls, made, expect.any_order):
         expected = [FunctionCall(name=each.tool, args=each.args) for each in expect.calls]
         yield Difference(number, "calls", describe_calls(expected), describe_calls(made))
-    if verdict is None and result.outcome != expect.outcome:
-        return  # That there is no answer has been said.
+    if forbidden := [call for call in made if call.name in expect.never_calls]:
+        yield Difference(number, "forbidden_call", actual=describe_calls(forbidden))
+    if expect.no_tool_failure:
+        for each in turn.observations:
+            if each.outcome == "error":
+                yield Difference(number, "tool_failure", actual=each.tool, detail=each.text)
+
+
+def _check_answer(
+    number: int, expect: Expectation, verdict: Verdict | None
+) -> Iterator[Difference]:
     answer = verdict.answer if verdict else ""
     for text in expect.answer_contains:
-        if _folded(text) not in _folded(answer):
+        if not holds(answer, text):
             yield Difference(number, "answer", as_line(text), detail=answer)
+    for text in expect.answer_lacks:
+        if holds(answer, text):
+            yield Difference(number, "forbidden_text", as_line(text), detail=answer)
+    for pattern in expect.answer_matches:
+        if not pattern.search(answer):
+            yield Difference(number, "pattern", pattern.pattern, detail=answer)
     if expect.verdict and not (verdict and verdict.is_one_of(expect.verdict)):
-        kind = verdict.kind if verdict else "-"
-        yield Difference(number, "verdict", " / ".join(expect.verdict), kind, answer)
+        if verdict and expect.verdict == NOT_UNVERIFIED:
+            yield Difference(number, "unverified", detail=answer)
+        else:
+            kind = verdict.kind if verdict else "-"
+            yield Difference(number, "verdict", " / ".join(expect.verdict), kind, answer)
+
+
+def holds(answer: str, text: str) -> bool:
+    """Ignoring case and the amount of white space. A figure counts only whole: 12 is not 1200."""
+    wanted = _folded(text)
+    before = next((guard for start, guard in _STARTS if re.match(start, wanted)), "")
+    after = next((guard for end, guard in _ENDS if re.search(end, wanted)), "")
+    return re.search(before + re.escape(wanted) + after, _folded(answer)) is not None
 
 
 def calls_in(turn: Turn) -> list[FunctionCall]:
@@ -68,11 +123,16 @@ def _calls_match(expected: list[ExpectedCall], made: list[FunctionCall], any_ord
 
 
 def _fits(expected: ExpectedCall, call: FunctionCall) -> bool:
-    """Arguments that the test does not list may be anything."""
-    return expected.tool == call.name and all(
-        name in call.args and call.args[name] in (value, as_line(value))
-        for name, value in expected.args.items()
-    )
+    return expected.tool == call.name and _is_within(expected.args, call.args)
+
+
+def _is_within(expected: Any, given: Any) -> bool:
+    """At any depth, keys that the test does not list may be anything."""
+    if isinstance(expected, dict) and isinstance(given, dict):
+        return all(key in given and _is_within(each, given[key]) for key, each in expected.items())
+    if isinstance(expected, list) and isinstance(given, list):
+        return len(expected) == len(given) and all(map(_is_within, expected, given))
+    return given in (expected, as_line(expected))
 
 
 def _folded(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from .results import EvalResult
@@ -10,24 +11,46 @@ from .results import EvalResult
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def junit_xml(app_name: str, results: Sequence[EvalResult]) -> bytes:
-    statuses = [result.status for result in results]
+class ReportedRun(NamedTuple):
+    """What a report needs of a run."""
+
+    name: str
+    status: str
+    seconds: float
+    report: str
+    models: str
+
+    @classmethod
+    def of(cls, result: EvalResult, suffix: str = "") -> "ReportedRun":
+        models = ", ".join(result.measures.usage)
+        return cls(result.name + suffix, result.status, result.duration, result.report(), models)
+
+
+def junit_xml(app_name: str, cases: Sequence[ReportedRun]) -> bytes:
+    """A wrong answer is a `failure`. What does not judge the agent is an `error`, with a type."""
+    statuses = [each.status for each in cases]
+    passed, failed = statuses.count("passed"), statuses.count("failed")
     totals = {
         "name": _text(app_name),
-        "tests": str(len(results)),
-        "failures": str(statuses.count("failed")),
-        "errors": str(statuses.count("error")),
-        "time": f"{sum(result.duration for result in results):.3f}",
+        "tests": str(len(cases)),
+        "failures": str(failed),
+        "errors": str(len(cases) - passed - failed),
+        "time": f"{sum(each.seconds for each in cases):.3f}",
     }
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals)
-    for result in results:
-        names = {"classname": _text(app_name), "name": _text(result.name)}
-        case = ElementTree.SubElement(suite, "testcase", names, time=f"{result.duration:.3f}")
-        if result.status != "passed":
-            report = _text(result.report())
-            tag = "failure" if result.status == "failed" else "error"
-            ElementTree.SubElement(case, tag, message=report.partition("\n")[0]).text = report
+    if models := dict.fromkeys(each.models for each in cases if each.models):
+        properties = ElementTree.SubElement(suite, "properties")
+        for model in models:
+            ElementTree.SubElement(properties, "property", name="model", value=_text(model))
+    for each in cases:
+        names = {"classname": _text(app_name), "name": _text(each.name)}
+        element = ElementTree.SubElement(suite, "testcase", names, time=f"{each.seconds:.3f}")
+        if each.status != "passed":
+            report = _text(each.report)
+            tag = "failure" if each.status == "failed" else "error"
+            said = {"type": each.status, "message": report.partition("\n")[0]}
+            ElementTree.SubElement(element, tag, said).text = report
     ElementTree.indent(root)
     xml: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return xml

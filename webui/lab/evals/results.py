@@ -1,15 +1,28 @@
-"""How a test went."""
+"""How one run of a case went."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
+from pydantic import Field
+
+from webui.base.records import Record
+from webui.insights.calls import Usage
+from webui.insights.requests import as_line
+from webui.log import TurnOutcome
 from webui.log.storage.dump import SessionDump
 
 DifferenceKind = Literal[
     "outcome",
     "calls",
+    "forbidden_call",
+    "tool_failure",
     "answer",
+    "forbidden_text",
+    "pattern",
     "verdict",
+    "unverified",
+    "tokens",
+    "tokens_unreported",
     "request",
     "no_reply",
     "unused_replies",
@@ -20,14 +33,30 @@ DifferenceKind = Literal[
 _SENTENCES: dict[DifferenceKind, str] = {
     "outcome": "expected the outcome {expected}, got {actual}",
     "calls": "expected the calls {expected}, got {actual}",
+    "forbidden_call": "it must not call {actual}",
+    "tool_failure": "{actual} failed",
     "answer": "the answer does not hold {expected}",
+    "forbidden_text": "the answer holds {expected}",
+    "pattern": "the answer does not match {expected}",
     "verdict": "expected the verdict {expected}, got {actual}",
+    "unverified": "the answer is unverified",
+    "tokens": "it took {actual} tokens, and the limit is {expected}",
+    "tokens_unreported": "no token count was reported, so the limit of {expected} is not checked",
     "request": "a request of {actual} differs from the recording",
     "no_reply": "{actual} called the model more often than in the recording",
     "unused_replies": "{actual} called the model less often than in the recording",
     "no_result": "the recording has no result for {actual}",
     "not_asked": "the test holds a reply to {actual}, which did not wait for one",
 }
+
+Status = Literal["passed", "failed", "error", "provider", "held_back"]
+"""Only the first two judge the agent. In the others the case could not be run, the provider
+failed, or a call had no recorded result and was not allowed to run."""
+
+Flag = Literal[
+    "unverified", "tool_error", "tool_empty", "cut", "retried", "fault_missed", "no_temperature"
+]
+"""The last two: the variant's fault met no call; its temperature did not reach the model."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,21 +74,66 @@ class Difference:
         return "\n    ".join([f"Turn {self.turn}: {sentence}.", *self.detail.splitlines()])
 
 
+@dataclass(frozen=True, slots=True)
+class NewExpectation:
+    """A change to a test's file with which a run would have passed."""
+
+    turn: int
+    key: str
+    old: Any
+    new: Any
+
+    def __str__(self) -> str:
+        return f"Turn {self.turn}, {self.key}: {as_line(self.old)} -> {as_line(self.new)}"
+
+
+class Measures(Record):
+    """What a run did, in few enough bytes that a batch can hold this for every run."""
+
+    outcome: TurnOutcome | None = None
+    judgement: str | None = None
+    """The last verdict, as the chat words it."""
+    path: list[str] = Field(default_factory=list)
+    """The tools that were called, in order."""
+    flags: list[Flag] = Field(default_factory=list)
+    usage: dict[str, Usage] = Field(default_factory=dict)
+    """By model."""
+    seconds: float = 0
+    """Without the waits for `LLM_RPM`."""
+
+    @property
+    def tokens(self) -> int | None:
+        """None unless every call reported them."""
+        if not self.usage or any(each.unreported_calls for each in self.usage.values()):
+            return None
+        return sum(each.prompt + each.output for each in self.usage.values())
+
+
 @dataclass(slots=True)
 class EvalResult:
     name: str
     differences: list[Difference] = field(default_factory=list)
     error: str | None = None
     """Why the test could not be run."""
+    unjudged: Literal["provider", "held_back"] | None = None
     uncompared: int = 0
     """How many recorded replies came without a request to compare."""
     duration: float = 0
+    answer: str = ""
+    """Of the last turn that was played."""
+    measures: Measures = field(default_factory=Measures)
+    is_renewed: bool | None = None
+    """None unless the run was to renew the recording."""
+    offer: list[NewExpectation] = field(default_factory=list)
+    """What stands between this run and a renewed recording, if that is only expectations."""
     session: SessionDump | None = None
     """The run, which is in no database."""
 
     @property
-    def status(self) -> Literal["passed", "failed", "error"]:
-        return "error" if self.error else "failed" if self.differences else "passed"
+    def status(self) -> Status:
+        if self.error:
+            return "error"
+        return self.unjudged or ("failed" if self.differences else "passed")
 
     def report(self) -> str:
         return "\n".join(str(each) for each in (self.error, *self.differences) if each)

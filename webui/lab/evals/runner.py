@@ -1,78 +1,111 @@
-"""Runs one test, in a session that is kept in memory and so touches nobody's data."""
+"""Runs one case, in a session that is kept in memory and so touches nobody's data."""
 
 import asyncio
-import re
 import time
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
 from webui.base.errors import TurnscopeError
 from webui.experiments.injected import was_held_back
-from webui.experiments.recording import RecordedReply, comparable
-from webui.experiments.replay import AskedRequest, Replay
-from webui.experiments.setup import TurnSetup
+from webui.experiments.setup import ForkPoint, TurnSetup
 from webui.hosting.project import Project
+from webui.hosting.running_turn import TurnResult
 from webui.hosting.session import HostedSession
-from webui.insights.requests import Request, unified_diff
-from webui.insights.verdicts import last_verdict
-from webui.log.content import Content, FunctionCall, Part
+from webui.insights.verdicts import Verdict, last_verdict
+from webui.log.content import Content, Part
 from webui.log.turns import Turn, Turns
 
-from ..faults import check_faults
+from ..faults import check_faults, check_tool_names
+from ..fork import fork
 from ..rerun import Rerun
-from .case import EvalCase, EvalTurn
-from .checks import check_turn, describe_calls
-from .files import RecordedTurn, read_case, read_recordings, recording_path, write_recordings
-from .results import Difference, DifferenceKind, EvalResult
-from .save import record_turn
+from .case import SOUND_ANSWER, EvalCase, EvalTurn, Expectation
+from .checks import check_turn
+from .files import RecordedTurn, read_case, read_recordings, recording_path
+from .measuring import measure, provider_failed
+from .renewal import can_be_offered, new_expectations, renew_recording
+from .replay_checks import ReplayCheck, without_approval_prompts
+from .results import Difference, EvalResult
 
 Mode = Literal["recorded", "real_tools", "live", "record"]
 """`real_tools` replays only the model. `record` is live, and keeps a passing run's replies."""
 
+OnTurn = Callable[[int, int], None]
+"""It is given each turn's number and their count."""
 
-async def require_runnable(project: Project, mode: Mode) -> None:
-    """Raises for what would keep every test from running."""
-    info = await project.require("replay")
-    if mode in ("live", "record") and info.needs_model:
-        project.require_app().model_settings().endpoint_for()
+_UNCHANGED = TurnSetup()
+
+
+def calls_a_model(mode: Mode) -> bool:
+    return mode in ("live", "record")
 
 
 async def run_test(
-    project: Project, path: Path, mode: Mode, on_turn: Callable[[int, int], None] | None = None
+    project: Project,
+    test: Path | EvalCase,
+    mode: Mode,
+    setup: TurnSetup = _UNCHANGED,
+    on_turn: OnTurn | None = None,
 ) -> EvalResult:
-    """`on_turn` is given each turn's number and their count. Cancel the task to stop the test."""
-    result, began = EvalResult(path.stem), time.perf_counter()
-    try:
-        case = read_case(path)
-        await project.require("replay")
+    """Only a test in a file has a recording. Cancel the task to stop the test."""
+    path = test if isinstance(test, Path) else None
+    with _reported(EvalResult(path.stem if path else "")) as result:
+        result.is_renewed = False if mode == "record" else None
+        case = read_case(test) if isinstance(test, Path) else test
+        await project.require("chat" if calls_a_model(mode) else "replay")
         await check_faults(project, [fault for turn in case.turns for fault in turn.faults])
+        check_tool_names(project, [name for turn in case.turns for name in turn.expect.never_calls])
         recordings = _recordings(path, case, mode)
-        session = await project.scratch().create_session(case.user_id)
-        run = _TestRun(session, case, mode, result)
+        run = _Run(await project.scratch().create_session(case.user_id), setup, result)
         for number, turn in enumerate(case.turns, 1):
             if on_turn:
                 on_turn(number, len(case.turns))
-            await run.play(number, turn, recordings[number - 1])
-            if result.differences:
+            await run.play(turn, recordings[number - 1], mode, ReplayCheck(case, result, number))
+            if result.differences and not (mode == "record" and can_be_offered(result)):
+                result.offer = []
                 break  # Later turns would build on a conversation that has gone astray.
-        result.session = await session.project.store.dump(session.store_key)
-        if mode == "record" and not result.differences:
-            reader = session.recordings()
-            write_recordings(
-                path, [await record_turn(reader, each) for each in await reader.turns()]
-            )
-    except (TurnscopeError, ValueError) as error:  # The Runner refuses a message with the latter.
-        result.error = str(error)
-    result.duration = time.perf_counter() - began
+        await run.finish()
+        if path and mode == "record" and result.status == "passed":
+            await renew_recording(path, run.session)
+            result.is_renewed = True
     return result
 
 
-def _recordings(path: Path, case: EvalCase, mode: Mode) -> list[RecordedTurn]:
-    recordings = read_recordings(path)
+async def run_again(
+    project: Project, user_id: str, point: ForkPoint, setup: TurnSetup
+) -> EvalResult:
+    """Runs a fork of a stored turn. Its tools give their recorded results, as in any fork."""
+    with _reported(EvalResult("")) as result:
+        stored = project.session(user_id, point.session_id)
+        await stored.require()
+        scratch = project.scratch(with_memories=True)
+        await scratch.store.restore(stored.store_key, await project.store.dump(stored.store_key))
+        rerun = await fork(scratch.session(user_id, stored.id), point.seq, setup, "")
+        run = _Run(rerun.session, setup, result)
+        turn = await run.check(SOUND_ANSWER, await rerun.finish())
+        if any(map(was_held_back, turn.observations)):
+            result.unjudged = result.unjudged or "held_back"
+        await run.finish()
+    return result
+
+
+@contextmanager
+def _reported(result: EvalResult) -> Iterator[EvalResult]:
+    began = time.perf_counter()
+    try:
+        yield result
+    except (TurnscopeError, ValueError) as error:  # The Runner refuses a message with the latter.
+        result.error = str(error)
+    result.duration = time.perf_counter() - began
+
+
+def _recordings(path: Path | None, case: EvalCase, mode: Mode) -> list[RecordedTurn]:
+    recordings = read_recordings(path) if path else []
     missing = len(case.turns) - len(recordings)
-    if missing > 0 and mode in ("recorded", "real_tools"):
+    if path is None and mode != "live":
+        raise TurnscopeError("This case has no recording.", remedy="Run it live.")
+    if path and missing > 0 and not calls_a_model(mode):
         raise TurnscopeError(
             f"{recording_path(path).name} does not hold turn {len(recordings) + 1}."
             if recordings
@@ -82,75 +115,58 @@ def _recordings(path: Path, case: EvalCase, mode: Mode) -> list[RecordedTurn]:
     return recordings + [RecordedTurn()] * missing
 
 
-class _TestRun:
-    def __init__(
-        self, session: HostedSession, case: EvalCase, mode: Mode, result: EvalResult
-    ) -> None:
-        self._session = session
-        self._ignored = case.ignore_in_requests
-        self._mode = mode
+class _Run:
+    def __init__(self, session: HostedSession, setup: TurnSetup, result: EvalResult) -> None:
+        self.session = session
+        self._setup = setup
         self._result = result
-        self._number = 0
+        self._turns: list[Turn] = []
+        self._verdict: Verdict | None = None
 
-    async def play(self, number: int, turn: EvalTurn, recorded: RecordedTurn) -> None:
-        self._number = number
-        setup = TurnSetup(faults=turn.faults, arguments=turn.arguments)
-        if self._mode == "recorded":
-            setup.replay = recorded
-        elif self._mode == "real_tools":
+    async def play(
+        self, turn: EvalTurn, recorded: RecordedTurn, mode: Mode, replay_check: ReplayCheck
+    ) -> None:
+        faults = [*self._setup.faults, *turn.faults]
+        setup = self._setup.model_copy(update={"faults": faults, "arguments": turn.arguments})
+        if mode == "recorded":
+            setup.replay = without_approval_prompts(recorded)
+        elif mode == "real_tools":
             setup.replay, setup.allow_live = recorded.model_copy(update={"results": []}), True
 
-        rerun = Rerun(self._session, turn.replies)
+        rerun = Rerun(self.session, turn.replies)
         message = Content(role="user", parts=[Part(text=turn.user), *recorded.attachments])
         await rerun.start(message, setup, state_delta=turn.state)
-        outcome = await rerun.finish()
-
-        log = await self._session.read()
-        played = Turns(log)[-1]
+        ending, differences = await rerun.finish(), self._result.differences
+        earlier = len(differences)
+        played = await self.check(turn.expect, ending, is_live=calls_a_model(mode))
+        if mode == "record":
+            self._result.offer += new_expectations(
+                differences[earlier:], turn.expect, played, self._verdict
+            )
+        # What went astray comes before what followed from it.
+        causes = []
+        if ending.outcome == turn.expect.outcome:
+            number = len(self._turns)
+            causes = [Difference(number, "not_asked", "", each.to) for each in rerun.unused_replies]
         if replay := rerun.turn.request.experiment.replay:
-            self._check_replay(played, replay, may_fail=turn.expect.outcome == "failed")
-        if outcome.outcome == turn.expect.outcome:
-            for reply in rerun.unused_replies:
-                self._differ("not_asked", reply.to)
-        self._result.differences += check_turn(
-            number, turn.expect, played, outcome, await asyncio.to_thread(last_verdict, log)
-        )
+            causes += replay_check.of(played, replay, may_fail=turn.expect.outcome == "failed")
+        differences[earlier:earlier] = causes
 
-    def _check_replay(self, turn: Turn, replay: Replay, *, may_fail: bool) -> None:
-        for asked in replay.asked:
-            agent = asked.agent or "the summariser"
-            if asked.reply:
-                self._check_request(agent, asked, asked.reply)
-            elif not may_fail:
-                self._differ("no_reply", agent)
-        if held_back := [each for each in turn.observations if was_held_back(each)]:
-            calls = [FunctionCall(name=each.tool, args=each.args) for each in held_back]
-            self._differ("no_result", describe_calls(calls))
-        if unused := replay.unused_replies:
-            self._differ("unused_replies", unused[0].agent or "the summariser")
+    async def check(self, expect: Expectation, ending: TurnResult, *, is_live: bool = True) -> Turn:
+        log, result = await self.session.read(), self._result
+        self._turns.append(turn := Turns(log).joined()[-1])
 
-    def _check_request(self, agent: str, asked: AskedRequest, reply: RecordedReply) -> None:
-        if reply.request is None:
-            self._result.uncompared += 1
-            return
-        # One changed line is in every later request too, so only the first is worth reading.
-        if any(each.kind == "request" for each in self._result.differences):
-            return
-        recorded, diffs = _masked(reply.request, self._ignored), []
-        for form in chain([asked.request], asked.adapted_forms):
-            diffs.append(unified_diff(recorded, _masked(comparable(form), self._ignored)))
-            if not diffs[-1]:
-                return
-        nearest = min(diffs, key=len)
-        self._differ("request", agent, "--- recorded\n+++ now\n" + nearest.split("\n", 2)[2])
+        def judge() -> None:
+            self._verdict = last_verdict(log)
+            result.differences += check_turn(len(self._turns), expect, turn, ending, self._verdict)
 
-    def _differ(self, kind: DifferenceKind, actual: str, detail: str = "") -> None:
-        self._result.differences.append(Difference(self._number, kind, "", actual, detail))
+        await asyncio.to_thread(judge)
+        if is_live and expect.outcome != "failed" and provider_failed(turn, ending):
+            result.unjudged = "provider"
+        return turn
 
-
-def _masked(request: Request, patterns: list[re.Pattern[str]]) -> Request:
-    messages = [dict(message) for message in request["messages"]]
-    for message in messages:
-        for pattern in patterns:
-            message["content"] = pattern.sub("", message["content"])
-    return request | {"messages": messages}
+    async def finish(self) -> None:
+        result, session = self._result, self.session
+        result.answer = self._verdict.answer if self._verdict else ""
+        result.measures = await measure(session, self._turns, self._verdict, self._setup)
+        result.session = await session.project.store.dump(session.store_key)

@@ -15,7 +15,7 @@ from webui.log import Entry, Event, InitialState
 from webui.log.turns import Turn, Turns
 
 from .case import EvalCase, EvalTurn, Expectation, ExpectedCall
-from .checks import calls_in
+from .checks import calls_in, holds
 from .files import RecordedTurn, write_case, write_recordings
 
 _OPENING_CHARS = 60
@@ -47,7 +47,7 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
                 faults=injected_faults(turn),
                 arguments=edited_arguments(turn),
                 replies=[each.model_copy(update={"args": None}) for each in user_replies(turn)],
-                expect=_expectation(turn, verdicts.get(turn.answer.seq) if turn.answer else None),
+                expect=expectation_of(turn, verdicts.get(turn.answer.seq) if turn.answer else None),
             )
             for turn, state in zip(turns, _states_given(log, turns), strict=True)
         ],
@@ -111,7 +111,7 @@ def _states_given(log: list[Entry], turns: list[Turn]) -> list[dict[str, Any]]:
     return given
 
 
-def _expectation(turn: Turn, verdict: Verdict | None) -> Expectation:
+def expectation_of(turn: Turn, verdict: Verdict | None) -> Expectation:
     calls = calls_in(turn)
     callers = [event for event in turn.events if event.get_function_calls()]
     side_by_side = len({event.branch for event in callers}) > 1 or any(
@@ -128,10 +128,9 @@ def _expectation(turn: Turn, verdict: Verdict | None) -> Expectation:
 
 def _quotes(verdict: Verdict) -> list[str]:
     """Figures survive a live model's rewording best."""
-    figures = list(dict.fromkeys(figure.text for figure in verdict.figures))
-    return figures or [
-        line[:_OPENING_CHARS].strip() for line in verdict.answer.strip().splitlines()[:1]
-    ]
+    figures = [figure.text for figure in verdict.figures]
+    opening = [line[:_OPENING_CHARS].strip() for line in verdict.answer.strip().splitlines()[:1]]
+    return [text for text in dict.fromkeys(figures or opening) if holds(verdict.answer, text)]
 
 
 def _message(turn: Turn) -> Event:

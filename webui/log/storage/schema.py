@@ -98,6 +98,13 @@ CREATE TABLE jobs (
     kind TEXT NOT NULL,
     body TEXT NOT NULL
 );
+CREATE TABLE task_parts (
+    job TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    body TEXT NOT NULL,
+    UNIQUE (job, position, name)
+);
 CREATE TABLE tasks (
     job TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
     position INTEGER NOT NULL,

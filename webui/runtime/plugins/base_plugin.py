@@ -101,6 +101,10 @@ class BasePlugin:
         """Changes an agent's instruction, before state is filled in."""
         return instruction
 
+    def edit_description(self, *, callback_context: Context, tool: str, description: str) -> str:
+        """Changes what the model is told of a tool."""
+        return description
+
     def edit_outcome(self, *, observation: Observation, outcome: Outcome) -> Outcome:
         """Changes which marker the model reads. The log keeps the outcome that the rule gave."""
         return outcome

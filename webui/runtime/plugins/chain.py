@@ -62,6 +62,13 @@ class PluginChain:
             instruction = plugin.edit_instruction(callback_context=context, instruction=instruction)
         return instruction
 
+    def edit_description(self, context: Context, tool: str, description: str) -> str:
+        for plugin in reversed(self.plugins):
+            description = plugin.edit_description(
+                callback_context=context, tool=tool, description=description
+            )
+        return description
+
     def edit_outcome(self, observation: Observation, outcome: Outcome) -> Outcome:
         for plugin in reversed(self.plugins):
             outcome = plugin.edit_outcome(observation=observation, outcome=outcome)

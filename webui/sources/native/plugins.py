@@ -59,9 +59,13 @@ class _Plugin(BasePlugin):
     def edit_instruction(self, *, callback_context: Context, instruction: str) -> str:
         return self._experiment.instruction(_speaker(callback_context), instruction)
 
+    def edit_description(self, *, callback_context: Context, tool: str, description: str) -> str:
+        return self._experiment.description(_speaker(callback_context), tool, description)
+
     def wrap_model(self, *, callback_context: Context, llm: BaseLlm) -> BaseLlm:
         experiment = self._experiment
-        if not (experiment.replay or experiment.model_fault() or experiment.setup.first_session):
+        is_tuned = experiment.setup.first_session or experiment.setup.temperature is not None
+        if not (experiment.replay or experiment.model_fault() or is_tuned):
             return llm
         return _Model(
             model=llm.model, real=llm, experiment=experiment, speaker=_speaker(callback_context)
@@ -139,6 +143,8 @@ class _Model(BaseLlm):
         if is_agent:
             await experiment.order.wait_until_due(speaker.branch)
             request.cache_key = request.cache_key and experiment.cache_key(request.cache_key)
+        if (temperature := experiment.temperature(speaker)) is not None:
+            request.config.temperature = temperature
         fault = experiment.model_fault() if is_agent else None
         if fault and fault.kind == "temperature" and request.config.temperature is None:
             request.config.temperature = REFUSED_TEMPERATURE

@@ -23,6 +23,8 @@ Topic = Literal[
     "mode",  # A replay or presenting began or ended.
     # One feature's own state
     "artifacts",
+    "evals",
+    "evals_shown",
     "inspect",
     "lesson",
     "replay",

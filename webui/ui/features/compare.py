@@ -7,7 +7,7 @@ from markupsafe import Markup
 from nicegui import ui
 
 from webui.base.errors import TurnscopeError
-from webui.insights.compare import compare_sessions
+from webui.insights.compare import compare_sessions, setup_changes
 from webui.log.storage import SessionInfo, SessionStore
 from webui.ui import extend
 from webui.ui.core import kit
@@ -60,12 +60,19 @@ async def open_comparison(page: Page, left_id: str, right_id: str) -> None:
 
 
 async def _comparison(page: Page, session_ids: list[str]) -> Markup:
-    left, right = [await page.project.session(page.user, each).read() for each in session_ids]
+    sessions = [page.project.session(page.user, each) for each in session_ids]
+    left, right = [await each.read() for each in sessions]
     comparison = await asyncio.to_thread(compare_sessions, left, right)
+    changes = []
+    for calls in comparison.calls_to_compare():
+        places = zip(sessions, calls, strict=True)
+        requests = [await _store(page).request(each.store_key, call.seq) for each, call in places]
+        changes += setup_changes(calls, requests)
     turns = comparison.differing_turns()
     return render(
         "compare/comparison.html",
         sides=(comparison.left, comparison.right),
+        changes=changes,
         divergence=comparison.divergence,
         turns=list(islice(turns, _MOST_TURNS)),
         more_turns=sum(1 for _ in turns),

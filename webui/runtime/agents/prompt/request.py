@@ -16,7 +16,7 @@ from ...models import LlmRequest
 from ...tools import BaseTool
 from ...tools.control import SetModelResponseTool
 from ...tools.prompt_tool import PromptTool
-from ...types import Content, GenerateContentConfig, Tool
+from ...types import Content, FunctionDeclaration, GenerateContentConfig, Tool
 from .history import Render
 from .instruction import EXPLAIN_MARKERS, fill_in
 from .stand_ins import stand_in_notices
@@ -52,12 +52,19 @@ async def build_request(
     await _add_instruction(request, agent, context, past.instruction)
     request.append_instructions(_standing_orders(agent, tools))
     if tools:
-        declarations = [tool.declaration for tool in tools.values()]
+        declarations = [_declaration(tool, context) for tool in tools.values()]
         request.config.tools = [Tool(function_declarations=declarations)]
     elif agent.output_schema is not None:
         request.config.response_mime_type = "application/json"
         request.config.response_schema = agent.output_schema
     return request
+
+
+def _declaration(tool: BaseTool, context: Context) -> FunctionDeclaration:
+    declared, plugins = tool.declaration, context.get_invocation_context().turn.plugins
+    written = declared.description or ""
+    edited = plugins.edit_description(context, tool.name, written)
+    return declared if edited == written else declared.model_copy(update={"description": edited})
 
 
 async def _add_instruction(

@@ -78,7 +78,9 @@ class TextRun(AgentRun, ABC):
         return list(filter(_ends_a_phase, self.events))
 
     def tool_list(self) -> str:
-        return prompts.TOOLS.format(tools="\n".join(map(describe, self.tools.values())))
+        edit, context = self.ctx.turn.plugins.edit_description, Context(self.ctx)
+        lines = (describe(t, edit(context, t.name, t.description)) for t in self.tools.values())
+        return prompts.TOOLS.format(tools="\n".join(lines))
 
     def action_or_text(self, text: str, *, cut: bool) -> ToolAction | str:
         """For a phase in which the model may use a tool, but need not."""

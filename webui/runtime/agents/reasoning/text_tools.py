@@ -20,11 +20,11 @@ _KEYWORD = re.compile(
 _LITERAL = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false")
 
 
-def describe(tool: BaseTool) -> str:
+def describe(tool: BaseTool, description: str) -> str:
     schema = _schema(tool)
     main = _main_parameter(schema)
     properties = schema.get("properties", {})
-    line = f"- {tool.name}: {tool.description}".rstrip()
+    line = f"- {tool.name}: {description}".rstrip()
     if not properties:
         return f"{line} It takes no input, so write {tool.name}[]."
     as_json = f"a JSON object with this schema: {json.dumps(schema, ensure_ascii=False)}"

@@ -20,6 +20,10 @@ def _disabled(page: Page, target: Target) -> str | None:
     return why_disabled(page)
 
 
+def _cannot_chat(page: Page, target: Target) -> str | None:
+    return why_disabled(page, "chat")
+
+
 def _has_result(page: Page, target: Target) -> bool:
     return target.observation is not None and target.observation.outcome is not None
 
@@ -53,6 +57,20 @@ async def edit_a_result(page: Page, target: Target) -> None:
     from .fork_dialog import open_result_dialog
 
     await open_result_dialog(page, target.seq)
+
+
+@extend.action("answer", "evals.run_10_times", disabled=_cannot_chat, order=54)
+async def run_10_times(page: Page, target: Target) -> None:
+    from .evals.starting import open_repeat_dialog
+
+    await open_repeat_dialog(page, target.seq)
+
+
+@extend.action("answer", "evals.edit_prompt", disabled=_disabled, order=57)
+def edit_prompt(page: Page, target: Target) -> None:
+    from .evals.prompt import edit_prompt
+
+    edit_prompt(page, target.seq)
 
 
 @extend.action("answer", "lab.fault_sweep", when=_used_tools, disabled=_disabled, order=60)

@@ -8,6 +8,7 @@ from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 
+from .evals.desk import show
 from .subject import shown_session
 from .widgets import hint
 
@@ -29,7 +30,7 @@ async def open_save_dialog(page: Page, session_id: str | None, seq: int | None =
         draft.save(path)
         kit.toast(t("evals.saved", file=f"evals/{path.name}"))
         app.lab_changed()
-        page.show_panel("evals")
+        show(page, "tests")
         dialog.close()
 
     with kit.dialog(t("evals.save_as_test")) as dialog:

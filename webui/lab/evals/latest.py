@@ -1,0 +1,41 @@
+"""Each saved test's latest result, and whether it still holds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from webui.hosting.loading.edits import last_edit
+from webui.hosting.project import Project
+
+from .batch import SavedTestRun, Trial
+from .cases import Case
+from .files import evals_folder, recording_path
+
+_RUNS_CONSULTED = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Latest:
+    batch: SavedTestRun
+    trial: Trial
+    is_stale: bool
+    """True when the app's code or settings, the test or its recording have changed since."""
+
+
+async def latest_results(project: Project, user_id: str) -> dict[str, Latest]:
+    """By the case's name. A run that was stopped leaves the result before it standing."""
+    found: dict[str, Latest] = {}
+    app_edited = project.app.code.last_edit() if project.app else 0
+    for batch in await project.jobs.history(SavedTestRun, user_id, _RUNS_CONSULTED):
+        for trial in batch.tasks:
+            case = batch.cases[trial.case]
+            if case.name not in found and trial.state != "stopped":
+                edited = max(app_edited, last_edit(_files_of(project, batch, case)))
+                found[case.name] = Latest(batch, trial, trial.is_over and edited > batch.created)
+    return found
+
+
+def _files_of(project: Project, batch: SavedTestRun, case: Case) -> list[Path]:
+    if case.file is None:
+        return []
+    path = evals_folder(project) / case.file
+    return [path] if batch.mode in ("live", "record") else [path, recording_path(path)]

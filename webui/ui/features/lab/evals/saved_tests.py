@@ -1,0 +1,115 @@
+"""The app's saved tests, and what differed when each last ran."""
+
+from functools import partial
+
+from nicegui import ui
+
+from webui.lab.evals.batch import SavedTestRun
+from webui.lab.evals.cases import Case, cases_in
+from webui.lab.evals.files import evals_folder, find_tests
+from webui.lab.evals.latest import Latest, latest_results
+from webui.lab.evals.renewal import accept
+from webui.lab.evals.runner import Mode
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.i18n import t
+from webui.ui.render.templates import render
+
+from ..subject import why_disabled
+from ..widgets import hint, progress, redraw_on_change
+from .desk import desk_of
+from .results import open_run
+from .starting import tools_that_run
+
+_MODES: tuple[Mode, ...] = ("recorded", "real_tools", "live", "record")
+
+
+def build(page: Page) -> None:
+    _SavedTests(page)
+
+
+class _SavedTests:
+    def __init__(self, page: Page) -> None:
+        self._page, self._desk = page, desk_of(page)
+        self._cases: list[Case] = []
+        self._latest: dict[str, Latest] = {}
+        self._running: SavedTestRun | None = None
+        redraw_on_change(page, self._controls_state, lambda _: self._controls(), "evals_shown")
+        self._body = kit.html("")
+        hint(t("evals.folder", folder=evals_folder(page.project))).classes("private")
+        page.on("evals.run_one", lambda data: self._run(data["name"]))
+        page.on("evals.open_test", lambda data: self._open(self._latest[data["name"]]))
+        page.on("evals.accept", lambda data: self._accept(self._latest[data["name"]]))
+        page.watch(self._refresh, "lab", "panel")
+
+    async def _refresh(self) -> None:
+        page, project = self._page, self._page.project
+        self._cases = cases_in(find_tests(project))
+        self._latest = latest = await latest_results(project, page.user)
+        self._running = next((each.batch for each in latest.values() if each.batch.running), None)
+        results = {
+            name: await each.batch.result(project, each.trial)
+            for name, each in latest.items()
+            if each.trial.is_over
+        }
+        values = {"latest": latest, "results": results, "running": self._running}
+        self._body.set_content(
+            render("evals/tests.html", cases=self._cases, **values)
+            if self._cases
+            else kit.empty_html(why_disabled(page) or t("evals.empty"))
+        )
+        page.notify("evals_shown")
+
+    def _controls_state(self) -> object:
+        running = self._running
+        return self._cases and (self._desk.mode, running and (running.id, running.done))
+
+    def _controls(self) -> None:
+        with kit.row():
+            if batch := self._running:
+                done, total = batch.done, len(batch.tasks)
+                label = ui.label(t("evals.progress", done=done, total=total)).classes("grow")
+                kit.testid(label, "evals-progress")
+                progress(done, total)
+                stop = partial(self._page.project.jobs.stop, batch)
+                kit.button(t("common.stop"), stop, testid="evals-stop")
+                return
+            options = {each: t(f"evals.mode.{each}") for each in _MODES}
+            mode = self._desk.mode
+            choice = kit.select("", options, mode, lambda e: self._choose(e.value), "evals-mode")
+            choice.classes("grow")
+            kit.button(t("evals.run_all"), lambda: self._run(None), "primary", "evals-run")
+        tools = t("evals.no_tool_runs") if mode == "recorded" else tools_that_run(self._page)
+        kit.testid(hint(tools), "evals-tools")
+
+    def _choose(self, mode: Mode) -> None:
+        self._desk.mode = mode
+        self._page.notify("evals_shown")
+
+    async def _run(self, name: str | None) -> None:
+        page, mode = self._page, self._desk.mode
+        if mode != "recorded" and page.controls.faults:
+            question = f"{t('evals.faults_do_not_hold')} {tools_that_run(page)}"
+            if not await kit.confirm(question, t("common.run"), focus_cancel=True):
+                return
+        if not self._running:
+            cases = [case for case in self._cases if name in (None, case.name)]
+            self._running = batch = SavedTestRun(user_id=page.user, mode=mode, cases=cases)
+            try:
+                await batch.start(page.project)
+            finally:
+                page.notify("lab")
+
+    async def _open(self, latest: Latest) -> None:
+        await open_run(self._page, latest.batch, latest.trial)
+
+    async def _accept(self, latest: Latest) -> None:
+        project, batch, trial = self._page.project, latest.batch, latest.trial
+        path = evals_folder(project) / str(batch.cases[trial.case].file)
+        offer = (await batch.result(project, trial)).offer
+        await accept(project, path, offer, await batch.dump(project, trial))
+        kit.toast(t("evals.accepted", file=path.name))
+        check = SavedTestRun(
+            user_id=batch.user_id, mode="recorded", cases=[batch.cases[trial.case]]
+        )
+        await check.start(project)

@@ -1,0 +1,94 @@
+"""Says what a batch will do, and starts it."""
+
+from nicegui import ui
+
+from webui.base.errors import SettingsError
+from webui.experiments.setup import TurnSetup
+from webui.lab.evals.batch import Batch
+from webui.lab.evals.cases import Case
+from webui.lab.evals.runner import calls_a_model
+from webui.ui.core import kit
+from webui.ui.core.page import Page
+from webui.ui.render.formats import clip, number
+from webui.ui.render.i18n import t
+
+from ..subject import read_turn, shown_session
+from ..widgets import allow_live_checkbox, armed_hint, hint
+from .desk import Look, desk_of, show
+from .words import listed
+
+
+def tools_that_run(page: Page) -> str:
+    tools = page.info.tools if page.info else ()
+    return (
+        t("evals.tools_run", tools=clip(listed(tools), 300)) if tools else t("evals.any_tools_run")
+    )
+
+
+def plan_of(page: Page, batch: Batch, runs: int) -> str:
+    if batch.mode == "recorded":
+        tools = t("evals.no_tool_runs")
+    elif all(case.turn for case in batch.cases):
+        tools = t("evals.new_calls_run" if batch.variants[0].allow_live else "evals.tools_replayed")
+    else:
+        tools = tools_that_run(page)
+    cost = "evals.calls_the_model" if calls_a_model(batch.mode) else "evals.calls_no_model"
+    return f"{t(cost, count=runs, runs=number(runs))} {tools}"
+
+
+def with_armed_faults(page: Page, setup: TurnSetup) -> TurnSetup:
+    """A tool that the page shows as broken must not run."""
+    return setup.model_copy(update={"faults": [*setup.faults, *page.controls.faults]})
+
+
+def repeats_in(text: str) -> int:
+    if not (text.strip().isdecimal() and len(text) < 10 and int(text)):
+        raise SettingsError(t("evals.bad_repeat"))
+    return int(text)
+
+
+async def agreed(page: Page, batch: Batch, runs: int) -> bool:
+    await batch.check(page.project)
+    with kit.dialog(t("evals.start_question")) as asked:
+        kit.testid(ui.label(plan_of(page, batch, runs)), "evals-plan")
+        if page.project.scripted and not all(each.model for each in batch.variants):
+            hint(t("evals.scripted"))
+        if not batch.tasks:
+            armed_hint(page)
+        with kit.dialog_buttons():
+            kit.button(t("common.cancel"), asked.close, testid="cancel").props("autofocus")
+            kit.button(t("evals.start"), lambda: asked.submit(True), "primary", "confirm")
+    return bool(await asked)
+
+
+async def start_table(page: Page, batch: Batch) -> None:
+    await batch.start(page.project)
+    desk_of(page).look = Look(batch.id)
+    show(page, "results")
+
+
+async def open_repeat_dialog(page: Page, seq: int) -> None:
+    """Run 10 times. A source that cannot replay is sent the message afresh."""
+    info, session = await page.project.require("chat"), shown_session(page)
+    turn, can_replay = await read_turn(page, seq), page.project.can("replay")
+
+    async def start() -> None:
+        setup = with_armed_faults(page, TurnSetup())
+        batch = Batch(user_id=page.user, cases=[], variants=[setup], repeat=repeats_in(times.value))
+        if allow_live:
+            setup.allow_live = bool(allow_live.value)
+            batch.cases, batch.session_id = [Case.repeating(session.id, turn)], session.id
+        else:
+            batch.cases = [Case.asking(turn.message.text if turn.message else "")]
+        await start_table(page, batch)
+        dialog.close()
+
+    with kit.dialog(t("evals.repeat_title", turn=turn.started.number)) as dialog:
+        hint(t("evals.repeat_hint") if can_replay else tools_that_run(page))
+        times = kit.field(t("evals.runs"), "10", testid="repeat-times")
+        armed_hint(page)
+        allow_live = allow_live_checkbox(info) if can_replay else None
+        with kit.dialog_buttons():
+            kit.button(t("common.cancel"), dialog.close)
+            press = kit.one_at_a_time(start)
+            kit.button(t("evals.start"), press, "primary", "repeat-start").props("autofocus")
