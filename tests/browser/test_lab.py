@@ -321,7 +321,7 @@ async def test_save_a_test_and_run_it(tab, clerks, model):
     await tab.get("evals-run").click()
     await expect(tab.get("eval")).to_contain_text("turn 1 of 1")
     await tab.get("evals-stop").click()
-    await expect(tab.get("eval")).to_have_attribute("data-status", "new")
+    await expect(tab.get("eval")).to_have_attribute("data-status", "failed")  # The result before.
 
 
 async def test_a_test_is_replaced_only_on_request(tab, clerks):
@@ -342,7 +342,7 @@ async def test_a_test_is_replaced_only_on_request(tab, clerks):
     await expect(tab.page.get_by_text("mine.yaml exists")).to_be_visible()
     assert "usr" in path.read_text("utf-8")
     await tab.get("confirm").click()
-    await expect(tab.get("eval")).to_have_attribute("data-status", "new")
+    await expect(tab.get("eval")).to_have_attribute("data-status", "stale")
     assert "Price of jam?" in path.read_text("utf-8")
 
 

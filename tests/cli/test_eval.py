@@ -1,3 +1,4 @@
+import re
 import shutil
 import signal
 import subprocess
@@ -7,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support.every_agent import KINDS, play, source
-from tests.support.provider import Gate, Reply
+from tests.support.provider import Gate, Reply, error
 from tests.support.server import COMMAND, PATIENCE, environment, turnscope, write_files
 
 VERSION_1 = Path(__file__).with_name("eval_v1")
@@ -80,3 +81,46 @@ def test_ctrl_c(shop, provider):
         finally:
             process.kill()
     assert (process.returncode, b"Traceback" in output) == (130, False)
+
+
+def test_a_table_of_cases_on_two_models(tmp_path, provider):
+    shop = write_files(tmp_path, {"shop/agent.py": source(KINDS["llm"])}) / "shop"
+    cases, report, sheet = (tmp_path / name for name in ("cases.csv", "junit.xml", "out.csv"))
+    cases.write_text("Message;Answer_Contains\nPrice of jam?;41\n;\nPrice of tea?;12\n", "utf-16")
+    provider.queue(error(401, "Wrong key."))
+    provider.respond = lambda body: "It is 1200." if body["model"] == "small" else play(body)
+    table = ("--cases", cases, "--repeat", "5", "--model", "big", "--model", "small")
+    done = turnscope("eval", shop, *table, "--junit", report, "--csv", sheet, env=provider.env)
+    assert done.returncode == 1, done.stderr
+    assert done.stdout.startswith(
+        "20 runs (2 cases x 2 columns x 5 repeats). Tools really run: lookup."
+    )
+    assert re.search(r"A +big +9/9 +100% \(70% to 100%\)", done.stdout)
+    assert re.search(r"B +small +0/10 .* worse", done.stdout)
+    assert done.stdout.endswith("9 passed, 10 failed, 1 provider failure\n")
+    first, second, *_ = runs = list(ElementTree.parse(report).iter("testcase"))
+    assert len({each.get("name") for each in runs}) == 20
+    assert (first.get("name"), first[0].get("type")) == ("Price of jam? [big] #1", "provider")
+    assert (second.get("name"), second[0].tag) == ("Price of jam? [small] #1", "failure")
+    assert sheet.read_text("utf-8-sig").count('"small"') == 20
+
+    done = turnscope("eval", shop, "--resume", env=provider.env)
+    assert done.stdout.endswith("10 passed, 10 failed\n"), done.stderr
+
+
+def test_a_test_that_is_named_twice_runs_twice(shop):
+    done = turnscope("eval", shop, "prices", "prices")
+    assert "No tool was run" in done.stdout
+    assert done.stdout.endswith("2 passed\n")
+
+
+def test_renewing_says_what_it_did(shop, provider):
+    provider.respond = play
+    agent = shop / "agent.py"
+    agent.write_text(agent.read_text("utf-8").replace('"jam": 41', '"jam": 4100'), "utf-8")
+    done = turnscope("eval", shop, "--record", env=provider.env)
+    assert (done.returncode, "was not renewed" in done.stdout) == (1, True)
+    assert '["41"] -> ["4100"]' in done.stdout
+    done = turnscope("eval", shop, "--record", "--accept", env=provider.env)
+    assert (done.returncode, "now expects" in done.stdout) == (0, True), done.stdout
+    assert turnscope("eval", shop, "--real-tools").returncode == 0

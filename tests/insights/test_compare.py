@@ -1,5 +1,5 @@
 from tests.support.logs import Log
-from webui.insights.compare import compare_sessions
+from webui.insights.compare import compare_sessions, setup_changes
 
 
 def session(result, answer):
@@ -42,3 +42,28 @@ def test_the_same_words_from_another_agent_are_no_difference():
         log.answer(answer, author=author)
     divergence = compare_sessions(left, right).divergence
     assert (divergence.left.text, divergence.right.name) == ("…", "careful")
+
+
+def test_what_the_two_were_given_differently():
+    comparison = compare_sessions(session("Fare: 9", "It is 9."), session("Fare: 9", "Nine."))
+    [calls] = comparison.calls_to_compare()
+    calls[1].record.model = "other"
+
+    def request(instruction, description, **settings):
+        tool = {"type": "function", "function": {"name": "search", "description": description}}
+        return {
+            "messages": [{"role": "system", "content": instruction}],
+            "tools": [tool],
+            **settings,
+        }
+
+    def changed(right):
+        return [each.what for each in setup_changes(calls, [request("Help.", "Finds."), right])]
+
+    assert changed(request("Help.", "Finds.")) == changed(None) == ["model"]
+    assert changed(request("Be brief.", "Seeks.", temperature=0)) == [
+        "model",
+        "instruction",
+        "tools",
+        "temperature",
+    ]

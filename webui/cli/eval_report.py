@@ -138,6 +138,7 @@ class TestReport(Report):
                 path = evals_folder(self._project) / str(batch.cases[trial.case].file)
                 await accept(self._project, path, offer, await batch.dump(keeper, trial))
                 self._say(f"{path.name} now expects what this run did, and has its recording.")
+                trial.ending = "passed"
         if self._requests_differ:
             self._say(
                 "\nIf a request is meant to differ, renew its recording with --record. "
@@ -153,7 +154,8 @@ class TableReport(Report):
         self._total = sum(each.is_owed for each in batch.tasks) or batch.size
         self._done = 0
         shape = f"{len(batch.cases)} cases x {len(batch.variants)} columns x {batch.repeat} repeats"
-        self._say(f"{self._total:,} runs ({shape}). {self._what_runs()}")
+        left = f"{self._total:,} of " if batch.tasks else ""
+        self._say(f"{left}{batch.size:,} runs ({shape}). {self._what_runs()}")
         bar = click.progressbar(
             length=self._total, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
         )

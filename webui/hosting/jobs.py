@@ -87,7 +87,8 @@ class Jobs:
         One task at a time, the default, spares a provider's rate limit.
         """
         key = tables.JobKey(self._app_name, job.user_id, job.kind)
-        body, tasks = job.model_dump_json(exclude={"tasks"}), [*map(_body, job.tasks)]
+        body = job.model_dump_json(exclude={"tasks"}, exclude_none=True)
+        tasks = [*map(_body, job.tasks)]
         await self._database().write(lambda db: tables.insert(db, key, job.id, body, tasks))
         self._launch(job, perform, at_once, self._claim(job))
 
@@ -191,7 +192,12 @@ class Jobs:
                 "These runs are under way, here or in another process.",
                 remedy="Wait for them, or stop them there.",
             )
-        return lambda: (release(), locks.discard(key))
+
+        def release_for_good() -> None:
+            release()
+            locks.discard(key)
+
+        return release_for_good
 
     def _launch(
         self, job: Job[T], perform: Callable[[T], Awaitable[None]], at_once: int, release: Release

@@ -10,7 +10,7 @@ from .readable_yaml import Place
 
 def with_value(text: str, place: Place, value: Any) -> str:
     """`place` ends with a key that the file has. The value is written on one line."""
-    node = yaml.compose(text, Loader=yaml.BaseLoader)
+    node: Any = yaml.compose(text, Loader=yaml.BaseLoader)
     for step in place:
         if isinstance(step, str):
             key, node = next(pair for pair in node.value if pair[0].value == step)

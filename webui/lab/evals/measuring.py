@@ -44,11 +44,12 @@ async def measure(
 
 def provider_failed(turn: Turn, result: TurnResult) -> bool:
     """Whether the turn ended because a live model call could not be made."""
-    failure = next((event for event in reversed(turn.events) if event.error_code), None)
-    if result.outcome != "failed" or failure is None or failure.error_code in _OWN_DOING:
+    if result.outcome != "failed":
         return False
-    call = failure.turnscope.model_call
-    return call.origin is None if call else isinstance(result.error, ModelError)
+    for event in reversed(turn.events):  # A watched program's own exit comes after the call.
+        if call := event.turnscope.model_call:
+            return call.origin is None and event.error_code not in (None, *_OWN_DOING)
+    return isinstance(result.error, ModelError) and not isinstance(result.error, NoAnswerError)
 
 
 def _flags(turns: Sequence[Turn], verdict: Verdict | None, setup: TurnSetup) -> Iterator[Flag]:

@@ -27,7 +27,7 @@ def describe(setup: TurnSetup) -> str:
 
 async def check_variant(project: Project, setup: TurnSetup, *, calls_a_model: bool) -> None:
     """Raises for a change that could have no effect, or a model that cannot be reached."""
-    info = await project.require("choose_model" if setup.model else "chat")
+    info = await project.require("chat")
     await check_faults(project, setup.faults)
     check_tool_names(project, setup.descriptions)
     if app := project.app:

@@ -18,7 +18,9 @@ from webui.runtime.agents.loop.generation import generate
 from webui.runtime.agents.prompt.stand_ins import stand_in_notices
 from webui.runtime.models.injected import injected_failure
 from webui.runtime.models.llm_request import ModelFault
+from webui.runtime.models.pacing import pace
 from webui.runtime.models.sent_forms import sent_forms
+from webui.runtime.models.settings import Endpoint, current_settings
 from webui.runtime.tools import google_search
 
 from .calls import ModelCallWatch
@@ -32,7 +34,8 @@ from .wording import body_of, built_in_tools, client_of, expects_thoughts, our_r
 def needs_relay(own: BaseLlm, experiment: Experiment) -> bool:
     """Otherwise ADK calls the app's model itself."""
     is_changed = experiment.replay or experiment.model_fault() or experiment.is_stepping
-    return bool(is_replaced() or is_changed or lack_of(own))
+    is_tuned = experiment.setup.descriptions or experiment.setup.temperature is not None
+    return bool(is_replaced() or is_changed or is_tuned or current_settings().rpm or lack_of(own))
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +51,7 @@ class RelayedCall:
     async def generate(self, request: LlmRequest, stream: bool) -> Replies:
         experiment, speaker = self.experiment, self.speaker
         if speaker.author:
+            self._tune(request)
             if experiment.is_stepping and not experiment.will_replay(speaker):
                 await experiment.before_model(
                     speaker.author, body_of(request, self.watch.record.client)
@@ -61,6 +65,17 @@ class RelayedCall:
         async with aclosing(source(request, stream)) as responses:
             async for response in responses:
                 yield response
+
+    def _tune(self, request: LlmRequest) -> None:
+        """The declarations may be shared with other turns, so each is changed in a copy."""
+        experiment, speaker, config = self.experiment, self.speaker, request.config
+        if (temperature := experiment.temperature(speaker)) is not None:
+            config.temperature = temperature
+        for tool in config.tools or () if experiment.setup.descriptions else ():
+            declarations = getattr(tool, "function_declarations", None) or []
+            for at, each in enumerate(declarations):
+                text = experiment.description(speaker, each.name, each.description)
+                declarations[at] = each.model_copy(update={"description": text})
 
     def _replayed(self, request: LlmRequest) -> LlmResponse:
         """The request is worded as the recorded one was, so that only real changes differ."""
@@ -113,6 +128,8 @@ class RelayedCall:
         if self.speaker.author and (fault := self.experiment.fire_model_fault()):
             self.watch.record.origin = "injected"
             raise _injected(fault, self.own)
+        if rpm := current_settings().rpm:
+            await pace(Endpoint(client_of(self.own), None, self.own.model), rpm, self.watch.report)
         async with aclosing(self.own.generate_content_async(request, stream)) as responses:
             async for response in responses:
                 yield response

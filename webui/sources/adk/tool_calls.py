@@ -33,6 +33,8 @@ from .translation import to_adk
 
 Run = Callable[[], Awaitable[Any]]
 
+_AWAITING_APPROVAL = {"error": "This tool call requires confirmation, please approve or reject."}
+
 _current: ContextVar["DivertedCall | None"] = ContextVar("diverted_call", default=None)
 
 
@@ -79,9 +81,19 @@ class DivertedCall:
             self.watch.edited_from = storable(asked)
         if interception is None:
             return await run()
+        if isinstance(interception, RecordedResult) and await self._asks_no_more(
+            interception, args
+        ):
+            interception = HeldBack(self.tool.name)
         if isinstance(interception, RecordedResult) and interception.ran_agent:
             await run()  # For the sake of its events, which the edited result follows.
         return await self._stand_in(interception)
+
+    async def _asks_no_more(self, result: RecordedResult, args: dict[str, Any]) -> bool:
+        """Replaying the question of `require_confirmation` would hide that it has been removed."""
+        rule = getattr(self.tool, "check_require_confirmation", None)
+        was_by_rule = result.confirmation is not None and result.response == _AWAITING_APPROVAL
+        return bool(was_by_rule and rule and not await rule(args, self.context))
 
     def _call(self, args: dict[str, Any]) -> ToolCall:
         approval = self.context.tool_confirmation

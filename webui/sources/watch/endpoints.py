@@ -8,6 +8,7 @@ from webui.base.errors import SettingsError
 from webui.base.network import is_local
 from webui.hosting.settings.env_file import read_env_file
 from webui.runtime.models.settings import ModelSettings
+from webui.runtime.models.values import read_number
 
 from .exchange import Exchange
 from .proxy import Request
@@ -29,6 +30,10 @@ class Endpoints:
         place = exchange.call.base_url, exchange.dialect.route
         if exchange.call.origin != "replayed":
             self._seen[place] = replace(exchange.request, body=b"")
+
+    def rpm(self) -> float | None:
+        given = (read_env_file(self._folder / ".env") | dict(self._shell)).get("LLM_RPM")
+        return read_number("LLM_RPM", given, example="3", zero=True)
 
     def request_to(self, base_url: str, route: str) -> Request:
         base_url = self.demo_url or base_url

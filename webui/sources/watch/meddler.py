@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 from webui.base.errors import ModelError, ToolError
 from webui.dialects import Json
@@ -10,10 +11,12 @@ from webui.experiments.faults import Fault
 from webui.experiments.recording import RecordedReply, comparable
 from webui.experiments.setup import TurnSetup
 from webui.insights.requests import unified_diff
-from webui.log import Notice
+from webui.log import Note, Notice
 from webui.log.content import FunctionCall
 from webui.log.history import Speaker
 from webui.runtime.models.injected import injected_failure
+from webui.runtime.models.pacing import pace
+from webui.runtime.models.settings import Endpoint
 from webui.runtime.tools.base_tool import DEFAULT_TIMEOUT
 
 from . import problems
@@ -35,6 +38,8 @@ class Meddler:
         self._checks_replay = checks_replay
         self.has_departed = False
         """True once the program has done other than it did in the recording."""
+        self.rpm: float | None = None
+        """The most calls a minute to pass on."""
         self.fired: set[str] = set()
         """The tools whose results a fault has replaced."""
 
@@ -42,7 +47,7 @@ class Meddler:
     def is_active(self) -> bool:
         """False while a request can be passed on before it is read."""
         experiment, setup = self.experiment, self.experiment.setup
-        is_armed = experiment.is_stepping or experiment.has_faults
+        is_armed = experiment.is_stepping or experiment.has_faults or self.rpm
         return bool(is_armed or self.fired or experiment.replay or setup != _AS_WRITTEN)
 
     @property
@@ -63,6 +68,10 @@ class Meddler:
                 body = FORMS[exchange.dialect.name].with_instruction(body, instruction)
             if setup.model:
                 body = body | {"model": setup.model}
+            if setup.temperature is not None:
+                body = body | {"temperature": setup.temperature}
+            if setup.descriptions and isinstance(tools := body.get("tools"), list):
+                body = body | {"tools": [_described(each, setup.descriptions) for each in tools]}
         if body is not exchange.body:
             exchange.sent = json.dumps(body).encode()
 
@@ -71,6 +80,12 @@ class Meddler:
             chat = exchange.dialect.to_chat(exchange.sent_body)
             await self.experiment.before_model(conversation.author, chat)
             exchange.restart_clock()
+        if self.rpm and not self._will_replay():
+
+            async def report(note: Note) -> None:
+                conversation.write(note)
+
+            await pace(Endpoint(exchange.call.base_url or "", None, ""), self.rpm, report)
 
     def answer(
         self, exchange: Exchange, conversation: Conversation
@@ -151,3 +166,13 @@ def _distance(asked: Json, recorded: Json | None) -> int:
     ours, theirs = asked["messages"], (recorded or {}).get("messages", [])
     equal = sum(one == other for one, other in zip(ours, theirs, strict=False))
     return max(len(ours), len(theirs)) - equal
+
+
+def _described(tool: Any, descriptions: dict[str, str]) -> Any:
+    """Chat Completions nests a tool under `function`, and the other dialects do not."""
+    if not isinstance(tool, dict):
+        return tool
+    if "function" in tool:
+        return tool | {"function": _described(tool["function"], descriptions)}
+    text = descriptions.get(str(tool.get("name")))
+    return tool if text is None else tool | {"description": text}

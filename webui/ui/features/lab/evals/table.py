@@ -10,6 +10,7 @@ from webui.base.errors import LimitExceededError
 from webui.base.limits import MAX_UPLOAD_BYTES
 from webui.experiments.setup import TurnSetup
 from webui.hosting.jobs import MOST_AT_ONCE
+from webui.insights.calls import Calls
 from webui.lab.evals.batch import Batch
 from webui.lab.evals.cases import Sheet, cases_in, read_file, read_lines
 from webui.lab.evals.files import find_tests
@@ -113,7 +114,8 @@ def _edit_column(page: Page, draft: Draft, index: int | None) -> None:
 
     setup = TurnSetup() if index is None else draft.variants[index].model_copy(deep=True)
     with roomy_dialog(t("evals.column", letter=LETTERS[place])) as dialog:
-        form = VariantForm(page, setup, written_texts(page, {}), with_fault=True)
+        logged = {call.agent: call.instruction for call in page.view.fold(Calls).of_agents}
+        form = VariantForm(page, setup, written_texts(page, logged), with_fault=True)
         with kit.dialog_buttons():
             kit.button(t("common.cancel"), dialog.close)
             kit.button(t("common.ok"), keep, "primary", "variant-keep")

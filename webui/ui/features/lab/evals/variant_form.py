@@ -87,8 +87,6 @@ class VariantForm:
         editor.classes("lab-editor").on_value_change(keep)
 
     def _model_field(self, page: Page) -> None:
-        if not page.project.can("choose_model"):
-            return
         setup, app = self._setup, page.project.app
         field = kit.field(
             t("lab.model"), setup.model or "", False, False, t("evals.unchanged"), "variant-model"
