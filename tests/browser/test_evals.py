@@ -42,7 +42,7 @@ async def test_run_10_times(tab, clerk):
     assert real_runs(clerk) == ["jam"]
     await tab.shot("evals-spread")
     await tab.get("run").first.click()
-    await expect(tab.get("verdict")).to_have_attribute("data-verdict", "unverified")
+    await expect(tab.get("verdict")).to_have_attribute("data-verdict", "partial")
 
 
 async def test_the_prompt_loop_leads_to_a_table(tab, clerk, tmp_path):

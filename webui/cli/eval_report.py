@@ -32,6 +32,7 @@ _WORDS = {
 }
 _FLAGS = {
     "unverified": "an unverified answer",
+    "unsupported": "a figure that no source holds",
     "tool_error": "a tool error",
     "tool_empty": "an empty result",
     "cut": "an answer cut short",

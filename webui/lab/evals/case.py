@@ -47,13 +47,14 @@ class Expectation(Section):
     never_calls: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
     no_tool_failure: bool = False
     max_tokens: PositiveInt | None = None
+    grounded: bool = False
+    """The answer is not unverified, and if tools were called, each of its figures has a source."""
     verdict: Annotated[list[_Verdict], OneOrMany] = Field(default_factory=list)
     """Any one of these will do."""
     outcome: Annotated[TurnOutcome, Keyword] = "answered"
 
 
-NOT_UNVERIFIED: list[VerdictKind] = ["matched", "partial", "disclosed", "none"]
-SOUND_ANSWER = Expectation(verdict=NOT_UNVERIFIED)
+SOUND_ANSWER = Expectation(grounded=True)
 """For a case that has no check of its own."""
 
 

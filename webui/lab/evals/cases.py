@@ -22,7 +22,7 @@ from .case import SOUND_ANSWER, EvalCase, EvalTurn, Expectation
 
 _LISTS = ("answer_contains", "answer_lacks", "answer_matches", "calls", "never_calls", "verdict")
 _NAME_LISTS = ("calls", "never_calls", "verdict")
-COLUMNS = ("message", "name", *_LISTS, "no_tool_failure", "max_tokens")
+COLUMNS = ("message", "name", *_LISTS, "grounded", "no_tool_failure", "max_tokens")
 
 _DELIMITERS = ",;\t"
 _NO_DELIMITER = "\x1f"

@@ -12,7 +12,7 @@ from webui.log.content import FunctionCall
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.log.turns import Turn
 
-from .case import NOT_UNVERIFIED, Expectation, ExpectedCall
+from .case import Expectation, ExpectedCall
 from .results import Difference
 
 _NUMERAL = "[零一二两三四五六七八九十百千万亿]"
@@ -74,11 +74,14 @@ def _check_answer(
         if not pattern.search(answer):
             yield Difference(number, "pattern", pattern.pattern, detail=answer)
     if expect.verdict and not (verdict and verdict.is_one_of(expect.verdict)):
-        if verdict and expect.verdict == NOT_UNVERIFIED:
+        kind = verdict.kind if verdict else "-"
+        yield Difference(number, "verdict", " / ".join(expect.verdict), kind, answer)
+    if expect.grounded and verdict:
+        if verdict.kind == "unverified":
             yield Difference(number, "unverified", detail=answer)
-        else:
-            kind = verdict.kind if verdict else "-"
-            yield Difference(number, "verdict", " / ".join(expect.verdict), kind, answer)
+        elif verdict.called_tools and verdict.missing:
+            figures = ", ".join(dict.fromkeys(each.text for each in verdict.missing))
+            yield Difference(number, "unsupported", actual=figures, detail=answer)
 
 
 def holds(answer: str, text: str) -> bool:

@@ -55,6 +55,8 @@ def provider_failed(turn: Turn, result: TurnResult) -> bool:
 def _flags(turns: Sequence[Turn], verdict: Verdict | None, setup: TurnSetup) -> Iterator[Flag]:
     if verdict and verdict.kind == "unverified":
         yield "unverified"
+    elif verdict and verdict.missing:
+        yield "unsupported"
     for turn in turns:
         for each in turn.observations:
             if each.outcome in ("error", "empty") and not was_held_back(each):

@@ -22,7 +22,6 @@ _KEYS: dict[DifferenceKind, str] = {
     "calls": "calls",
     "answer": "answer_contains",
     "verdict": "verdict",
-    "unverified": "verdict",
 }
 """The checks that saving a test writes. Those that a person adds are never offered for change."""
 

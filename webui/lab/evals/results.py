@@ -21,6 +21,7 @@ DifferenceKind = Literal[
     "pattern",
     "verdict",
     "unverified",
+    "unsupported",
     "tokens",
     "tokens_unreported",
     "request",
@@ -40,6 +41,7 @@ _SENTENCES: dict[DifferenceKind, str] = {
     "pattern": "the answer does not match {expected}",
     "verdict": "expected the verdict {expected}, got {actual}",
     "unverified": "the answer is unverified",
+    "unsupported": "no source holds {actual}",
     "tokens": "it took {actual} tokens, and the limit is {expected}",
     "tokens_unreported": "no token count was reported, so the limit of {expected} is not checked",
     "request": "a request of {actual} differs from the recording",
@@ -54,7 +56,14 @@ Status = Literal["passed", "failed", "error", "provider", "held_back"]
 failed, or a call had no recorded result and was not allowed to run."""
 
 Flag = Literal[
-    "unverified", "tool_error", "tool_empty", "cut", "retried", "fault_missed", "no_temperature"
+    "unverified",
+    "unsupported",
+    "tool_error",
+    "tool_empty",
+    "cut",
+    "retried",
+    "fault_missed",
+    "no_temperature",
 ]
 """The last two: the variant's fault met no call; its temperature did not reach the model."""
 

@@ -130,7 +130,9 @@ class _PromptLoop:
         )
         match data["what"]:
             case "open":
-                await open_run(page, attempt, attempt.tasks[0])
+                number = len(self._attempts) - list(self._attempts).index(attempt.id)
+                title = t("evals.attempt_number", number=number)
+                await open_run(page, attempt, attempt.tasks[0], title)
             case "stop":
                 page.project.jobs.stop(attempt)
             case "edit":

@@ -31,8 +31,8 @@ def build(page: Page) -> None:
     _Results(page)
 
 
-async def open_run(page: Page, batch: Batch, trial: Trial) -> None:
-    title = t("evals.run_title", name=batch.cases[trial.case].name)
+async def open_run(page: Page, batch: Batch, trial: Trial, title: str = "") -> None:
+    title = title or t("evals.run_title", name=batch.cases[trial.case].name)
     if batch.size > len(batch.cases):
         title = f"{LETTERS[trial.variant]}{trial.round + 1} · {title}"
     session = await batch.session(page.project, trial, title)
