@@ -18,7 +18,7 @@ export default {
       </div>
       <div class="hstack">
         <input ref="picker" type="file" multiple hidden data-testid="attach-input" @change="picked">
-        <button class="btn" @click="$refs.picker.click()">{{ words.attach }}</button>
+        <button class="btn" data-testid="attach" @click="$refs.picker.click()">{{ words.attach }}</button>
         <slot></slot>
         <span v-if="running || summarising" class="spinner push"></span>
         <span v-if="summarising" class="muted small" role="status" data-testid="summarising">{{ sending ? words.waiting : words.summarising }}</span>

@@ -38,8 +38,8 @@ BY_HAND = {
 }
 
 
-def test_the_lessons_are_numbered_from_one_to_eleven():
-    assert sorted(read_lesson(folder, "en").number for folder in FOLDERS) == list(range(1, 12))
+def test_the_lessons_are_numbered_from_one_to_twelve():
+    assert sorted(read_lesson(folder, "en").number for folder in FOLDERS) == list(range(1, 13))
 
 
 @each_lesson

@@ -21,13 +21,17 @@ _ONLY_LOOPBACK = ("unshare", "-rn", "sh", "-c", 'PATH="$PATH:/sbin" ip link set 
 
 def install_adk():
     """The Python of an environment that has only google-adk and the same `openai` as ours."""
-    folder = ROOT / ".cache" / f"adk-{ADK_VERSION}-py{platform.python_version()}"
+    wanted = (f"google-adk=={ADK_VERSION}", f"openai=={version('openai')}")
+    return install(f"adk-{ADK_VERSION}", *wanted, stamp=f"with-openai-{version('openai')}")
+
+
+def install(name, *wanted, stamp="whole"):
+    """The Python of an environment that has only these packages."""
+    folder = ROOT / ".cache" / f"{name}-py{platform.python_version()}"
     python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
-    stamp = folder / f"installed-with-openai-{version('openai')}"
-    if not stamp.exists():
-        print(f"Installing google-adk into {folder}. This happens once.", file=sys.stderr)
+    if not (stamp := folder / f"installed-{stamp}").exists():
+        print(f"Installing {wanted[0]} into {folder}. This happens once.", file=sys.stderr)
         venv.create(folder, with_pip=True, symlinks=os.name != "nt")
-        wanted = (f"google-adk=={ADK_VERSION}", f"openai=={version('openai')}")
         subprocess.run([python, "-m", "pip", "install", "--quiet", *wanted], check=True)
         stamp.touch()
     return python

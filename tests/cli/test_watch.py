@@ -68,7 +68,7 @@ def test_a_fault_replaces_the_result_in_every_later_request(tmp_path, provider, 
     read = [each["content"] for each in provider.requests[-1]["messages"] if each["role"] == "tool"]
     assert read == ["Error: the service is unavailable", '{"euros": 120}']
     assert (done.returncode, seen.verdicts) == (3, ["unverified", "matched"])
-    assert "The real price still ran" in done.stderr
+    assert "The real tool (price) still ran" in done.stderr
     assert (tmp_path / "ran.txt").read_text() == "price\n" * 2
 
 
@@ -109,6 +109,9 @@ def test_no_variable_of_ours_can_send_a_key_to_another_provider(tmp_path):
     (tmp_path / ".env").write_text("OPENAI_BASE_URL=https://other.example/v1\n")
     assert upstreams(tmp_path, {})["OPENAI_BASE_URL"] == "https://other.example/v1"
     assert "OPENAI_BASE_URL" not in upstreams(tmp_path, {"OPENAI_API_KEY": "for-openai"})
+    assert "ANTHROPIC_BASE_URL" not in upstreams(tmp_path, {}), "Its key may be in another file."
+    (tmp_path / ".env").write_text("OPENAI_BASE_URL=https://other.example/v1\n", encoding="utf-16")
+    assert "openai.com" not in str(upstreams(tmp_path, {"OPENAI_API_KEY": "for-openai"}))
 
 
 def test_a_command_is_stored_without_its_keys():

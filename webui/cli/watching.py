@@ -107,9 +107,9 @@ class Watching:
             session = await self._open_session() if runs else None
             if command and not runs:
                 self._driver.commands.remember(command)
-                controls.arm(self._setup.faults)
-            if steps:
-                controls.step_through(True)
+            # What an earlier page left armed must not surprise a program in a terminal.
+            controls.arm([] if runs else self._setup.faults)
+            controls.step_through(steps)
             standing = StandingAddress(self._project, self._driver, self._user_id)
             try:
                 await self._driver.thread.run(standing.open())

@@ -70,8 +70,6 @@ class AppInfo:
     """Names the page's words for why an ability is lacking, `lab.unable.<source>`."""
     abilities: frozenset[Ability] = frozenset()
     why_unable: str = "This app cannot do that."
-    runs_tools: bool = True
-    """False for a watched program. It runs its own, and they are known only once it has."""
     warnings: list[str] = field(default_factory=list)
 
     @property

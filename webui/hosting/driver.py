@@ -35,6 +35,8 @@ class Driver(ABC):
     """`run` is iterated on `thread`. The rest may be used from any thread or loop."""
 
     thread: AppThread
+    is_watched = False
+    """True when the agent is a program that runs its own tools, and we see only its requests."""
 
     @property
     @abstractmethod

@@ -104,6 +104,10 @@ class Project:
     def scripted(self) -> bool:
         return self.driver is not None and self.driver.scripted
 
+    @property
+    def is_watched(self) -> bool:
+        return self.driver is not None and self.driver.is_watched
+
     def can(self, ability: Ability) -> bool:
         """A driver that has not loaded yet gets the benefit of the doubt."""
         return ability in self.info.abilities if self.info else self.driver is not None

@@ -108,7 +108,7 @@ class HostedSession:
             self.recordings(),
             message=content,
             controls=controls,
-            tools=app.tools,
+            tools=() if self.project.is_watched else app.tools,
         )
         request = TurnRequest(
             key=self.store_key,

@@ -11,9 +11,9 @@ from webui.log.pending import CONTROL_CALLS
 async def check_faults(project: Project, faults: Iterable[Fault]) -> None:
     """A fault on a mistyped tool would never fire, and the agent would seem to cope."""
     for fault in faults:
-        info = await project.require("faults")
-        tools = info.tools
-        if fault.tool and fault.tool not in tools and info.runs_tools:
+        tools = (await project.require("faults")).tools
+        # A watched program's tools are known only once it has run.
+        if fault.tool and fault.tool not in tools and not project.is_watched:
             raise SettingsError(
                 f"{project.name} has no tool named {fault.tool!r} to break.",
                 remedy=f"Its tools are: {', '.join(tools)}." if tools else "It has no tools.",

@@ -120,6 +120,15 @@ class Notice(BaseNote):
     message: str
 
 
+class ProgramEnded(BaseNote):
+    """A watched program has exited. It follows the last of its turns."""
+
+    kind: Literal["program_ended"] = "program_ended"
+    status: int
+    output: str | None = None
+    """The end of what it printed, unless that went to the user's terminal."""
+
+
 class OpaqueNote(BaseNote):
     """A note of a kind that this release does not know. It is kept whole, and shown as it is."""
 
@@ -144,6 +153,7 @@ KnownNote = (
     | ToolFinished
     | CompactionFailed
     | Notice
+    | ProgramEnded
 )
 Note = KnownNote | OpaqueNote
 Entry = Event | Note

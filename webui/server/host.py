@@ -111,7 +111,10 @@ class Host:
             name: project for name, project in self.projects.items() if project.folder.path.is_dir()
         }
         own = {self.directory.name or "watched": AppFolder(self.directory)}
-        for name, folder in (own if self._is_for_command else find_apps(self.directory)).items():
+        found = own if self._is_for_command else find_apps(self.directory)
+        if not found and self._data_dir and (self._data_dir / self.directory.name).is_dir():
+            found = own  # Its sessions were kept elsewhere, so nothing in it marks it.
+        for name, folder in found.items():
             if folder.path not in self._every_project:
                 self._every_project[folder.path] = self._host(name, folder)
             project = self._every_project[folder.path]

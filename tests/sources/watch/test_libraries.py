@@ -1,11 +1,13 @@
 """Unedited programs on the real libraries. Each prints an invented price, and exits with 0."""
 
 import shutil
+import ssl
+import subprocess
 import sys
 
 import pytest
 
-from tests.support.provider import call, error
+from tests.support.provider import Provider, call, error
 from tests.support.server import dotenv
 from tests.support.watching import PROGRAMS, anthropic_reply, watch_command
 from webui.log import Retry
@@ -108,3 +110,32 @@ def test_the_hook_knows_the_other_http_clients(tmp_path, provider):
     command = ("--", sys.executable, "-c", OTHER_CLIENTS, provider.url, port)
     done, seen = watch_command(*command, cwd=tmp_path)
     assert (done.returncode, seen.outcomes) == (0, ["answered"] * 3), done.stderr
+
+
+OWN_CERTIFICATES = """
+import sys, httpx2, requests
+url, body = sys.argv[1] + "/chat/completions", {"model": "m", "messages": [{"role": "user"}]}
+httpx2.post(url, json=body, verify=False).raise_for_status()
+requests.post(url, json=body, verify="cert.pem").raise_for_status()
+try:
+    httpx2.post(url, json=body)
+except httpx2.TransportError:
+    print("refused")
+"""
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_https_is_trusted_just_as_the_program_would_trust_it(tmp_path):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=own"
+    names = ("-addext", "subjectAltName=IP:127.0.0.1")
+    subprocess.run(["openssl", *request.split(), *names], cwd=tmp_path, check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    secure = Provider()
+    secure._server.socket = context.wrap_socket(secure._server.socket, server_side=True)
+    secure.respond = lambda body: "Hello."
+    with secure:
+        command = (sys.executable, "-c", OWN_CERTIFICATES, secure.url.replace("http", "https"))
+        done, seen = watch_command(*command, cwd=tmp_path)
+    assert (done.stdout, seen.outcomes) == ("refused\n", ["answered", "answered", "failed"])
+    assert "CERTIFICATE_VERIFY_FAILED" in seen.failures[0].message

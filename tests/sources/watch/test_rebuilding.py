@@ -312,3 +312,25 @@ async def test_a_slow_tool_does_not_keep_other_turns_out_of_the_log(watched, pro
     seen = await watched(program)
     assert seen.outcomes == ["paused", "answered", "answered"]
     assert seen.verdicts == ["none", "unverified"]
+
+
+async def test_a_batch_with_worked_examples_is_many_conversations(watched, provider):
+    provider.respond = lambda body: "positive"
+    examples = [user("Lovely."), {"role": "assistant", "content": "positive"}]
+
+    async def program(client):
+        for review in ("Great.", "Superb."):
+            await client.ask(*examples, user(review))
+
+    seen = await watched(program)
+    assert (len({turn.started.conversation for turn in seen.turns}), seen.notices) == (2, [])
+
+
+async def test_a_banks_transfer_is_no_handoff(watched, provider):
+    provider.queue(call("transfer_to_account"), "Done.")
+
+    async def program(client):
+        reply = await client.ask(system("Bank."), ASK)
+        await client.ask(system("Bank."), ASK, reply, result(reply, '{"status": "sent"}'))
+
+    assert (await watched(program)).flags == [("transfer_to_account", "ok")]

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from webui.base.errors import SettingsError, TurnscopeError
-from webui.demo import demo_url, has_script
+from webui.demo import DEMO_MODEL, demo_url, has_script
 from webui.experiments.setup import ForkPoint
 from webui.hosting.app_info import AppInfo
 from webui.hosting.app_thread import AppThread
@@ -14,6 +14,7 @@ from webui.hosting.driver import Driver, TurnRequest
 from webui.hosting.errors import LoadFailure
 from webui.hosting.news import News
 from webui.hosting.project import Project
+from webui.hosting.session import HostedSession
 from webui.log import Entry, Event
 
 from .commands import MESSAGE, Command, Commands
@@ -47,6 +48,8 @@ class Watch:
 
 
 class WatchDriver(Driver):
+    is_watched = True
+
     def __init__(self, project: Project, shell: Mapping[str, str]) -> None:
         self._project = project
         self.shell = shell
@@ -55,6 +58,8 @@ class WatchDriver(Driver):
         self._endpoints = Endpoints(self._folder.path, shell)
         self._upstream = Upstream()
         self._is_loaded = False
+        self._running: dict[str, str] = {}
+        """The commands that run, by session. Its state names one only from its first call on."""
         self.thread = AppThread(project.name, lambda: None)
         self.commands = Commands(self._folder.path, project.data_dir)
         self.prepared: dict[str, Watch] = {}
@@ -96,8 +101,27 @@ class WatchDriver(Driver):
         if self.scripted:
             arguments[0] = sys.executable
             demo = {"OPENAI_BASE_URL": demo_url(self._folder.path), "OPENAI_API_KEY": "demo"}
-            shell = {**shell, **demo}
+            shell = {**shell, **demo, "LLM_MODEL_ID": DEMO_MODEL, "PYTHONUTF8": "1"}
         return Program(arguments, self._folder.path, shell, attended=attended)
+
+    async def command_of(self, session: HostedSession | None) -> str | None:
+        """None for the session of a service. A new one runs the latest command."""
+        if session and (await session.require()).last_seq:
+            line = (await self._project.store.state(session.store_key)).get(COMMAND)
+            return self._running.get(session.id) if line is None else str(line)
+        latest = self.commands.latest()
+        return str(latest) if latest else None
+
+    async def run_anew(self, line: str | None, message: str, user_id: str) -> HostedSession:
+        """Starts the command in a new session."""
+        command, project = self.commands.find(line), self._project
+        attended = self.has_terminal and not (self._running or command.takes_message)
+        program = self.program(command, message, attended=attended)
+        session = await project.create_session(user_id)
+        self.prepared[session.id] = Watch(program, command)
+        given = message if command.takes_message else None
+        await session.start(given, controls=project.controls(user_id))
+        return session
 
     def keep_for_tests(self, state: Mapping[str, object]) -> None:
         if not self._folder.bundled and isinstance(line := state.get(COMMAND), str):
@@ -122,6 +146,8 @@ class WatchDriver(Driver):
             )
             running = asyncio.ensure_future(_record(watch.caller, relay, scribe, request.stop))
             running.add_done_callback(lambda _: shown.put_nowait(None))
+            if watch.command:
+                self._running[key.session_id] = str(watch.command)
             try:
                 while entry := await shown.get():
                     if isinstance(entry, Event) and self._structure.learn_from(entry):
@@ -131,6 +157,7 @@ class WatchDriver(Driver):
                 if not running.done():
                     request.stop.set()
                 await asyncio.wait([running])
+                self._running.pop(key.session_id, None)
             if error := running.result():
                 raise error
 

@@ -102,7 +102,9 @@ def _rewritten(history: History, known: Sequence["Conversation"]) -> Sequel | No
         if not (each.reply and messages[at].repeats(each.reply)):
             continue
         summary = _summary_in(history, each, known)
-        is_kept = at == 0 or messages[at - 1] in each.history.messages[-3:]
+        # A batch's worked examples may end in the same words as a reply, but not to that question.
+        asked = each.history.messages[-3 if each.has_failed else -1 :]
+        is_kept = at == 0 or any(messages[at - 1].text in one.text for one in asked)
         if summary or is_kept or each.reply.calls:
             heard = each.history.messages if each.has_failed else []
             news = [one for one in messages[at + 1 :] if one not in heard]

@@ -68,7 +68,8 @@ def no_call_seen() -> NoCallSeenError:
 
 def program_failed(status: int, said: str) -> ProgramFailedError:
     return ProgramFailedError(
-        f"The program ended with the status {status}." + (f"\n\n{said}" if said else ""),
+        f"The program ended with the status {status}."
+        + (f" Its last line: {said}" if said else ""),
         remedy="Its own output says why.",
     )
 
@@ -100,7 +101,7 @@ def history_dropped(count: int) -> Notice:
 
 def real_tool_ran(tool: str) -> Notice:
     message = (
-        f"The real {tool} still ran, with any side effects. "
+        f"The real tool ({tool}) still ran, with any side effects. "
         "Only the result that the model reads was replaced."
     )
     return Notice(code="real_tool_ran", message=message)

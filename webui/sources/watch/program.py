@@ -15,6 +15,7 @@ from typing import IO
 from webui.base.concurrency import run_in_thread
 from webui.base.errors import SettingsError, TurnscopeError
 from webui.base.keys import redact
+from webui.log.notes import ProgramEnded
 
 from . import problems
 from .proxy import Proxy
@@ -23,7 +24,7 @@ from .variables import environment, upstreams
 
 _STOP_SECONDS = 2
 """How long a program has to end after Stop, before it is killed."""
-_QUOTED_BYTES = 2000
+_QUOTED_BYTES = 4000
 
 
 class Program:
@@ -58,11 +59,13 @@ class Program:
     async def __call__(self, relay: Relay, stop: asyncio.Event) -> TurnscopeError | None:
         """Returns when it has ended, with the error that its ending amounts to."""
         self._relay = relay
-        proxy = Proxy(relay.handle, upstreams(self._folder, self._shell), serves_hook=True)
+        offline = relay.meddler.is_offline
+        targets = upstreams(self._folder, self._shell, always=offline)
+        proxy = Proxy(relay.handle, targets, serves_hook=True)
         await proxy.listen()
         try:
             with tempfile.TemporaryFile() as output:
-                variables = environment(proxy, self._shell, offline=relay.meddler.is_offline)
+                variables = environment(proxy, self._shell, offline=offline)
                 self.status = await self._run(
                     variables, None if self._is_attended else output, stop
                 )
@@ -72,11 +75,14 @@ class Program:
             return SettingsError(f"{self._arguments[0]} could not be started: {error.strerror}.")
         finally:
             await proxy.close()
+        relay.rebuilder.ended = ProgramEnded(status=self.status, output=said or None)
         relay.is_stopping |= self.status == 128 + signal.SIGINT
         if relay.is_stopping or not (self.status or relay.last is None):
             return None
         return (
-            problems.program_failed(self.status, said) if self.status else problems.no_call_seen()
+            problems.program_failed(self.status, said.rpartition("\n")[2])
+            if self.status
+            else problems.no_call_seen()
         )
 
     def pass_on(self, number: int) -> None:

@@ -7,16 +7,23 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Self, cast
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import h11
 
 Headers = list[tuple[bytes, bytes]]
 
 _HOOK = "hook"
-_ORIGIN, _VIA = b"x-turnscope-origin", b"x-turnscope-via"
-_OF_ONE_HOP = {b"connection", b"keep-alive", b"proxy-authorization", b"te", b"transfer-encoding"}
-_NOT_SENT_ON = {*_OF_ONE_HOP, b"content-length", b"expect", b"host", b"upgrade", _ORIGIN, _VIA}
+_ORIGIN, _VIA, _TRUST = b"x-turnscope-origin", b"x-turnscope-via", b"x-turnscope-trust"
+_OF_ONE_HOP = {
+    b"connection",
+    b"keep-alive",
+    b"proxy-authorization",
+    b"te",
+    b"transfer-encoding",
+    b"upgrade",
+}
+_NOT_SENT_ON = {*_OF_ONE_HOP, b"content-length", b"expect", b"host", _ORIGIN, _VIA, _TRUST}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +35,8 @@ class Request:
     body: bytes
     via: str | None = None
     """The HTTP proxy that the program would have used."""
+    trust: str | None = None
+    """Its own file of certificates, or `anyone` if it checks none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,9 +119,12 @@ class Proxy:
             await deliver(Response.error(501, "Turnscope's proxy does not carry WebSockets."))
         else:
             headers = [h for h in head.headers.raw_items() if h[0].lower() not in _NOT_SENT_ON]
-            via = given.get(_VIA, b"").decode("latin-1") if name == _HOOK else None
-            request = Request(head.method.decode(), f"{origin}/{path}", headers, body, via or None)
-            await self._handle(request, deliver)
+            own = given if name == _HOOK else {}
+            via, trust = own.get(_VIA, b"").decode("latin-1"), unquote(own.get(_TRUST, b""))
+            url, method = f"{origin}/{path}", head.method.decode()
+            await self._handle(
+                Request(method, url, headers, body, via or None, trust or None), deliver
+            )
 
     def _origin(self, name: str, headers: Mapping[bytes, bytes]) -> str | None:
         if name == _HOOK and self._serves_hook and _ORIGIN in headers:

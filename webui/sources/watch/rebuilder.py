@@ -8,6 +8,7 @@ from webui.base.errors import TurnscopeError
 from webui.log import Event, Notice
 from webui.log.content import Content, FunctionCall, FunctionResponse, Part
 from webui.log.event import new_call_id, new_id
+from webui.log.notes import ProgramEnded
 
 from . import problems
 from .conversation import Conversation
@@ -45,6 +46,7 @@ class Rebuilder:
         self.first = Conversation(scribe, opening.author, self._taken_ids, opening.conversation)
         """Its turn is open from the start, so that the page has something to follow."""
         self.first.turn = scribe.open(self.first.id)
+        self.ended: ProgramEnded | None = None
         self.conversations: list[Conversation] = []
         """The one that was last heard of comes first."""
         if opening.message:
@@ -76,7 +78,7 @@ class Rebuilder:
         for turn in self._scribe.queue:
             if turn.outcome is None:
                 self._scribe.close_turn(turn, "stopped" if stopped else "answered")
-        self._scribe.close()
+        self._scribe.close(self.ended)
 
     def _last_or_new(self) -> Conversation:
         return self.conversations[0] if self.conversations else self.first
@@ -165,11 +167,14 @@ class Rebuilder:
         conversation.open_calls = []
         event = Event(content=Content(role="user"))
         assert event.content
+        before, now = conversation.history, exchange.history
+        is_other_agent = (before.instruction, before.tools) != (now.instruction, now.tools)
         observations = event.turnscope.observations = []
         for waiting, result in pairs:
             if waiting is None:
                 continue
             call = waiting.call
+            is_handoff = is_other_agent and call.name.startswith(HANDOFF)
             others = [each for each in reversed(self.conversations) if each is not conversation]
             helpers = absorb_helpers(conversation, waiting, result.text, others)
             for helper, _ in helpers:
@@ -179,7 +184,7 @@ class Rebuilder:
                 conversation.swaps.add_text(exchange, observed, replacement)
             elif replacement:
                 conversation.swaps.add_result(exchange, result, replacement)
-            observation = observe(call, result, replacement)
+            observation = observe(call, result, replacement, is_handoff=is_handoff)
             if not replacement and any(is_quoted for _, is_quoted in helpers):
                 observation.from_agent = True
             observations.append(observation)
@@ -188,7 +193,7 @@ class Rebuilder:
             )
             event.content.parts.append(Part(function_response=response))
             conversation.in_view.append((result, event))
-            if call.name.startswith(HANDOFF) and observation.outcome is None:
+            if observation.outcome is None:
                 event.actions.transfer_to_agent = call.name.removeprefix(HANDOFF)
         conversation.write(event)
         conversation.author = event.actions.transfer_to_agent or conversation.author

@@ -53,7 +53,9 @@ def pair(
     return list(zip(paired, results, strict=True)), waiting
 
 
-def observe(call: FunctionCall, result: Message, replacement: Replacement | None) -> Observation:
+def observe(
+    call: FunctionCall, result: Message, replacement: Replacement | None, *, is_handoff: bool
+) -> Observation:
     read = replacement or result
     observation = Observation(
         call_id=call.id or "", tool=call.name, args=call.args, text=read.text, value=read.text
@@ -61,7 +63,7 @@ def observe(call: FunctionCall, result: Message, replacement: Replacement | None
     outcome = classify(read.text, call.args)
     if read.is_error and outcome != "error":
         observation.outcome, observation.reason = "error", "failed_status"
-    elif outcome == "error" or not call.name.startswith(HANDOFF):
+    elif outcome == "error" or not is_handoff:
         observation.outcome, observation.reason = outcome, reason_for(outcome, read.text, call.args)
     if replacement:
         observation.origin, observation.injection = replacement.origin, replacement.injection

@@ -63,6 +63,7 @@ class Scribe:
         self._instructions: dict[str, tuple[str | None, str]] = {}
         self._news = asyncio.Event()
         self._is_closing = False
+        self._last: Entry | None = None
 
     def open(self, conversation: str, resumes: QueuedTurn | None = None) -> QueuedTurn:
         self.queue.append(QueuedTurn(conversation, resumes))
@@ -82,8 +83,9 @@ class Scribe:
         self.queue.remove(turn)
         return list(turn.lines)
 
-    def close(self) -> None:
+    def close(self, last: Entry | None) -> None:
         """Every turn is closed, and no more will come."""
+        self._last = last
         self._is_closing = True
         self._news.set()
 
@@ -101,6 +103,9 @@ class Scribe:
             else:
                 self._news.clear()
                 await self._news.wait()
+        if self._last:
+            await self._append(self._last)
+            self._show_stored(self._last)
 
     async def _begin(self, turn: QueuedTurn) -> None:
         earlier = turn.resumes.writer if turn.resumes else None

@@ -38,7 +38,7 @@ class StandingAddress:
     async def open(self) -> None:
         path = self._project.data_dir / _FILE
         kept = _read(path)
-        targets = upstreams(self._project.folder.path, self._driver.shell)
+        targets = upstreams(self._project.folder.path, self._driver.shell, always=True)
         proxy = Proxy(self._handle, targets, token=kept.token if kept else None)
         try:
             await proxy.listen(kept.port if kept else 0)

@@ -75,5 +75,4 @@ class Structure:
             source="watch",
             abilities=frozenset({"chat", "faults", "stepping", "replay"}),
             why_unable=WHY_UNABLE,
-            runs_tools=False,
         )

@@ -4,6 +4,7 @@ import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import cast
 from urllib.request import getproxies, proxy_bypass
 
@@ -14,6 +15,9 @@ from webui.base.network import is_local
 from webui.dialects.failures import CallFailure
 
 from .proxy import Request, Response
+
+_CONNECT_SECONDS = 10
+"""The program's own limit cannot serve here: its connection, to us, is made at once."""
 
 
 class UpstreamError(ConnectionError):
@@ -26,15 +30,16 @@ class UpstreamError(ConnectionError):
 
 class Upstream:
     def __init__(self) -> None:
-        self._transports: dict[tuple[bool, str | None], httpx2.AsyncHTTPTransport] = {}
+        self._transports: dict[tuple[object, ...], httpx2.AsyncHTTPTransport] = {}
 
     @asynccontextmanager
     async def send(self, request: Request) -> AsyncIterator[Response]:
-        """It sets no time limit: the program's own holds, since its hanging up cancels this."""
+        """The program's own limit on waiting holds, since its hanging up cancels this."""
         with _as_upstream_error(began=False):
             sent = httpx2.Request(
                 request.method, request.url, headers=request.headers, content=request.body
             )
+            sent.extensions["timeout"] = {"connect": _CONNECT_SECONDS}
             response = await self._transport(request, sent.url).handle_async_request(sent)
 
         async def body() -> AsyncGenerator[bytes, None]:
@@ -51,7 +56,7 @@ class Upstream:
     def warm_up(self) -> None:
         """Does the slow part of a first call, while the program is still starting."""
         with suppress(OSError):  # The first call reports it.
-            httpx2.AsyncHTTPTransport(verify=_certificates())
+            httpx2.AsyncHTTPTransport(verify=_certificates(None))
 
     async def close(self) -> None:
         for transport in self._transports.values():
@@ -60,16 +65,16 @@ class Upstream:
     def _transport(self, request: Request, url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
         local = is_local(request.url)
         via = None if local else request.via or _usual_proxy(url)
-        if (local, via) not in self._transports:
+        if (kind := (local, via, request.trust)) not in self._transports:
             # llama.cpp closes a connection just after its stream, and a new local one is cheap.
             limits = httpx2.Limits(
                 max_connections=None, max_keepalive_connections=0 if local else 100
             )
             proxy = via and (via if "://" in via else f"http://{via}")
-            self._transports[local, via] = httpx2.AsyncHTTPTransport(
-                verify=_certificates(), limits=limits, proxy=proxy
+            self._transports[kind] = httpx2.AsyncHTTPTransport(
+                verify=_certificates(request.trust), limits=limits, proxy=proxy
             )
-        return self._transports[local, via]
+        return self._transports[kind]
 
 
 def _usual_proxy(url: httpx2.URL) -> str | None:
@@ -79,8 +84,13 @@ def _usual_proxy(url: httpx2.URL) -> str | None:
 
 
 @cache
-def _certificates() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
+def _certificates(trust: str | None) -> ssl.SSLContext:
+    if trust in (None, "anyone"):
+        return httpx2.create_ssl_context(verify=trust is None)
+    is_folder = Path(str(trust)).is_dir()
+    return ssl.create_default_context(
+        cafile=None if is_folder else trust, capath=trust if is_folder else None
+    )
 
 
 @contextmanager
@@ -88,7 +98,11 @@ def _as_upstream_error(*, began: bool) -> Iterator[None]:
     try:
         yield
     except (httpx2.RequestError, httpx2.InvalidURL, OSError, ImportError, ValueError) as error:
-        words = str(error) or "the connection was reset"
+        words = str(error) or (
+            "connecting timed out"
+            if isinstance(error, httpx2.ConnectTimeout)
+            else "the connection was reset"
+        )
         if began:
             failure = CallFailure(f"the stream was cut: {words}", cause="broken_stream")
         else:

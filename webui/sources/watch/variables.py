@@ -5,7 +5,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from dotenv import dotenv_values
+from webui.base.errors import SettingsError
+from webui.hosting.settings.env_file import read_env_file
 
 from .proxy import Proxy
 
@@ -20,27 +21,28 @@ _ADDRESSES = {
 """Each variable, with that of its key, and the address that clients use when it is not set."""
 
 
-def upstreams(folder: Path, shell: Mapping[str, str]) -> dict[str, str]:
+def upstreams(folder: Path, shell: Mapping[str, str], *, always: bool = False) -> dict[str, str]:
     """Where the program would send its calls without us, by the variable that says so.
 
     A variable that we set keeps a `.env` from setting it, so the file's address counts too. Where
-    it is unclear whether the program reads that file, the variable is left alone: a key must
-    never reach another provider through us.
+    it is unclear which address the program's key is for, the variable is left alone: a key must
+    never reach another provider through us. With `always`, the usual address is taken then.
     """
-    written = dotenv_values(folder / ".env", encoding="utf-8-sig")
+    try:
+        written = read_env_file(folder / ".env")
+    except SettingsError:  # It is the program's file, and the program's to complain of.
+        written = dict.fromkeys(_ADDRESSES, "unknown")
     found = {}
     for name, (key, usual) in _ADDRESSES.items():
-        if shell.get(name):
-            found[name] = shell[name]
-        elif written.get(name) and not shell.get(key):
-            found[name] = str(written[name])
-        elif usual and not written.get(name) and not _has_alias(name, {**written, **shell}):
+        siblings = [each for each, (its_key, _) in _ADDRESSES.items() if its_key == key]
+        is_moved = any(shell.get(each) or written.get(each) for each in siblings)
+        has_usual_key = (shell.get(key) or written.get(key)) and not is_moved
+        url = shell.get(name) or (None if shell.get(key) else written.get(name))
+        if url and url.startswith(("http://", "https://")):
+            found[name] = url
+        elif usual and (always or has_usual_key):
             found[name] = usual
-    return {name: url for name, url in found.items() if url.startswith(("http://", "https://"))}
-
-
-def _has_alias(name: str, variables: Mapping[str, str | None]) -> bool:
-    return name == "OPENAI_BASE_URL" and bool(variables.get("OPENAI_API_BASE"))
+    return found
 
 
 def environment(proxy: Proxy, shell: Mapping[str, str], *, offline: bool) -> dict[str, str]:

@@ -29,6 +29,8 @@ def handle_replies(page: Page) -> None:
 
 def can_run_again(page: Page) -> bool:
     """Not in a replay, where the last turn on screen is not the session's."""
+    if page.project.is_watched:
+        return False  # It has a button of its own, since a program cannot be rewound.
     is_idle = not (page.running or page.replaying)
     return is_idle and page.project.can("chat") and last_asked(page.view.turns) is not None
 
@@ -77,7 +79,7 @@ async def _may_run(last: LastTurn, tools: list[str], question: str, action: str)
 
 def _live_run(page: Page, target: Target) -> Run | None:
     run = page.view.turns.run_at(target.seq)
-    return run if run and not (run.rewound or page.running) else None
+    return run if run and not (run.rewound or page.running or run.started.conversation) else None
 
 
 def _in_last_turn(page: Page, target: Target) -> bool:

@@ -19,6 +19,7 @@ from webui.log import (
     TurnStarted,
 )
 from webui.log.content import FunctionCall, FunctionResponse
+from webui.log.notes import ProgramEnded
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.log.steps import DraftStep, PlanStep, ResultStep, ThoughtStep
 from webui.ui.chat.figures import figure_marks, figure_notes
@@ -66,7 +67,7 @@ class Chat:
         elif isinstance(entry, Retry | Paced):
             self._end_wait(entry)
             self._waits[entry.branch, parent_call(entry)] = self._row("wait", entry)
-        elif isinstance(entry, ParameterAdapted | CompactionFailed | Notice):
+        elif isinstance(entry, ParameterAdapted | CompactionFailed | Notice | ProgramEnded):
             if isinstance(entry, CompactionFailed):
                 self._end_wait(entry)
             self._row("note", entry)

@@ -32,7 +32,8 @@ def _introduce(page: Page) -> None:
         ui.label(str(error)).classes("callout amber")
         return
     own_words = page.info.root.description if page.info else ""
-    ui.label(about.description or own_words or t("chat.welcome")).classes("muted")
+    usual = t("watch.welcome" if page.project.is_watched else "chat.welcome")
+    ui.label(about.description or own_words or usual).classes("muted")
     if about.tour:
         start_tour = partial(page.spawn, "tour")
         kit.button(t("chat.tour"), lambda: start_tour(_tour(page, about.tour)), "primary", "tour")

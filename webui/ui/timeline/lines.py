@@ -18,7 +18,7 @@ from webui.log import (
     TurnStarted,
 )
 from webui.log.content import FunctionResponse
-from webui.log.notes import OpaqueNote
+from webui.log.notes import OpaqueNote, ProgramEnded
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.ui.core.view import SessionView, speaker
 from webui.ui.render.formats import clip, inline, number, percent, signature
@@ -80,6 +80,8 @@ def describe(view: SessionView, entry: Entry) -> Line:
         case TurnEnded():
             tone = {"failed": "red", "interrupted": "amber"}.get(entry.outcome, "grey")
             return Line("end", tone, t(f"timeline.outcome.{entry.outcome}"))
+        case ProgramEnded():
+            return Line("exit", "grey", t("watch.ended", status=entry.status))
         case OpaqueNote():
             return Line("unknown", "grey", _join(entry.kind))
         case TurnStarted():

@@ -15,14 +15,20 @@ import os
 import sys
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 _ROUTES = ("/chat/completions", "/responses", "/v1/messages")
+_CERT_NONE = 0
 _SETTINGS = json.loads(os.environ.get("TURNSCOPE_WATCH") or "{}")
 
 
-def _detour(method: str, url: str, via: str | None = None) -> tuple[str, dict[str, str]] | None:
-    """For a model call: the address to use in its place, and the headers that say where it goes."""
+def _detour(
+    method: str, url: str, via: str | None = None, verify: object = True
+) -> tuple[str, dict[str, str]] | None:
+    """For a model call: the address to use in its place, and headers that say how it is to go.
+
+    `verify` is False, a file of certificates or an SSL context, as the libraries take it.
+    """
     parts = urlsplit(url)
     if method.upper() != "POST" or not parts.path.rstrip("/").endswith(_ROUTES):
         return None
@@ -35,15 +41,20 @@ def _detour(method: str, url: str, via: str | None = None) -> tuple[str, dict[st
     usual = proxies.get(parts.scheme) or proxies.get("all")
     if via := usual if usual and not proxy_bypass(parts.hostname or "") else via:
         headers["x-turnscope-via"] = via
+    if verify is False or getattr(verify, "verify_mode", None) == _CERT_NONE:
+        headers["x-turnscope-trust"] = "anyone"
+    elif bundle := verify if isinstance(verify, str) else os.environ.get("SSL_CERT_FILE"):
+        headers["x-turnscope-trust"] = quote(str(Path(bundle).absolute()))
     query = f"?{parts.query}" if parts.query else ""
     return f"{_SETTINGS['address']}/hook{parts.path}{query}", headers
 
 
 def _patch_httpx(httpx: Any) -> None:
     def rerouted(transport: Any, request: Any) -> tuple[Any, Any]:
-        proxy = getattr(getattr(transport, "_pool", None), "_proxy_url", None)
-        detour = _detour(request.method, str(request.url), proxy and bytes(proxy).decode())
-        if detour is None or getattr(transport._pool, "_uds", None):
+        pool = getattr(getattr(transport, "_pool", None), "__dict__", {})
+        proxy = pool.get("_proxy_url") and bytes(pool["_proxy_url"]).decode()
+        detour = _detour(request.method, str(request.url), proxy, pool.get("_ssl_context"))
+        if detour is None or pool.get("_uds"):
             return transport, request
         kept = {name: getattr(request, name) for name in ("headers", "stream", "extensions")}
         request = httpx.Request("POST", detour[0], **kept)
@@ -74,7 +85,7 @@ def _patch_requests(adapters: Any) -> None:
     @functools.wraps(original)
     def send(self: Any, request: Any, *args: Any, **options: Any) -> Any:
         via = adapters.select_proxy(request.url, options.get("proxies"))
-        detour = _detour(request.method, request.url, via)
+        detour = _detour(request.method, request.url, via, options.get("verify"))
         if detour is None:
             return original(self, request, *args, **options)
         moved = request.copy()
@@ -92,7 +103,7 @@ def _patch_urllib(urllib: Any) -> None:
 
     @functools.wraps(original)
     def do_open(self: Any, connection: Any, request: Any, **options: Any) -> Any:
-        detour = _detour(request.get_method(), request.full_url)
+        detour = _detour(request.get_method(), request.full_url, None, options.get("context"))
         if detour is None:
             return original(self, connection, request, **options)
         headers = {**dict(request.header_items()), **detour[1]}
@@ -111,7 +122,8 @@ def _patch_aiohttp(client: Any) -> None:
     @functools.wraps(original)
     async def request(self: Any, method: str, str_or_url: Any, **options: Any) -> Any:
         via = options.get("proxy")
-        if detour := _detour(method, str(self._build_url(str_or_url)), via and str(via)):
+        url = str(self._build_url(str_or_url))
+        if detour := _detour(method, url, via and str(via), options.get("ssl")):
             str_or_url = detour[0]
             options.update(headers={**dict(options.get("headers") or {}), **detour[1]}, proxy=None)
         return await original(self, method, str_or_url, **options)
@@ -141,7 +153,7 @@ class _PatchOnImport:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in _PATCHES:
             return None
-        others = (each for each in sys.meta_path if each is not self)
+        others = (each for each in sys.meta_path if each is not self and hasattr(each, "find_spec"))
         spec: Any = next(filter(None, (f.find_spec(name, path, target) for f in others)), None)
         if spec and spec.loader:
             spec.loader = loader = copy.copy(spec.loader)

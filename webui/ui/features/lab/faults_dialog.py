@@ -26,6 +26,8 @@ async def open_faults_dialog(page: Page) -> None:
 
     with roomy_dialog(t("lab.faults_title")) as dialog:
         hint(t("lab.faults_hint"))
+        if page.project.is_watched:
+            kit.testid(ui.label(t("watch.faults_hint")), "tools-still-run").classes("callout amber")
         for tool in info.tools:
             _row(page, tool, (*BREAKAGES, "text"))
         _row(page, None, MODEL_FAULTS)

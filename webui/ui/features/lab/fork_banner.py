@@ -63,7 +63,9 @@ def held_back_offer(page: Page) -> None:
         with kit.testid(kit.box("callout amber hstack lab-strip"), "held-back"):
             ui.label(t("lab.not_run", tools=tools)).classes("grow")
             first = min(refused.values())
-            kit.button(t("lab.let_run"), kit.one_at_a_time(partial(allow, first)), testid="let-run")
+            if not page.project.is_watched:
+                let_run = kit.one_at_a_time(partial(allow, first))
+                kit.button(t("lab.let_run"), let_run, testid="let-run")
 
     redraw_on_change(page, shown, draw, "session", "running", "mode")
 

@@ -40,7 +40,9 @@ def step_strip(page: Page) -> None:
 def _places(page: Page) -> list[str | None]:
     """None for the model, then the app's own tools."""
     is_on = page.controls.stepping and not page.replaying and page.project.can("stepping")
-    return [None, *page.info.tools] if is_on and page.info else []
+    if not (is_on and page.info):
+        return []
+    return [None] if page.project.is_watched else [None, *page.info.tools]
 
 
 def _choices(page: Page, places: list[str | None]) -> None:

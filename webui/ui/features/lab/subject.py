@@ -10,7 +10,9 @@ from webui.ui.render.i18n import t
 
 def why_disabled(page: Page, ability: Ability = "replay") -> str | None:
     if page.project.can(ability):
-        return None
+        is_watched = page.view.turns and page.view.turns[0].started.conversation
+        is_foreign = ability == "replay" and is_watched and not page.project.is_watched
+        return t("lab.unable.not_this_app") if is_foreign else None
     return t(f"lab.unable.{page.info.source if page.info else 'no_code'}")
 
 

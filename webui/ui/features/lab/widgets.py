@@ -72,9 +72,12 @@ def armed_hint(page: Page) -> None:
 
 
 def allow_live_checkbox(info: AppInfo) -> ui.checkbox:
-    with kit.box("lab-option"):
+    with kit.box("lab-option") as option:
         box = checkbox(t("lab.allow_live"), False, "allow-live")
         hint(t("lab.allow_live_hint"))
+    if info.source == "watch":
+        option.set_visibility(False)
+        hint(t("watch.fork_hint"))
     if own_code := [node.name for node in info.root.walk() if node.kind in ("function", "custom")]:
         hint(t("lab.runs_again", names=t("lab.list_separator").join(own_code)))
     return box

@@ -37,7 +37,10 @@ def picker(page: Page) -> None:
 
 async def _fill(page: Page, button: ui.button) -> None:
     app = page.project.app
-    button.set_visibility(app is not None)
+    button.set_visibility(app is not None or page.project.scripted)
+    if app is None and page.project.scripted:
+        _show(button, t("models.demo"), "scripted")
+        return
     if app is None or not page.project.can("choose_model"):
         _show(button, ", ".join(own_models(page)) or t("models.own"), "real")
         return
