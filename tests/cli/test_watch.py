@@ -1,6 +1,8 @@
 """`turnscope watch`, as a shell and a CI job see it."""
 
+import asyncio
 import re
+import shutil
 import signal
 import sys
 
@@ -11,6 +13,7 @@ from tests.support.provider import error
 from tests.support.server import COMMAND, served, turnscope, wait_until, write_files
 from tests.support.watching import DESK, desk_model, user, watch_command
 from webui.base.yaml_files.files import read_text
+from webui.lab.evals.save import draft_test
 from webui.sources.watch.commands import Command
 from webui.sources.watch.variables import upstreams
 
@@ -160,3 +163,27 @@ def test_ctrl_c_is_the_programs_and_the_next_one_ends_the_page(tmp_path, provide
         sessions = f"{server.url}/apps/{tmp_path.name}/users/user/sessions"
         assert len(httpx2.get(sessions).json()) == 2
         assert server.interrupt() == 130
+
+
+async def test_a_saved_run_is_a_test_that_needs_no_provider(tmp_path, provider, env, host_of):
+    folder = tmp_path / "apps"
+    folder.mkdir()
+    shutil.copy(DESK[1], folder / "agent.py")  # `web` and `eval` must not import it.
+    await asyncio.to_thread(
+        watch_command, sys.executable, "agent.py", "One?", "Two?", cwd=folder, env=env
+    )
+    host = host_of({"notes.txt": ""})
+    project = host.only_project()
+    [info] = await project.list_sessions("user")
+    draft = await draft_test(project.session("user", info.id), through_seq=3)
+    draft.save(folder / "evals" / "prices.yaml")
+    await host.close()
+    shutil.rmtree(folder / ".turnscope")  # As in a fresh clone.
+    provider.reset()
+
+    passed = turnscope("eval", folder, env=env)
+    assert passed.returncode == 0, passed.stdout + passed.stderr
+    changed = turnscope("eval", folder, env=env | {"PRICE": "[]"})
+    assert changed.returncode == 1
+    assert '-{"euros": 120}' in changed.stdout + changed.stderr
+    assert provider.received == []

@@ -9,6 +9,7 @@ from webui.base.errors import TurnscopeError
 from webui.experiments.in_order import branch_order
 from webui.experiments.injected import edited_arguments, injected_faults, was_held_back
 from webui.experiments.recording import RecordingReader, user_replies
+from webui.hosting.driver import Driver
 from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, Verdicts
 from webui.log import Entry, Event, InitialState
@@ -26,8 +27,10 @@ _OPENING_CHARS = 60
 class Draft:
     case: EvalCase
     recordings: list[RecordedTurn]
+    driver: Driver
 
     def save(self, path: Path) -> None:
+        self.driver.keep_for_tests(self.case.turns[0].state)
         write_recordings(path, self.recordings)
         write_case(path, self.case)
 
@@ -52,7 +55,8 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
             for turn, state in zip(turns, _states_given(log, turns), strict=True)
         ],
     )
-    return Draft(case, [await record_turn(reader, turn) for turn in turns])
+    recordings = [await record_turn(reader, turn) for turn in turns]
+    return Draft(case, recordings, session.project.require_driver())
 
 
 async def record_turn(reader: RecordingReader, turn: Turn) -> RecordedTurn:
@@ -68,8 +72,11 @@ async def record_turn(reader: RecordingReader, turn: Turn) -> RecordedTurn:
 
 def _turns_to_test(log: list[Entry], through_seq: int | None) -> list[Turn]:
     if through_seq:  # A rewind that came later does not count.
-        log = log[: Turns(log).holding(through_seq).entries[-1].seq]
-    turns = [turn for turn in Turns(log) if not turn.rewound]
+        every = Turns(log)
+        last = every.holding(through_seq).entries[-1].seq
+        ends = (turn.entries[-1].seq for turn in every.joined())  # A program runs to its end.
+        log = log[: next(end for end in ends if end >= last)]
+    turns = [turn for turn in Turns(log).joined() if not turn.rewound]
     if not turns:
         raise TurnscopeError("This session has no turn to test.", remedy="Send a message first.")
     for turn in turns:

@@ -131,9 +131,7 @@ class WatchDriver(Driver):
         store, key = request.services.store, request.key
         async with store.claim(key):
             info, state = await store.info(key), await store.state(key)
-            is_ours_to_pace = (
-                key.session_id not in self.prepared
-            )  # The user's own run is only watched.
+            is_ours_to_pace = key.session_id not in self.prepared  # The user's run is only watched.
             watch, meddler, opening = await self._plan(request, state)
             meddler.rpm = self._endpoints.rpm() if is_ours_to_pace else None
             shown: asyncio.Queue[Entry | None] = asyncio.Queue()
