@@ -30,11 +30,6 @@
       turnscope.bringForward("panels");
       for (const state of ["panel-filled", "timeline-folded"]) turnscope.setFrame(state, false);
     },
-
-    fillPanel() {
-      turnscope.bringForward("panels");
-      turnscope.setFrame("panel-filled");
-    },
   });
 
   for (const state of KEPT) classList.toggle(state, localStorage[`turnscope-${state}`] === "true");
@@ -42,8 +37,8 @@
 
   document.addEventListener("click", ({ target }) => {
     const { toggle, front } = target.closest("[data-toggle], [data-front]")?.dataset ?? {};
-    if (toggle === "panel-filled") turnscope.fillPanel();
-    else if (toggle) turnscope.setFrame(toggle);
+    if (toggle === "panel-filled") turnscope.bringForward("panels");
+    if (toggle) turnscope.setFrame(toggle);
     else if (front) turnscope.bringForward(front);
     else if (target.closest("[data-do=problems]")) turnscope.showTimeline();
   });

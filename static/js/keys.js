@@ -18,7 +18,7 @@
       turnscope.showTimeline();
       control("timeline-filter")?.focus();
     },
-    m: turnscope.fillPanel,
+    m: press("panel-filled"),
     t: () => turnscope.setFrame("timeline-folded"),
     n: act("new_session"),
     e: () => {

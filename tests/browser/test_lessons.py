@@ -200,6 +200,8 @@ async def test_a_lesson_that_opens_in_another_app_starts_afresh(tab, examples):
     await expect(tab.page.locator("[data-done=true]")).to_have_count(0)
     await go_to(tab, 2)
     await expect(tab.get("user-message")).to_have_count(0)
+    await tab.page.go_back()
+    await expect(step(tab, 1)).to_contain_class("open")
 
 
 async def test_the_clicker_steps_through_a_lesson_and_the_mode_outlives_a_reload(tab, examples):

@@ -83,6 +83,10 @@ async def test_a_large_result_is_searched_as_text_as_a_tree_and_as_a_table(tab, 
     await expect(view).to_contain_text("cut short")
     await tab.get("view-tree").click()
     await expect(view.get_by_text("499.75")).to_be_visible()
+    await tab.get("present").click()  # Every card is drawn again.
+    await expect(tab.get("observation").get_by_text("Edit and re-run")).to_have_count(0)
+    await expect(view.get_by_text("499.75")).to_be_visible()
+    await tab.get("leave-presenter").click()
     await tab.shot("result-tree")
     await tab.get("view-raw").click()
     await search.fill("Town 5999")

@@ -15,6 +15,8 @@ def presenter(page: Page) -> None:
     def show_timeline(shown: bool) -> None:
         timeline.props["aria-pressed"] = str(shown).lower()
         kit.set_page_class("on-timeline", shown)
+        if shown:
+            page.call("turnscope.showTimeline")
 
     def show() -> None:
         enter.set_visibility(not page.presenting)
