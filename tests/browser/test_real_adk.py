@@ -13,6 +13,7 @@ def adk(serve):
     with Provider() as provider:
         files = adk_files(provider, "brief", "shop")
         files["shop/agent.py"] += "\nclerk.model = 'gemini-2.5-flash'"
+        files["shop/tea.test.json"] = '[{"query": "Tea?", "expected_tool_use": []}]'
         server = serve(files | {"shop/.env": dotenv(provider.env)}, ADK_ENV)
         server.provider = provider
         yield server
@@ -89,6 +90,15 @@ async def test_with_no_gemini_key_another_model_is_offered_and_the_turn_can_be_f
     await expect(tab.get("reply").last).to_contain_text("We have 5.")
     assert adk.provider.requests[-1]["messages"][-1]["content"] == '{"count": 5}'
     await tab.shot("adk-fork")
+
+    await tab.show_panel("evals")
+    await expect(tab.get("not-applied")).to_contain_text("response_match_score")
+    adk.provider.queue("No idea.")
+    await tab.get("evals-mode").click()
+    await tab.page.get_by_role("option").nth(2).click()
+    await tab.get("eval-run").click()
+    await expect(tab.get("eval")).to_have_attribute("data-status", "passed")
+    await tab.shot("adk-evals")
 
 
 async def test_without_the_extra_the_card_gives_both_ways_forward(tab, serve, tmp_path):

@@ -148,7 +148,7 @@ async def _unfinished(project: Project) -> Batch:
 async def _plan(project: Project, mode: Mode, given: dict[str, Any]) -> Batch:
     from webui.lab.evals.batch import Batch
 
-    cases = _saved(project, given["names"]) if given["names"] or not given["cases"] else []
+    cases = _saved(project, given["names"], mode) if given["names"] or not given["cases"] else []
     return Batch(
         user_id="user",
         mode=mode,
@@ -159,33 +159,53 @@ async def _plan(project: Project, mode: Mode, given: dict[str, Any]) -> Batch:
     )
 
 
-def _saved(project: Project, names: tuple[str, ...]) -> list[Case]:
+def _saved(project: Project, names: tuple[str, ...], mode: Mode) -> list[Case]:
     """A test that is named twice runs twice."""
     from webui.base.errors import SettingsError
-    from webui.lab.evals.cases import cases_in
-    from webui.lab.evals.files import evals_folder, find_tests
+    from webui.lab.evals.files import evals_folder, saved_cases
 
-    paths = find_tests(project)
-    if not paths:
+    from .terminal import inert
+
+    known = saved_cases(project)
+    cases = [case for name in names for case in _named(name, known)] or known
+    if not cases:
         raise SettingsError(
-            f"There is nothing to run: {evals_folder(project)} holds no .yaml file.",
+            f"There is nothing to run: {evals_folder(project)} holds no .yaml file, "
+            "and the app has no .evalset.json or .test.json file.",
             remedy='Open the app with `turnscope web`, and press "Save as test" under an answer.',
         )
-    chosen = []
-    for name in names:
-        named = [path for path in paths if Path(name).name in (path.stem, path.name)]
-        if not named:
-            known = ", ".join(path.stem for path in paths)
-            raise SettingsError(f"No test is named {name!r}.", remedy=f"The tests are: {known}.")
-        chosen += named
-    return cases_in(chosen or paths)
+    files = dict.fromkeys(Path(case.adk_file).name for case in cases if case.adk_file)
+    if mode == "live" or not files:
+        return cases
+    problem = f"ADK's eval files have no recording, and so run only live: {', '.join(files)}."
+    if names or all(case.adk_file for case in cases):
+        raise SettingsError(problem, remedy="Use --live, which calls the model and runs the tools.")
+    click.echo(inert(f"{problem} They are left out."), err=True)
+    return [case for case in cases if not case.adk_file]
+
+
+def _named(name: str, known: list[Case]) -> list[Case]:
+    from webui.base.errors import SettingsError
+    from webui.lab.evals.adk_files import is_adk_file, read_adk_cases
+
+    if is_adk_file(path := Path(name)) and path.is_file():
+        return read_adk_cases(path)
+    named = [c for c in known if path.name in (c.name, c.file, Path(c.adk_file or "").name)]
+    if not (named and path.name):
+        listed = ", ".join(case.name for case in known)
+        remedy = f"The tests are: {listed}." if known else "The app has none."
+        raise SettingsError(f"No test is named {name!r}.", remedy=remedy)
+    return named
 
 
 def _rows_of(path: Path) -> list[Case]:
+    from webui.lab.evals.adk_files import is_adk_file, read_adk_cases
     from webui.lab.evals.cases import COLUMNS, read_file
 
     from .terminal import inert
 
+    if is_adk_file(path):
+        return read_adk_cases(path)
     sheet = read_file(path.name, path.read_bytes())
     if sheet.ignored:
         unused = f"{path.name}: these columns are not used: {', '.join(sheet.ignored)}."

@@ -11,6 +11,7 @@ import click
 
 from webui.hosting.project import Project
 from webui.insights.context import Price
+from webui.lab.evals.adk_files import unchecked_criteria
 from webui.lab.evals.batch import Batch, Trial
 from webui.lab.evals.files import evals_folder
 from webui.lab.evals.junit import ReportedRun, junit_xml
@@ -56,6 +57,8 @@ class Report(ABC):
         on_demo = self._project.scripted and not all(each.model for each in batch.variants)
         if on_demo and calls_a_model(batch.mode):
             self._say("This example runs on the demo provider: its replies are scripted.")
+        for file, criteria in unchecked_criteria(batch.cases).items():
+            self._say(f"{file}: these of ADK's criteria are not applied: {', '.join(criteria)}.")
 
     @abstractmethod
     def watch(self, trial: Trial, result: EvalResult | None) -> None: ...

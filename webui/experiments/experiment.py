@@ -123,6 +123,9 @@ class Experiment:
         """The fault that the next attempt at a model call would meet."""
         return find_fault(self.faults, None) or find_fault(self._controls.faults, None)
 
+    def breaks(self, tool: str) -> bool:
+        return any(each.tool == tool for each in (*self.faults, *self._controls.faults))
+
     def fire_model_fault(self) -> ModelFault | None:
         fault = fire_fault(self.faults, None) or fire_fault(self._controls.faults, None)
         return cast(ModelFault, fault.kind) if fault else None

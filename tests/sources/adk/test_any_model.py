@@ -12,6 +12,8 @@ from google.genai import types
 from tests.sources.adk.test_turns import events, observations, reply_to, request_of, say, texts
 from tests.support.provider import Call, Reply, call, error
 from tests.support.server import dotenv
+from webui.experiments.controls import Controls
+from webui.experiments.faults import Fault
 from webui.hosting.model_choices import lacks_model
 from webui.hosting.settings.app_settings import ModelChoice
 from webui.insights.calls import Calls
@@ -251,6 +253,16 @@ async def test_geminis_search_is_replaced_and_its_other_tools_are_named(
     assert "Turnscope's web search" in notices(turn)["search_stand_in"]
     assert "url_context" in notices(turn)["built_in_not_offered"]
     assert notices(await say(session, "Sure?")) == {}
+
+
+async def test_a_fault_cannot_reach_geminis_own_search_and_says_so(sample):
+    session = await new_session(
+        sample, "root_agent = Agent(name='a', tools=[google_search])", model=None
+    )
+    turn = await say(
+        session, "Tea?", "failed", controls=Controls([Fault.parse("google_search=empty")])
+    )
+    assert "inside Gemini" in notices(turn)["fault_not_applied"]
 
 
 async def test_the_summariser_is_on_the_chosen_model_too(sample, provider):

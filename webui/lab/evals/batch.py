@@ -146,7 +146,9 @@ class Batch(Job[Trial]):
 
         async def run() -> EvalResult:
             case, setup = self.cases[trial.case], self.variants[trial.variant]
-            if case.turn:
+            if case.problem:
+                result = EvalResult(case.name, error=case.problem)
+            elif case.turn:
                 result = await run_again(project, self.user_id, case.turn, setup)
             else:
                 test = case.test or evals_folder(project) / str(case.file)

@@ -41,6 +41,8 @@ class Expectation(Section):
 
     calls: Annotated[list[ExpectedCall] | None, OneOrMany] = None
     any_order: bool = False
+    as_in_adk: bool = False
+    """`calls` lists every argument, and no call that is made inside an `AgentTool`."""
     answer_contains: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
     answer_lacks: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
     answer_matches: Annotated[list[re.Pattern[str]], OneOrMany] = Field(default_factory=list)

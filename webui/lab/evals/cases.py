@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from webui.base.decoding import decode_text
 from webui.base.errors import SettingsError
@@ -32,13 +32,19 @@ _NAME_CHARS = 80
 
 
 class Case(Record):
-    """It has one of `file`, `test` and `turn`."""
+    """It has one of `file`, `test`, `turn` and `problem`."""
 
     name: str
     file: str | None = None
     """A saved test's name in the evals folder."""
     test: EvalCase | None = None
     turn: ForkPoint | None = None
+    problem: str | None = None
+    """Why it cannot be run."""
+    adk_file: str | None = None
+    """The path of the ADK eval file that it is from. Such a case runs only live."""
+    not_applied: list[str] = Field(default_factory=list)
+    """What ADK would check of it, and a run here does not."""
 
     @classmethod
     def asking(cls, message: str, expect: Expectation = SOUND_ANSWER, name: str = "") -> Self:

@@ -49,9 +49,15 @@ def check_turn(
 
 def _check_calls(number: int, expect: Expectation, turn: Turn) -> Iterator[Difference]:
     made = calls_in(turn)
-    if expect.calls is not None and not _calls_match(expect.calls, made, expect.any_order):
+    if expect.calls is not None:
         expected = [FunctionCall(name=each.tool, args=each.args) for each in expect.calls]
-        yield Difference(number, "calls", describe_calls(expected), describe_calls(made))
+        seen = calls_in(turn, nested=not expect.as_in_adk)
+        if expect.as_in_adk:
+            fits = [(c.name, c.args) for c in seen] == [(c.name, c.args) for c in expected]
+        else:
+            fits = _calls_match(expect.calls, seen, expect.any_order)
+        if not fits:
+            yield Difference(number, "calls", describe_calls(expected), describe_calls(seen))
     if forbidden := [call for call in made if call.name in expect.never_calls]:
         yield Difference(number, "forbidden_call", actual=describe_calls(forbidden))
     if expect.no_tool_failure:
@@ -92,9 +98,10 @@ def holds(answer: str, text: str) -> bool:
     return re.search(before + re.escape(wanted) + after, _folded(answer)) is not None
 
 
-def calls_in(turn: Turn) -> list[FunctionCall]:
+def calls_in(turn: Turn, *, nested: bool = True) -> list[FunctionCall]:
     """The calls that models made, and not the runtime's questions to the user."""
-    calls = (call for event in turn.events for call in event.get_function_calls())
+    events = (event for event in turn.events if nested or not event.turnscope.parent_call_id)
+    calls = (call for event in events for call in event.get_function_calls())
     return [call for call in calls if call.name not in (REQUEST_CONFIRMATION, REQUEST_INPUT)]
 
 

@@ -22,7 +22,9 @@ from webui.experiments.recording import Recording
 from webui.hosting.project import Project
 from webui.log.content import Part
 
+from .adk_files import find_adk_files, read_adk_cases
 from .case import EvalCase
+from .cases import Case, cases_in
 
 _HEADER = "# A Turnscope test. Run it with `turnscope eval APP_DIR`; add --live for a real model.\n"
 
@@ -46,6 +48,12 @@ def evals_folder(project: Project) -> Path:
 def find_tests(project: Project) -> list[Path]:
     files = evals_folder(project).glob("[!.]*")
     return sorted(path for path in files if path.suffix.lower() in (".yaml", ".yml"))
+
+
+def saved_cases(project: Project) -> list[Case]:
+    """Our tests, and then the cases of ADK's eval files."""
+    adks = (case for path in find_adk_files(project.folder.path) for case in read_adk_cases(path))
+    return [*cases_in(find_tests(project)), *adks]
 
 
 def path_for(project: Project, name: str) -> Path:

@@ -36,6 +36,6 @@ async def latest_results(project: Project, user_id: str) -> dict[str, Latest]:
 
 def _files_of(project: Project, batch: SavedTestRun, case: Case) -> list[Path]:
     if case.file is None:
-        return []
+        return [Path(case.adk_file)] if case.adk_file else []
     path = evals_folder(project) / case.file
     return [path] if batch.mode in ("live", "record") else [path, recording_path(path)]

@@ -17,6 +17,7 @@ from google.adk.tools.tool_context import ToolContext
 
 from webui.experiments.experiment import Experiment
 from webui.experiments.recording import Recording
+from webui.log import Notice
 
 from .model_calls import RelayedCall, needs_relay
 from .own_models import Relay, Replies, Unresolved, is_replaced, own_model
@@ -46,10 +47,15 @@ class ExperimentPlugin(BasePlugin):
         changes: dict[str, Any] = {}
         if isinstance(own := own_model(agent), Unresolved):
             changes["model"] = own
-        if self._has_our_search and any(isinstance(t, GoogleSearchTool) for t in agent.tools):
+        searches = any(isinstance(tool, GoogleSearchTool) for tool in agent.tools)
+        if searches and self._has_our_search:
             changes["tools"] = [
                 SEARCH if isinstance(tool, GoogleSearchTool) else tool for tool in agent.tools
             ]
+        elif searches and self._experiment.breaks(SEARCH.name):
+            message = "google_search runs inside Gemini, so it can be broken only on another model."
+            notice = Notice(code="fault_not_applied", message=message)
+            await self._recorder.note(notice, self._watcher.speaker(callback_context))
         if agent.name in self._experiment.setup.instructions:
             self._written[agent.name] = agent.instruction
             changes["instruction"] = self._instruction(callback_context)

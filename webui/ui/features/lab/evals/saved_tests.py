@@ -1,12 +1,14 @@
 """The app's saved tests, and what differed when each last ran."""
 
+import asyncio
 from functools import partial
 
 from nicegui import ui
 
+from webui.base.errors import SettingsError
 from webui.lab.evals.batch import SavedTestRun
-from webui.lab.evals.cases import Case, cases_in
-from webui.lab.evals.files import evals_folder, find_tests
+from webui.lab.evals.cases import Case
+from webui.lab.evals.files import evals_folder, saved_cases
 from webui.lab.evals.latest import Latest, latest_results
 from webui.lab.evals.renewal import accept
 from webui.lab.evals.runner import Mode
@@ -44,7 +46,7 @@ class _SavedTests:
 
     async def _refresh(self) -> None:
         page, project = self._page, self._page.project
-        self._cases = cases_in(find_tests(project))
+        self._cases = await asyncio.to_thread(saved_cases, project)
         self._latest = latest = await latest_results(project, page.user)
         self._running = next((each.batch for each in latest.values() if each.batch.running), None)
         results = {
@@ -94,6 +96,10 @@ class _SavedTests:
                 return
         if not self._running:
             cases = [case for case in self._cases if name in (None, case.name)]
+            if mode != "live":
+                cases = [case for case in cases if not case.adk_file]
+                if not cases:
+                    raise SettingsError(t("evals.adk_live_only"))
             self._running = batch = SavedTestRun(user_id=page.user, mode=mode, cases=cases)
             try:
                 await batch.start(page.project)

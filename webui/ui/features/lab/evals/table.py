@@ -11,9 +11,10 @@ from webui.base.limits import MAX_UPLOAD_BYTES
 from webui.experiments.setup import TurnSetup
 from webui.hosting.jobs import MOST_AT_ONCE
 from webui.insights.calls import Calls
+from webui.lab.evals.adk_files import unchecked_criteria
 from webui.lab.evals.batch import Batch
-from webui.lab.evals.cases import Sheet, cases_in, read_file, read_lines
-from webui.lab.evals.files import find_tests
+from webui.lab.evals.cases import Sheet, read_file, read_lines
+from webui.lab.evals.files import saved_cases
 from webui.lab.evals.variants import LETTERS
 from webui.ui.core import kit
 from webui.ui.core.page import Page
@@ -60,7 +61,7 @@ def _case_fields(page: Page, draft: Draft) -> None:
 
     lines = kit.field("", draft.lines, True, False, t("evals.lines_hint"), "table-lines")
     lines.classes("evals-lines").on_value_change(lambda e: setattr(draft, "lines", e.value))
-    if names := [case.name for case in cases_in(find_tests(page.project))]:
+    if names := [case.name for case in saved_cases(page.project)]:
         draft.tests = [name for name in draft.tests if name in names]
         tests = ui.select(names, label=t("evals.saved_tests"), value=draft.tests, multiple=True)
         tests.props("outlined dense options-dense stack-label").classes("field")
@@ -125,7 +126,9 @@ async def _start(page: Page, draft: Draft) -> None:
     typed = await asyncio.to_thread(read_lines, t("evals.typed_lines"), draft.lines)
     if typed.ignored:
         kit.toast(t("evals.ignored", columns=listed(typed.ignored)))
-    saved = [case for case in cases_in(find_tests(page.project)) if case.name in draft.tests]
+    saved = [case for case in saved_cases(page.project) if case.name in draft.tests]
+    for criteria in unchecked_criteria(saved).values():
+        kit.toast(t("evals.not_applied", criteria=listed(criteria)))
     batch = Batch(
         user_id=page.user,
         cases=[*saved, *(case for each in (typed, *draft.sheets.values()) for case in each.cases)],

@@ -1,0 +1,198 @@
+"""Reads ADK's `*.evalset.json` and `*.test.json` as our cases. It needs no google-adk."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import AliasChoices, ConfigDict, Field
+
+from webui.base.foreign_json import BadJsonError, load, validate
+from webui.base.records import Record
+from webui.base.yaml_files import FileFormatError, read_text
+from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+
+from .case import EvalCase, EvalTurn, Expectation, ExpectedCall
+from .cases import Case
+
+_SUFFIXES = (".evalset.json", ".test.json")
+
+_CONFIG_FILE = "test_config.json"
+_TRAJECTORY = "tool_trajectory_avg_score"
+_DEFAULT_CRITERIA: dict[str, Any] = {_TRAJECTORY: 1.0, "response_match_score": 0.8}
+_TEST_FOLDERS = ("eval", "evals", "tests")
+"""Where ADK's samples and templates keep these files, in the app's folder or beside it."""
+
+
+class _Foreign(Record):
+    model_config = ConfigDict(extra="ignore")
+
+
+Model = TypeVar("Model", bound=_Foreign)
+
+
+class _Call(_Foreign):
+    name: str = Field(validation_alias=AliasChoices("name", "tool_name"))
+    args: dict[str, Any] | None = Field(None, validation_alias=AliasChoices("args", "tool_input"))
+
+
+class _Part(_Foreign):
+    text: str | None = None
+    function_call: _Call | None = None
+
+
+class _Content(_Foreign):
+    parts: list[_Part] | None = None
+
+
+class _Event(_Foreign):
+    content: _Content | None = None
+
+
+class _Steps(_Foreign):
+    tool_uses: list[_Call] = Field(default_factory=list)
+    invocation_events: list[_Event] = Field(default_factory=list)
+
+
+class _Invocation(_Foreign):
+    user_content: _Content
+    intermediate_data: _Steps | None = None
+    rubrics: Any = None
+
+    @property
+    def calls(self) -> list[_Call]:
+        steps = self.intermediate_data or _Steps()
+        parts = (p for e in steps.invocation_events if e.content for p in e.content.parts or ())
+        calls = [*steps.tool_uses, *(part.function_call for part in parts if part.function_call)]
+        return [call for call in calls if call.name not in (REQUEST_CONFIRMATION, REQUEST_INPUT)]
+
+
+class _Start(_Foreign):
+    user_id: str | None = None
+    state: dict[str, Any] | None = None
+
+
+class _Case(_Foreign):
+    eval_id: str
+    conversation: list[_Invocation] | None = None
+    session_input: _Start | None = None
+    rubrics: Any = None
+    final_session_state: Any = None
+
+
+class _EvalSet(_Foreign):
+    eval_cases: list[_Case]
+
+
+class _OldTurn(_Foreign):
+    query: str
+    expected_tool_use: list[_Call] | None = None
+
+
+class _OldCase(_Foreign):
+    name: str
+    data: list[_OldTurn]
+    initial_session: _Start | None = None
+
+
+class _Config(_Foreign):
+    criteria: dict[str, float | dict[str, Any]] = _DEFAULT_CRITERIA
+
+
+def is_adk_file(path: Path) -> bool:
+    return path.name.lower().endswith(_SUFFIXES)
+
+
+def find_adk_files(app_folder: Path) -> list[Path]:
+    """Those beside the app's folder count only in a project of its own, as a sample is."""
+    is_project = (app_folder.parent / "pyproject.toml").is_file()
+    homes = [app_folder, *([app_folder.parent] if is_project else [])]
+    found = list(app_folder.glob("*.json"))
+    for folder in (home / name for home in homes for name in _TEST_FOLDERS):
+        found += (Path(at, name) for at, _, names in os.walk(folder) for name in names)
+    return sorted(filter(is_adk_file, found))
+
+
+def read_adk_cases(path: Path) -> list[Case]:
+    """A file that cannot be read gives one case, whose run says why."""
+    config_path, criteria = path.with_name(_CONFIG_FILE), _DEFAULT_CRITERIA
+    try:
+        if config_path.is_file():
+            criteria = _read(config_path, _Config).criteria
+        if not (given := _read(path, _EvalSet).eval_cases):
+            raise FileFormatError(path, "it holds no eval case.")
+    except FileFormatError as error:
+        return [Case(name=path.name, adk_file=str(path), problem=str(error))]
+    return [_convert(each, path, criteria) for each in given]
+
+
+def unchecked_criteria(cases: Iterable[Case]) -> dict[str, list[str]]:
+    """By file name."""
+    found: dict[str, list[str]] = {}
+    for case in cases:
+        if case.adk_file and case.not_applied:
+            known = found.setdefault(Path(case.adk_file).name, [])
+            known += [name for name in case.not_applied if name not in known]
+    return found
+
+
+def _read(path: Path, model: type[Model]) -> Model:
+    try:
+        data = load(read_text(path).encode())
+        if model is _EvalSet and isinstance(data, list):
+            data = {"eval_cases": list(_from_first_format(data, path.name.partition(".")[0]))}
+        return validate(model, data)
+    except BadJsonError as error:
+        raise FileFormatError(path, str(error)) from error
+
+
+def _from_first_format(items: list[Any], name: str) -> Iterator[_Case]:
+    """Before ADK 1.0, a set was a list of cases, and a test a list of turns."""
+    is_set = all(isinstance(item, dict) and "data" in item for item in items)
+    for item in items if is_set else [{"name": name, "data": items}]:
+        old = validate(_OldCase, item)
+        turns = [
+            _Invocation(
+                user_content=_Content(parts=[_Part(text=turn.query)]),
+                intermediate_data=_Steps(tool_uses=turn.expected_tool_use or []),
+            )
+            for turn in old.data
+        ]
+        yield _Case(eval_id=old.name, conversation=turns, session_input=old.initial_session)
+
+
+def _convert(given: _Case, path: Path, criteria: dict[str, Any]) -> Case:
+    case = Case(name=f"{path.name}:{given.eval_id}", adk_file=str(path))
+    if not given.conversation:
+        case.problem = "It has no `conversation`. A simulated user is ADK's alone."
+        return case
+    messages = [turn.user_content.parts or [] for turn in given.conversation]
+    if not all(parts and all(part.text for part in parts) for parts in messages):
+        case.problem = "One of its messages is not plain text, which a test cannot send."
+        return case
+    checks_calls = _wants_every_call(criteria.get(_TRAJECTORY))
+    not_applied = case.not_applied = [
+        name for name in criteria if not (name == _TRAJECTORY and checks_calls)
+    ]
+    if given.rubrics or any(turn.rubrics for turn in given.conversation):
+        not_applied.append("rubrics")
+    if given.final_session_state:
+        not_applied.append("final_session_state")
+    start = given.session_input or _Start()
+    turns: list[EvalTurn] = []
+    for turn, parts in zip(given.conversation, messages, strict=True):
+        calls = [ExpectedCall.model_validate({call.name: call.args}) for call in turn.calls]
+        expect = Expectation(calls=calls, as_in_adk=True) if checks_calls else Expectation()
+        text = "\n".join(part.text or "" for part in parts)
+        turns.append(EvalTurn(user=text, state={} if turns else start.state or {}, expect=expect))
+    case.test = EvalCase(user_id=start.user_id or "user", turns=turns)
+    return case
+
+
+def _wants_every_call(criterion: Any) -> bool:
+    """A lower threshold, or a looser match, passes runs that our check of the calls would fail."""
+    options = criterion if isinstance(criterion, dict) else {"threshold": criterion}
+    match_type = options.get("match_type", options.get("matchType", 0))
+    others = options.keys() - {"threshold", "match_type", "matchType"}
+    is_exact = str(match_type).upper() in ("0", "EXACT") and not any(map(options.get, others))
+    return is_exact and options.get("threshold") == 1
