@@ -8,7 +8,7 @@ from google.adk.sessions import Session
 
 from tests.support.adk_apps import adk_files
 from tests.support.provider import call, error
-from tests.support.server import PATIENCE, served, turnscope, write_files
+from tests.support.server import PATIENCE, dotenv, served, turnscope, write_files
 
 
 def test_run_answers_with_a_verdict_and_takes_faults(tmp_path, provider):
@@ -73,3 +73,13 @@ def test_a_session_goes_on_after_a_kill_in_mid_tool(tmp_path, provider):
 def test_the_doctor_says_that_it_has_not_tried_adks_models(tmp_path, provider):
     done = turnscope("doctor", write_files(tmp_path, adk_files(provider, "shop")))
     assert "shop calls its models through google-adk, so they were not tried" in done.stdout
+
+
+def test_the_doctor_names_a_missing_gemini_key_and_tries_the_model_in_its_place(tmp_path, provider):
+    source = "from google.adk import Agent\nroot_agent = Agent(name='a', model='gemini-2.5-flash')"
+    app = write_files(tmp_path, {"shop/agent.py": source, "shop/.env": dotenv(provider.env)})
+    provider.respond = lambda body: "Fine."
+    lacking = turnscope("doctor", app)
+    assert lacking.returncode != 0 and "needs GOOGLE_API_KEY" in lacking.stdout
+    replaced = turnscope("doctor", app, "--model", "test-model")
+    assert replaced.returncode == 0 and "not tried" not in replaced.stdout

@@ -11,6 +11,7 @@ from tests.support.adk_apps import adk_files
 from tests.support.provider import call
 from tests.support.server import turnscope, write_files
 from webui.lab.evals.adk_files import find_adk_files, read_adk_cases
+from webui.lab.evals.files import saved_cases
 
 OLD_TURN = {
     "query": "茶?",
@@ -85,6 +86,12 @@ def test_files_beside_the_app_count_only_in_its_own_project(tmp_path):
     assert [path.name for path in find_adk_files(tmp_path / "shop")] == ["a.evalset.json"]
     write_files(tmp_path, {"pyproject.toml": ""})
     assert len(find_adk_files(tmp_path / "shop")) == 2
+
+
+async def test_cases_of_one_name_are_told_apart(host_of):
+    files = {f"shop/{folder}/a.test.json": eval_set("a") for folder in ("eval", "tests")}
+    cases = saved_cases(host_of(files | {"shop/agent.py": ""}).project("shop"))
+    assert [case.name for case in cases] == ["a.test.json:a", "a.test.json:a (2)"]
 
 
 def test_the_command_runs_them_live_and_compares_calls_as_adk_does(tmp_path, provider):

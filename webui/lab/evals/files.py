@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -52,7 +53,12 @@ def find_tests(project: Project) -> list[Path]:
 
 def saved_cases(project: Project) -> list[Case]:
     """Our tests, and then the cases of ADK's eval files."""
-    adks = (case for path in find_adk_files(project.folder.path) for case in read_adk_cases(path))
+    adks = [case for path in find_adk_files(project.folder.path) for case in read_adk_cases(path)]
+    uses: Counter[str] = Counter()
+    for case in adks:  # Results go by name, and two folders may hold files of one name.
+        uses[case.name] += 1
+        if uses[case.name] > 1:
+            case.name += f" ({uses[case.name]})"
     return [*cases_in(find_tests(project)), *adks]
 
 
