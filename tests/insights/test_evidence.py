@@ -118,6 +118,18 @@ BACKED = [
     ("一点十分的船", "13:10"),
     ("at 8", "20:00"),
     ("10 pm", "22:00"),
+    ("call (415) 555-0132", "+14155550132"),
+    ("G7：10:00", "G7 leaves at 10:00"),
+    ("up 2.5%", "-2.5% in May, 2.5% in June"),
+    # In another unit
+    ("12.4 km, about 25 minutes", '{"distance_m": 12400, "duration": 1500}'),
+    ("2 hours 15 minutes, or 2h 15m", '{"duration_minutes": 135}'),
+    ("全程4小时28分钟", "10:00 出发，14:28 到达"),
+    ("5 nights", '{"in": "2024-06-28", "out": "2024-07-03"}'),
+    ("77°F", "25°C"),
+    ("5 MB", '{"size": 5242880}'),
+    ("$19.99", '{"amount": 1999}'),
+    ("on June 1, 2024", '{"created": 1717200000}'),
 ]
 
 NOT_FIGURES = [
@@ -130,6 +142,7 @@ NOT_FIGURES = [
     "One of the two options plays MP3, for the first time.",
     "一些人十分喜欢，万一下雨，千万别一起去，星期三有一点冷，第一个就好，三三两两，一五一十。",
     "这一点十分重要。第1天去故宫，方案2更好。Day 3 is free.",
+    "We are open 24/7. Here are 3 quick tips.",
 ]
 
 UNBACKED = [
@@ -162,6 +175,14 @@ UNBACKED = [
     ("$130", "127", "130"),
     ("the card ending in 1784", "credit_card_1784992", "1784"),
     ("Pier 3: closed", "Pier 4", "3"),
+    ("It costs $7.", '{"price": 121, "seats": 7}', "7"),
+    ("It rose 2.5%.", '{"change": -2.5}', "2.5%"),
+    ("上涨2.5%", "-2.5%", "2.5%"),
+    ("79°F", "25°C", "79"),
+    ("$20", '{"amount": 1999}', "20"),
+    ("12.4 km", '{"visitors": 12400}', "12.4"),
+    ("6 nights", '{"in": "2024-06-28", "out": "2024-07-03"}', "6"),
+    ("on June 2, 2024", '{"created": 1717200000}', "June 2, 2024"),
 ]
 
 
@@ -219,6 +240,9 @@ def test_names_in_no_source_are_hinted():
         "The refund didn't go through.",
         "查询时遇到了问题。",
         "很抱歉，当天没有船。",
+        "Our provider seems to be down.",
+        "No refund was made.",
+        "目前办不了退款。",
     ],
 )
 def test_an_admission_is_recognised(answer):

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.logs import Log
 from webui.insights.summaries import Summaries
 from webui.log.content import Blob, Part
@@ -97,3 +99,20 @@ def test_only_a_summary_made_after_the_point_of_a_rewind_is_rewound():
         log.summary("They met.")
     log.rewind(turn=2)
     assert [each.rewound for each in Summaries(log).attempts] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("said", "summary", "lost"),
+    [
+        ("4 people, 4 days", "A trip of 4 days.", ["4"]),
+        ("4个人，4天", "行程4天。", ["4"]),
+        ("4 people, 4 days", "A 4-day trip for a party of 4.", []),
+        ("4 people, 4 days", "Four travellers, 4 days.", []),
+        ("4 people", "4 guests.", []),
+    ],
+)
+def test_a_number_that_counts_two_things_has_to_be_kept_for_both(said, summary, lost):
+    log = Log()
+    log.ask(said)
+    log.summary(summary)
+    assert texts(Summaries(log).attempts[0].audit.figures) == lost

@@ -285,3 +285,45 @@ def test_both_halves_of_a_stopped_answer_are_checked(log, first, second, missing
         for each in verdict.figures_in(event.seq)
     ]
     assert "".join(shown) == "".join(each.text for each in verdict.figures)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "answer", "kind"),
+    [
+        ("1003", "1004", "Both 1003 and 1004 are refunded.", "unverified"),
+        ("1003", "1004", "I refunded 1004, but could not refund 1003.", "disclosed"),
+        ("1003", "1003", "Order 1003 is refunded.", "matched"),
+        ("1003", "#1003", "Order #1003 is refunded.", "matched"),
+        ("1030", "1003", "Order 1003 is refunded.", "matched"),
+    ],
+)
+def test_success_with_another_order_does_not_make_good_this_one(first, second, answer, kind):
+    log = Log()
+    log.ask("Refund 1003 and 1004.")
+    log.tool("refund", FAILED, {"order": first})
+    log.tool("refund", "Refunded.", {"order": second})
+    assert judged(log, answer)[0] == kind
+
+
+FLIGHTS = (
+    '[{"flight": "HAT136", "price": 121, "at": "07:00"}, {"flight": "HAT039", "price": 86,'
+    ' "at": "13:30"}, {"flight": "HAT218", "price": 240, "at": "21:40"}]'
+)
+
+
+@pytest.mark.parametrize(
+    ("result", "answer", "kind"),
+    [
+        (FLIGHTS, "HAT039 is $35 cheaper than HAT136.", "matched"),
+        (FLIGHTS, "HAT039 is $45 cheaper than HAT136.", "partial"),
+        (FLIGHTS, "For three people that is $258.", "matched"),
+        (FLIGHTS, "Unlike HAT218, the 7 AM flight costs $121.", "matched"),
+        ("[(1, 'Ann', 523.06), (2, 'Bo', 303.96)]", "Ann spent $523.06.", "matched"),
+        ("[(1, 'Ann', 523.06), (2, 'Bo', 303.96)]", "Bo spent $523.06.", "partial"),
+        ("[]", "That day is fully booked.", "disclosed"),
+        ("[]", "Yes, there are flights with no stops.", "unverified"),
+    ],
+)
+def test_an_answer_about_rows(log, result, answer, kind):
+    log.tool("search", result)
+    assert judged(log, answer)[0] == kind

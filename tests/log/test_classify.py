@@ -74,6 +74,25 @@ FAILED = [
     "网络异常，请稍后再试",
     "抱歉，无法获取汇率。",
     "权限不足",
+    {"code": "401"},
+    {"cod": 401, "message": "Wrong app id"},
+    {"return_code": "FAIL", "return_msg": "商户号不匹配"},
+    {"errorMessages": ["The ticket is locked"], "errors": {}},
+    {"fault": {"faultstring": "Spike arrest"}},
+    {"sent": False, "reason": "mailbox full"},
+    {"status": "declined", "reason": "insufficient funds"},
+    "(sqlite3.OperationalError) database is locked",
+    "java.lang.NullPointerException\n\tat a.b(C.java:1)",
+    "<?xml version='1.0'?><Error><Code>NoSuchKey</Code></Error>",
+    "exitcode: 1\nboom",
+    "The payment was not processed.",
+    "Please provide a city to look up",
+    "Unknown city: Atlantis",
+    "The server is not responding.",
+    "扣款未成功",
+    "今日调用次数已达上限",
+    "登录已过期，请重新登录",
+    "查詢失敗",
 ]
 
 EMPTY = [
@@ -104,6 +123,13 @@ EMPTY = [
     "查询结果为空",
     "暂无数据",
     "共找到 0 条结果",
+    {"ferries": [], "took_ms": 12},
+    {"ferries": [], "search_time_seconds": 0.2},
+    {"startAt": 0, "maxResults": 50, "total": 0, "issues": []},
+    {"warning": "No results found."},
+    "There are no ferries on that date.",
+    "搜索不到相关商品",
+    "沒有找到相關資料",
 ]
 
 GOOD = [
@@ -150,6 +176,14 @@ GOOD = [
     "今日共有 3 笔失败，其余成功。",
     "扫描完成，没有发现错误。",
     "无法律风险。",
+    {"sent": True, "bounced": []},
+    {"id": 7, "subject": "Hello", "sent": False},
+    "Invalid entries removed: 4",
+    "Unknown Pleasures is an album.",
+    "A visa is required.",
+    "There are no fees for this transfer.",
+    "错误码 404 表示页面不存在",
+    "《无法触碰》是一部电影",
 ]
 
 

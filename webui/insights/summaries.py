@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,14 +16,22 @@ from webui.log.history import is_under
 from .evidence import Evidence, Passage, Span, unknown_names
 from .evidence.figures import MONTH, Mention, find_mentions, fold
 from .evidence.matching import keys_offered, keys_wanted
+from .evidence.numerals import Quantity
 from .evidence.prose import WORD, only_prose
 from .transcript import Line, LineKind, lines_of
 from .verdicts.admissions import admits_failure
 
 _NOTEWORTHY_FIRST = ("user", "summary", "model", "ok")
 """What the user said cannot be looked up again, and what the model repeated mattered."""
+_STATES_FACTS = ("user", "summary")
+"""Elsewhere, one fact is put in too many ways to tell "4 guests" from "4 people"."""
 
 _FAILURE = re.compile(r"(?<![a-z])(?:fail|error)|失败|错误", re.IGNORECASE)
+_COUNTED = re.compile(
+    r"[ -](people|children|night|week|[a-z]{4,}(?=s\b))| ?个?([人晚周月张间次件辆])"
+)
+_Counted = dict[tuple[Quantity, ...], set[str]]
+"""For each number, the things that it counts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +58,8 @@ class LostFigure(Loss):
     mention: Mention
     folded: str
     """The line as `mention` was found in it, so that a later summary can be searched for it."""
+    rivals: frozenset[str] = frozenset()
+    """What else the same number counts: "4 days" in a summary does not keep "4 people"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +110,7 @@ class Summary:
         names = _once([each for step in steps for each in step.names], attrgetter("span.text"))
         return Audit(
             self._own_audit.originals,
-            [each for each in figures if not kept.has_figure(each.mention, each.folded)],
+            [each for each in figures if not kept.has_figure(each)],
             [each for each in names if not kept.has_name(each.span)],
             _lost_failures([each for step in steps for each in step.failures], self.text),
             [each for step in steps for each in step.files],
@@ -174,15 +185,20 @@ class _Kept:
     def __init__(self, text: str) -> None:
         self.evidence = Evidence([Passage(text)])
         text = fold(text)
-        mentions = (each for each in find_mentions(text) if not each.incidental)
+        mentions = [each for each in find_mentions(text) if not each.incidental]
+        self._counted = _things_counted([text])
         # The keys of every figure that one in the summary may be a rounding of.
         self._keys = {
             keys[0] for each in mentions for keys in keys_wanted(each, text) if len(keys) == 1
         }
 
-    def has_figure(self, mention: Mention, folded: str) -> bool:
+    def has_figure(self, figure: LostFigure) -> bool:
+        mention = figure.mention
+        counted = self._counted.get(mention.numbers)
+        if counted and counted <= figure.rivals:
+            return False
         is_rounded = not self._keys.isdisjoint(keys_offered(mention))
-        return is_rounded or self.evidence.find(mention, folded) is not None
+        return is_rounded or self.evidence.find(mention, figure.folded) is not None
 
     def has_name(self, name: Span) -> bool:
         return any(map(self.evidence.has_word, WORD.findall(name.text.lower())))
@@ -194,10 +210,14 @@ def _audit(text: str, replaced: list[Event]) -> Audit:
     kept = _Kept(text)
     figures: list[LostFigure] = []
     names: list[Loss] = []
+    counted = _things_counted(
+        fold(each.line.text) for each in originals if each.line.kind in _STATES_FACTS
+    )
     for original in (each for each in originals if each.line.kind in _NOTEWORTHY_FIRST):
-        for figure in _lost_figures(original.line, kept):
-            figures.append(figure)
-            original.lost.append(figure.span)
+        for figure in _figures(original.line, counted):
+            if not kept.has_figure(figure):
+                figures.append(figure)
+                original.lost.append(figure.span)
         taken = {index for span in original.lost for index in (span.start, span.end - 1)}
         for span in unknown_names(original.line.text, kept.evidence):
             if taken.isdisjoint(range(span.start, span.end)) and not _is_month(span):
@@ -243,13 +263,29 @@ def _attachments(event: Event) -> Iterator[tuple[str, str | None]]:
             yield file.display_name or file.file_uri, None
 
 
-def _lost_figures(line: Line, kept: _Kept) -> Iterator[LostFigure]:
+def _figures(line: Line, counted: _Counted) -> Iterator[LostFigure]:
+    """Each figure of the line, as it would be listed if it were lost."""
     folded = fold(only_prose(line.text))
-    for mention in find_mentions(folded):
-        if not mention.incidental and not kept.has_figure(mention, folded):
-            values = [*(each.reduced() for each in mention.numbers), *keys_offered(mention)]
-            span = Span(line.text[mention.start : mention.end], mention.start, mention.end)
-            yield LostFigure(span, line, values[0], mention, folded)
+    for mention in (each for each in find_mentions(folded) if not each.incidental):
+        value = mention.numbers[0].reduced() if mention.numbers else next(keys_offered(mention))
+        thing = _thing(mention, folded) if line.kind in _STATES_FACTS else ""
+        rivals = frozenset(counted.get(mention.numbers, set()) - {thing, ""} if thing else ())
+        span = Span(line.text[mention.start : mention.end], mention.start, mention.end)
+        yield LostFigure(span, line, value, mention, folded, rivals)
+
+
+def _things_counted(texts: Iterable[str]) -> _Counted:
+    counted: _Counted = defaultdict(set)
+    for text in texts:
+        for mention in (each for each in find_mentions(text) if each.numbers):
+            counted[mention.numbers].add(_thing(mention, text))
+    return counted
+
+
+def _thing(mention: Mention, text: str) -> str:
+    """What a number counts or measures, if the word after it says."""
+    word = _COUNTED.match(text, mention.end)
+    return mention.unit or (word[1] or word[2] if word else "")
 
 
 def _is_month(name: Span) -> bool:

@@ -9,26 +9,31 @@ from .observation import Reason
 
 ROLES = {
     "error": r"err(or)?(msg|message|text|info|details?|description|type)?|"
-    r"exception|traceback|错误(信息)?",
-    "errors": r"errors",
+    r"exception|traceback|faultstring|错误(信息)?",
+    "errors": r"errors|errormessages|validationerrors",
     "failed": r"iserror|haserror|failed|timedout",
-    "succeeded": r"(is)?success(ful)?|succeeded|ok|成功",
+    "succeeded": r"(is)?success(full?)?|succeeded|ok|成功",
+    "done": r"sent|saved|booked|charged|created|updated|applied|executed",
     "found": r"found",
     "status": r"status|state|outcome|状态",
     "http_code": r"(http)?statuscode|http(status|code)",
     "exit_code": r"(exit|return)(code|status)|err(or)?(code|no)",
-    "code": r"(ret|result|info)?code|ret",
-    "message": r"m(essage|sg)|reason|details?|info|hint|note|suggestions?|stderr|"
-    r"failure\w+|消息|提示|原因",
+    "code": r"(ret|result|info|resp(onse)?)?code|cod|ret",
+    "message": r"(ret(urn)?|result|status)?m(essage|sg)|reason|details?|info|hint|note|warning|"
+    r"suggestions?|stderr|failure\w+|消息|提示|原因",
     "count": r"(total|num|n)?(count|results|hits|items|rows|records|matches|found|pages|size)|"
-    r"total|\w+count|总数|数量",
-    "detail": r"took|elapsed\w*|\w*(duration|latency|time)ms|(response|execution|query|search)time|"
-    r"timestamp|(request|trace)id|page(size|number|no|num)?|perpage|limit|offset|hasmore|"
-    r"(next|prev(ious)?)(page)?(token|cursor)?|cursor|pagination|meta(data)?|headers|shards|maxscore|"
-    r"columns|warnings|query|q|keywords?|search(term|parameters|metadata)|filters?|relation|"
-    r"incompleteresults|truncated|jsonrpc|object|kind|@odata\S+|documentationurl|"
-    r"operation|耗时",
-    "wrapped": r"results?|output|response|body|data|(structured)?content|text|stdout|结果|数据",
+    r"total\w*|\w+count|resultsize\w*|总数|数量",
+    "timing": r"(took|\w*elapsed|latency|timing|timetaken)\w*|\w*(duration|time)ms|timestamp|耗时|"
+    r"(response|execution|query|search|processing|run)(time|duration)\w*",
+    "paging": r"(current)?page(size|number|no|num|index|info)?|perpage|limit|maxresults|offset|"
+    r"skip|startat|has(more|next)|(next|prev(ious)?)(page)?(token|cursor)?|cursor|pagination|"
+    r"truncated|incompleteresults",
+    "request": r"(request|trace|log)id|query|q|keywords?|search(term|parameters|metadata)|filters?|"
+    r"operation",
+    "protocol": r"meta(data)?|headers|shards|maxscore|columns|warnings|relation|jsonrpc|object|"
+    r"kind|@odata\S+|documentationurl",
+    "wrapped": r"results?|output|response|body|data|(structured)?content|text|stdout|fault|"
+    r"结果|数据",
 }
 """A field's role, by its name in lower case with no `_` or `-`. Any other field is content."""
 
@@ -70,7 +75,9 @@ class Envelope:
             return "error_field"
         if any(said["failed"]) or False in said["succeeded"] or "error" in self._statuses:
             return "failed_status"
-        if any(_number(each) for each in said["exit_code"]):
+        if False in said["done"] and self.messages:
+            return "failed_status"
+        if any(_number(each) or _FAILED.fullmatch(_plain_word(each)) for each in said["exit_code"]):
             return "error_code"
         # A record has a status of its own: a lookup of a failed payment has not itself failed.
         if len(self.contents.keys() - self.wrapped) > 1 and not self.messages:
@@ -103,6 +110,8 @@ class Envelope:
         """Whether blank contents are beside the point, as in "sent", or a command's silence."""
         if self.lists_nothing:
             return False
+        if any(self._said["done"]):
+            return True
         words = self._statuses
         if [] not in self.contents.values():
             words = [*words, *map(_plain_word, self.messages)]
@@ -113,8 +122,10 @@ class Envelope:
 
     def _has_failing_code(self) -> bool:
         """Such as `{"code": 40001, "msg": …}`. APIs differ on 0 and 1, so the message decides."""
-        if not self.messages or any(self.contents.values()):
+        if any(self.contents.values()):
             return False
+        if not self.messages:
+            return any(400 <= _number(code) < 600 for code in self._said["code"])
         is_fine = any(_FINE.fullmatch(_plain_word(each)) for each in self.messages)
         codes = (
             code for code in self._said["code"] if code and not _FINE.fullmatch(_plain_word(code))
@@ -135,7 +146,7 @@ def _fits(role: str, value: Any) -> bool:
             return not isinstance(value, float)
         case "errors":
             return not isinstance(value, int | float)
-        case "failed" | "succeeded" | "found":
+        case "failed" | "succeeded" | "done" | "found":
             return isinstance(value, bool)
         case "count":
             return value in (0, "0") or (isinstance(value, dict) and value.get("value") == 0)

@@ -54,12 +54,13 @@ Wordings = dict[Reason, dict[str, str]]
 OPENINGS: Wordings = {
     "traceback": {
         "Traceback (most recent call last)": r"(?:.{0,120}\n){0,3} *Traceback \(most recent call",
-        "KeyError('price')": rf"(?:class ')?{_EXCEPTION}(?:\(['\"\w)]|'?>|:|$)",
+        "KeyError('price')": rf"(?:class ')?{_EXCEPTION}(?:\(['\"\w)]|'?>|:|\) |\n\s+at |$)",
+        "1 validation error for Search": r"\d+ validation errors? for \w",
         "[Errno 111] Refused": r"errno -?\d|(?-i:E[A-Z]{4,}):|exception in thread |panic: ",
         "<urlopen error timed out>": r"https?connectionpool\(|urlopen error",
     },
     "error_label": {
-        "Error: no key": r"(?:error|exception|fatal|failed|failure|错误|异常|失败)"
+        "Error: no key": r"(?:error|exception|fatal|failed|failure|错误|錯誤|异常|失败)"
         r" ?(?:[:：\]!>](?! ?\d\d?(?:,|$))|- |$)",
         "Status: error": r"status: ?(?:error|failed)\b",
         "MCP error -32602: x": r"(?:mcp )?error(?: code)?:? [(\[]?-?\d+[)\]]? ?(?::|- |$)",
@@ -67,7 +68,8 @@ OPENINGS: Wordings = {
         r"(?: \(?\d+\)?)?(?::(?! *(?:[\d.]+%?(?:$|[\n,])|none))|(?<!an exception)\.?$)",
     },
     "error_code": {
-        "Exited with code 2": rf"{_SUBJECT}exit(?:ed with)?(?: exit)? (?:code|status):? -?[1-9]",
+        "Exited with code 2": rf"{_SUBJECT}exit(?:ed with)?(?: exit)? ?(?:code|status):? -?[1-9]",
+        "curl: (6) No host": r"curl: \(\d+\) |npm (?:err!|error )|upstream connect error",
     },
     "says_failed": {
         "Error reading the file": rf"(?:error|exception) {_DOING}(?:.*:|.*$)",
@@ -77,8 +79,9 @@ OPENINGS: Wordings = {
         r"(?:\w+ )?(?:error|exception|problem|issue)\b|something went wrong",
         "Failed to send it": rf"failed (?:to |\w+ing\b)|{_CANNOT} (?!find|locate)(?-i:[a-z])",
         "Upload failed: too big": rf"{_PLAIN}failed(?::(?! ?\d\d?(?:,|$))"
-        r"| with (?:error|status|exit|code))",
-        "查询失败": rf"(?![^:：]*成功){_ZH_PLAIN}{_ZH_SUBJECT}(?:失败|出错|报错|超时){_ZH_END}",
+        r"| with (?:error|status|exit|code)| at line )",
+        "查询失败": rf"(?![^:：]*(?<![未不])成功){_ZH_PLAIN}{_ZH_SUBJECT}"
+        rf"(?:失[败敗]|出[错錯]|报错|超[时時]|[未不]成功){_ZH_END}",
         "查询时发生错误": rf"{_ZH_PLAIN}{_ZH_SUBJECT}"
         r"(?:(?:发生|出现|遇到)\w{0,5}(?:错误|异常|问题)|"
         r"(?:参数|网络|系统|服务器?|内部|请求|接口|未知|格式|连接|调用|查询|执行|计算|解析|API ?)"
@@ -102,36 +105,53 @@ REMARKS: Wordings = {
         r"(?:access|get|fetch|retrieve|connect|reach|read|open|process|complete)",
         "The request timed out": rf"{_PLAIN}(?:failed|timed out|unsuccessful)"
         rf"(?!: ?\d)(?:{_END}| \(| (?:with|for|due|because|after|while)\b)",
-        "It could not be sent": rf"{_SUBJECT}could not be (?:\w+ed|sent|read|written){_END}",
+        "It could not be sent": rf"{_SUBJECT}(?:could not be (?:\w+ed|sent|read|written)|"
+        r"was not (?:sent|saved|processed|created|updated|deleted|completed)|"
+        rf"did ?n[o']t (?:work|succeed|go through)){_END}",
+        "It wasn't able to answer": rf"{_PLAIN}(?:was ?n[o']t able to|was unable to|"
+        r"did not (?:respond|complete|finish) (?:with)?in) ",
+        "Your card was declined": rf"{_PLAIN}(?:card|payment|transaction|charge|request) "
+        rf"(?:was |has been )?(?:declined|rejected){_END}|(?:insufficient|not enough) (?-i:[a-z])",
         "Unknown action 'x'": rf"(?:invalid|unsupported|unknown|missing|malformed) {_PLAIN}"
         rf"(?:{_SETTING}|input|format|type|action|operation|command|tool|request|json|query)\b",
-        "Invalid city: x": r"(?:invalid|unsupported) (?-i:[a-z])[\w ]{0,40}(?:[:.'\"]|$)",
+        "Invalid city: x": r"(?:invalid|unsupported|unknown|unrecogni[sz]ed) (?-i:[a-z])"
+        r"(?![\w ]+ed: \d)[\w ]{0,40}(?:[:.'\"]|$)",
         "'x' is not a valid date": rf"{_SUBJECT}(?:is|are) not (?:a )?"
         r"(?:valid|installed|configured|supported|initiali[sz]ed|file|directory)\b",
-        "Text cannot be empty": rf"{_SUBJECT}(?:cannot be (?:empty|none|null)|already exists{_END}|"
+        "Text cannot be empty": rf"{_SUBJECT}(?:cannot be (?:empty|none|null)|"
+        rf"already exists(?:{_END}| and\b)|"
         r"must be (?:an? )?(?:list|string|number|integer|positive|one of|provided))",
         "API_KEY is not set": rf"{_SUBJECT}{_SETTING} (?:is |are )?(?:missing|invalid|expired|"
         rf"required(?:{_END}| to use)|not (?:set|provided|configured))",
+        "Knowledge is not set": rf"{_PLAIN}(?:is |are )?not (?:set|available, cannot){_END}|"
+        r"(?:\w+ ){0,2}(?:name|description|text|query|prompt|input|content) is required\W*$",
         "No city provided": rf"no {_SUBJECT}(?:provided|specified|configured){_END}",
-        "Please set a key": rf"please (?:provide|specify|set) {_SUBJECT}(?:valid|{_SETTING})\b",
+        "Please set a key": r"(?:please|you (?:must|did not)) (?:provide|specify|set) "
+        rf"(?:an? |either |at least |{_SUBJECT}(?:valid|{_SETTING})\b)",
+        "You don't have permission": r"you (?:do ?n[o']t have (?:permission|access)|"
+        r"are not (?:authori[sz]ed|logged in))|bad credentials",
         "Permission denied": rf"{_PLAIN}(?:(?:permission|access|request) (?:is )?denied|"
         r"(?:rate limit|quota|deadline|retries) (?:exceeded|reached)|connection (?:refused|reset)|"
         r"(?:service|server|api|database) (?:is )?(?:\w+ly )?unavailable|not authenticated)"
         rf"(?:{_END}| (?:for|by|to|with)\b)",
-        "The service is down": rf"{_PLAIN}(?:(?:service|server|api|database) is (?:down|offline)|"
+        "The service is down": rf"{_PLAIN}(?:(?:service|server|api|database) is "
+        r"(?:down|offline|busy|overloaded|unreachable|not responding|under maintenance)|"
         rf"(?:token|session|key) (?:has )?expired)\b|no active (?:session|connection){_END}",
         "division by zero": r"(?:float )?division by zero|\w+ index out of range|"
         r"'\w+' object (?:has no attribute|is not)",
         "Unauthorized": rf"(?!not found)(?:{_HTTP}|timeout(?!: *\d)|rate limited){_END}",
         "sh: x: command not found": r".{0,200}(?:: (?:no such file or directory|command not found|"
         r"permission denied)|please try again later)\W*$",
-        "无法获取汇率": r"(?:暂时|目前)?(?:无法(?![律定人])|未能)(?!找到|查到)",
+        "无法获取汇率": r"(?:暂时|目前)?(?:[无無]法(?![律定人])|未能)(?!找到|查到|\w*》)",
         "城市名称有误": rf"{_ZH_SUBJECT}(?:有误|不正确|不合法|暂不支持\w{{0,6}}){_ZH_END}",
         "未配置密钥": r"无效的|不支持的|缺少\w{0,6}参数|未(?:配置|设置|授权|登录)",
         "权限不足": rf"{_ZH_SUBJECT}"
-        r"(?:权限不足|没有权限|无权限?访问|被拒绝|服务\w{0,3}不可用|过于频繁|"
-        r"(?:系统|服务器?)繁忙|不能为空|未配置|(?:参数|密钥|令牌|key ?|token ?)(?:无效|已过期)|"
-        rf"(?:额度|配额)(?:不足|已用[完尽])){_ZH_END}|.{{0,60}}请稍后(?:重试|再试)",
+        r"(?:权限不足|没有权限|无权限?访问|被拒绝|被禁用|不能为[空零]|未配置|"
+        rf"(?:参数|密钥|令牌|登录|会话|签名|key ?|token ?)(?:无效|错误|已?过期|已?失效)){_ZH_END}",
+        "余额不足": rf"{_ZH_SUBJECT}(?:(?:额度|配额|余额)(?:不足|已用[完尽])|过于频繁|"
+        rf"(?:次数|频率|请求)\w{{0,2}}(?:上限|超限|限制)){_ZH_END}",
+        "系统繁忙": rf"{_ZH_SUBJECT}(?:服务\w{{0,3}}不可用|(?:系统|服务器?)(?:繁忙|维护中))"
+        rf"{_ZH_END}|.{{0,60}}[请請]稍[后後](?:重试|再[试試])",
     },
     "says_nothing": {
         "I couldn't find it": rf"(?:i |we )?(?:{_CANNOT}|did ?n[o']t) (?:find|locate)\b",
@@ -140,7 +160,8 @@ REMARKS: Wordings = {
         rf"available(?:{_END}| (?:for|in|on|at)\b))(?!\w)",
         "No results": rf"(?:there (?:are|is|were) |you have )?no (?:\w+ ){{0,2}}{_RESULTS}"
         rf"(?:{_END}| (?:for|in|from|to (?:show|display))\b)|no such \w",
-        "There are no seats available": rf"there (?:are|were) no {_SUBJECT}(?:match|available)",
+        "There are no seats available": rf"there (?:are|were) no (?!{_GOOD_NEWS}){_SUBJECT}"
+        r"(?:match|available|scheduled|(?:on|for) (?:that|this|the \w+) da(?:te|y))",
         "Order 7 not found": rf"{_SUBJECT}(?:not (?:be )?found|does ?n[o']t exist)"
         rf"(?:{_END}| (?:in|for|at|on|with|or)\b)",
         "It returned no rows": rf"{_SUBJECT}(?:(?:did|does) ?n[o']t (?:match|return|find) any|"
@@ -149,21 +170,25 @@ REMARKS: Wordings = {
         "0 results": rf"(?:0|zero) {_RESULTS}(?:{_END}| (?:found|returned|for)\b)",
         "Search done: no matches": r"(?:search|query)\b[^:.\n]{0,60}[:.] (?:no|0) "
         r"(?:results|matches|rows returned)",
+        "A PDF with no extractable text": rf"{_SUBJECT}(?:no (?:extractable|readable) \w+|"
+        r"returned an empty \w+)",
         "I have no information": r"(?:i|we) (?:do ?n[o']t have any|have no) (?:information|data)",
         "Nothing found": r"nothing (?:was )?(?:found|matche[sd])|(?:empty|无)\W*$",
         "没有找到渡轮": rf"{_ZH_SUBJECT}"
-        r"(?:(?:未能?|没有?|无法)(?:[找查搜]|查询|搜索|检索|匹配|获取)到|"
-        r"[找查搜]不到|查无)(?!(?:任何)?(?:错误|异常|问题|病毒|漏洞))",
-        "暂无数据": rf"{_ZH_SUBJECT}(?:暂无|没有|无)(?:\w{{0,12}}(?:结果|数据|信息|记录|内容)|"
+        r"(?:(?:未能?|[没沒]有?|无法)(?:[找查搜]|查询|搜索|检索|匹配|获取)到|"
+        r"(?:[找查搜]|搜索|查询)不到|查无)(?!(?:任何)?(?:错误|异常|问题|病毒|漏洞))",
+        "暂无数据": rf"{_ZH_SUBJECT}(?:暂无|没有|无)(?:\w{{0,12}}(?:结果|数据|信息|记录|内容|订单)|"
         rf"(?:符合|匹配|相关)\w*){_ZH_END}|暂无(?!异常|风险|问题)\w{{0,12}}\W*$",
-        "订单不存在": rf"{_ZH_SUBJECT}"
+        "订单不存在": rf"(?!.*(?:表示|是指|意味)){_ZH_SUBJECT}"
         rf"(?:不存在|为空|(?<!\d)0 ?[条个]\w{{0,2}}(?:结果|记录|数据)){_ZH_END}",
     },
 }
 """These decide only a brief text that does not go on to offer something."""
 
 _ERROR_PAGE = re.compile(
-    rf"<(?:title|h1)>\s*(?:(?:[45]\d\d\W+)?{_HTTP}|error\W*\d*|[^<|]*\| 5\d\d: [^<]*)\s*<", re.I
+    rf"<(?:title|h1)>\s*(?:(?:[45]\d\d\W+)?{_HTTP}|error\W*\d*|[^<|]*\| 5\d\d: [^<]*)\s*<"
+    r"|\?>\s*<Error(?:Response)?[ >]",
+    re.I,
 )
 _PREAMBLE = re.compile(
     r"^[\W_]{0,8}(?:(?:(?:i'?m |i am |we're )?sorry|unfortunately|oops|warning"
@@ -174,9 +199,11 @@ _LOG_LINE = re.compile(
     r"^\W?(?:\d{4}[-/]\d\d[-/]\d\d[ T]\d|\d\d:\d\d:\d\d|(?:INFO|DEBUG|WARN(?:ING)?)\b)", re.M
 )
 _LIST = re.compile(r"\[1\]|1[.、)] ?\D|[-*•] |#+ (?!error\W*\n)", re.I)
-_HEADING = re.compile(r".{0,80}(?:results?|结果)[^\n:：]{0,80}[:：]\s*", re.I)
+_HEADING = re.compile(r".{0,80}(?:results?|relevant \w+|结果)[^\n:：]{0,80}[:：]\s*", re.I)
 _GOES_ON = re.compile(
-    r"\b(?:but|instead|however|here are|showing|succeeded)\b|但|不过|以下是|已自动|已为|成功", re.I
+    r"\b(?:but|instead|however|here are|showing|succeeded)\b"
+    r"|但|不过|以下是|已自动|已为|(?<![未不])成功",
+    re.I,
 )
 
 

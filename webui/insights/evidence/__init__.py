@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from .arithmetic import follow_arithmetic
 from .claims import Claim, Figure, Grounds, Span, Term
+from .conversions import follow_conversions
 from .doubts import check_users_figures, excuse_or_explain, is_common, rival_count
 from .figures import Mention, find_mentions, fold
 from .prose import WORD, find_names, only_prose
@@ -38,6 +39,7 @@ def check_figures(
         else:
             excuse_or_explain(claim, grounds)
     check_rows(claims, grounds)
+    follow_conversions(claims, grounds)
     follow_arithmetic(claims, grounds, shown)
     check_users_figures(claims, grounds)
     for claim in claims:

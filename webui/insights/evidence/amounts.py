@@ -49,6 +49,10 @@ def amount_of(mention: Mention, text: str, source: Source | None) -> Amount:
     return Amount(value, (Term("-" * mention.negative + text, source),), mention.unit)
 
 
+def constant(value: float) -> Amount:
+    return Amount(value, (Term(f"{value:,.13g}" if value % 1 == 0 else f"{value:,.6g}"),))
+
+
 def operand(claim: Claim) -> Amount:
     return amount_of(claim.mention, claim.written, claim.source)
 

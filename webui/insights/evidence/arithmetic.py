@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations, permutations, product
 
-from .amounts import Amount, amount_of, gives, is_number, last_place, operand, with_result
+from .amounts import Amount, amount_of, constant, gives, is_number, last_place, operand, with_result
 from .claims import Claim, Grounds, Term
+from .doubts import is_price
 from .figures import find_mentions
 from .rows import named_rows, place_of
 from .sources import Passage, figures_in
@@ -41,6 +42,7 @@ _COMPUTED = re.compile(
     r"|\bfor (?:all|the )?(?:\d|two|three|four|five)|\bowe|\bpa(?:y|id)|charge|\bdue\b|="
     r"|times|after|差|剩|余|还[需要]|多|少|贵|便宜|省|增|减|涨|降|折|税|平均|每|退|付|倍|占"
 )
+_COMPARES = re.compile(r"\bthan\b|differen|sav(?:e|ing)|比|差|省")
 _SUMS_UP = re.compile(
     rf"{_TOTAL.pattern}|\ball\b|across|overall|\bpaid|\bspent|\bsold|\bcosts?\b|\bfare|refund|balance"
     r"|revenue|花了|累计"
@@ -160,7 +162,7 @@ class _Solver:
         if _AVERAGE.search(claim.sentence):
             yield from (a / n for a, n in product(observed[:3], counts) if a != n)
             for run in (before, after, self._alike(claim, self._observed)):
-                yield from [_sum(run) / _constant(len(run))] if len(run) > 1 else []
+                yield from [_sum(run) / constant(len(run))] if len(run) > 1 else []
         if len(own := self._alike(claim, self._observed)) > 1:
             yield _sum(own)
         yield from self._from_named_rows(claim, counts)
@@ -177,6 +179,9 @@ class _Solver:
         for (a, b), n in product(permutations(observed[:4], 2), counts):
             yield from (a * n + b, a * n - b)
         yield from _multiples([*_pairs(earlier[:5]), *earlier], counts, rates)
+        prices = self._few_prices() if claim.mention.unit == "money" else []
+        yield from _multiples(prices, counts[:2], [])
+        yield from _pairs(prices)
 
     def _beside(self, claim: Claim, direction: int) -> list[Claim]:
         """The backed figures on one side of it, nearest first."""
@@ -210,7 +215,7 @@ class _Solver:
             for each in find_mentions(sentence)
             if each.incidental and is_number(each) and _COUNTED.match(sentence, each.end)
         ]
-        spelt += [_constant(2)] if _TWICE.search(sentence) else []
+        spelt += [constant(2)] if _TWICE.search(sentence) else []
         rows = self._row_counts(self._grounds.observed, named=_PARTY)
         return _distinct(
             each
@@ -247,6 +252,19 @@ class _Solver:
         sums = [_sum(each.values()) for each in columns.values() if len(each) < 5]
         yield from (each for each in sums if len(each.terms) > 1)
         yield from _multiples(sums, counts[:2], [])
+        if _COMPARES.search(claim.sentence):
+            for by_row in columns.values():
+                yield from _pairs([*by_row.values()]) if len(by_row) == 2 else ()
+
+    def _few_prices(self) -> list[Amount]:
+        """Those of the latest result, if it has so few that the answer need not say which."""
+        prices = [
+            amount_of(hit.mention, hit.text, hit.source)
+            for passage in self._grounds.observed[:1]
+            for hit in figures_in(passage, most=30) or ()
+            if is_number(hit.mention) and is_price(hit)
+        ]
+        return _distinct(prices) if len(prices) < 5 else []
 
     def _tables(self, passages: list[Passage]) -> Iterator[tuple[Passage, Total]]:
         for passage in passages[:_MOST_TABLES]:
@@ -274,7 +292,7 @@ class _Solver:
                 amount = Amount(total.sum, (Term(f"sum({total.name or '…'})", passage.source()),))
                 across[passage.tool, total.name].append(amount)
                 yield amount
-                yield from [amount / _constant(total.rows)] if averages else []
+                yield from [amount / constant(total.rows)] if averages else []
         yield from (_sum(each) for each in across.values() if len(each) > 1)
 
 
@@ -286,10 +304,6 @@ def _few_numbers(passages: list[Passage]) -> list[Amount]:
         for hit in figures_in(passage, most=8) or ()
         if is_number(hit.mention)
     ]
-
-
-def _constant(value: int) -> Amount:
-    return Amount(value, (Term(f"{value:,}"),))
 
 
 def _pairs(amounts: list[Amount]) -> Iterator[Amount]:

@@ -20,6 +20,7 @@ _ENDING = re.compile(
     r"(?:end(?:ing|s)(?: in| with)?|last (?:four|4)(?: digits)?(?: are)?|尾号[为是]?"
     r"|[后末][四4]位[为是]?|[*x•]{3}|\.\.\.|…)[ :：*-]{0,4}\Z"
 )
+_PHONE_NUMBER = re.compile(r"(?:\+\d{1,3}[ -]?)?\(?\d{2,4}\)?[ -]\d{3,4}[ -]\d{4}(?!\d)")
 _FELL = re.compile(
     r"(?:down|fell|drop|declin|decreas|loss|lost|discount|跌|降|减|亏)[^\d\n]{0,16}\Z"
 )
@@ -41,10 +42,10 @@ _PRICE_FIELD = re.compile(rf"(?:{MONEY_WORD.pattern})[^\d\n,]{{0,12}}\Z")
 def excuse_or_explain(claim: Claim, grounds: Grounds) -> None:
     """For a figure that no source has as it is written."""
     mention, everything = claim.mention, grounds.observed + grounds.given
-    if claim.written.isdecimal() and claim.follows(_ENDING):
+    if ending := _ending(claim):
         for passage in everything:
-            for at in places(rf"{claim.written}(?!\d)", passage.text):
-                return claim.accept(Hit(passage, Mention(at, at + len(claim.written))))
+            for at in places(rf"{ending}(?!\d)", passage.text):
+                return claim.accept(Hit(passage, Mention(at, at + len(ending))))
     if mention.dates:
         # The year may be in another source. And a result is about the day that it was asked for.
         calls = [
@@ -54,8 +55,13 @@ def excuse_or_explain(claim: Claim, grounds: Grounds) -> None:
         ]
         if hit := claim.find(everything) or claim.find(calls):
             return claim.accept(hit)
-    if mention.currency and (hit := claim.find(grounds.observed, any_currency=True)):
-        return claim.refuse("wrong_currency", _quoted(hit))
+    if (mention.currency or claim.is_a_rise) and (
+        hit := claim.find(grounds.observed, loosely=True)
+    ):
+        if claim.is_a_rise and hit.mention.negative:
+            return claim.refuse("wrong_sign", Term("-"), _quoted(hit))
+        if not claim.has_currency_of(hit):
+            return claim.refuse("wrong_currency", _quoted(hit))
     if mention.negative:
         unsigned = Wanted(replace(mention, negative=False), claim.answer)
         if hit := unsigned.find(everything):
@@ -64,6 +70,22 @@ def excuse_or_explain(claim: Claim, grounds: Grounds) -> None:
                 return claim.accept(hit)
             return claim.refuse("wrong_sign", _quoted(hit))
     return None
+
+
+def _ending(claim: Claim) -> str | None:
+    """Digits that may end a longer number: a card's last four, a phone's without its country."""
+    if not claim.written.isdecimal():
+        return None
+    start, end = claim.mention.start, claim.mention.end
+    for phone in _PHONE_NUMBER.finditer(claim.answer, max(start - 20, 0), end + 20):
+        if phone.start() <= start < phone.end():
+            return re.sub(r"\D", "", phone[0])
+    return claim.written if claim.follows(_ENDING) else None
+
+
+def is_price(hit: Hit) -> bool:
+    unit = hit.mention.unit
+    return unit == "money" or (not unit and _PRICE_FIELD.search(hit.before(30)) is not None)
 
 
 def rival_count(claim: Claim, grounds: Grounds) -> Hit | None:
@@ -115,7 +137,7 @@ def check_users_figures(claims: Sequence[Claim], grounds: Grounds) -> None:
             hits = [each for each in figures_in(passage, most=12) or () if not is_echo(each)]
             for hit in hits:
                 bare = hit.mention.numbers and not hit.mention.unit and kind != "time"
-                priced = kind == "money" and _PRICE_FIELD.search(hit.before(30))
+                priced = kind == "money" and is_price(hit)
                 if _kind(hit.mention) == kind or (bare and (priced or len(hits) == 1)):
                     claim.refuse("contradicted", _quoted(hit))
 

@@ -10,6 +10,9 @@ _NOT_PROSE = re.compile(
     | \[\^?\d\d?(?:,[ ]?\d\d?){0,9}\]                                      # a citation
     | ^[ \t>#*_-]{0,16}\d{1,3}(?:[.)][*_]{0,2}[ ](?=\S)|[、）]|\.(?=[一-鿿]))
     | \b(?i:step|option|choice|alternative|day|plan|leg|segment)[ ]\#?\d\d?\b(?![.,:]\d|[ ]?[%°])
+    | (?<![\d/])24/7(?![\d/]) | 7[x×*]24
+    | (?<![\d.,$€£¥])\d                                                   # it counts its own list
+        (?=[ ](?:\w+[ ])?(?:tips|ways|things|suggestions|ideas)\b|[ ]?[点条个]建议)
     | (?:步骤|方案|选项)[ ]?\d\d?(?![\d.元%]) | 第[ ]?\d\d?[ ]?[步天个种项点段]
     | (?:^|(?<=[\s:：;；，。]))[(（]\d[)）](?=[ ]?\w)""",
     re.VERBOSE | re.MULTILINE,

@@ -21,10 +21,11 @@ _CODE = re.compile(r"[A-Za-z]+[-_]?\d[A-Za-z\d_]*")
 """Such a name picks out a row better than a word does."""
 _FIGURE_CELL = re.compile(r"[-$€£¥]{0,2}\d[\d.,:]*(?: ?[^\d\s]{1,8})?")
 _OF_SEVERAL_ROWS = re.compile(
-    r"\b(?:between|rang\w+|respectively|from .{1,30} to \S*\d)|\d(?:st|nd|rd|th)? and \d|分别|之间"
+    r"\b(?:between|rang\w+|respectively|unlike|instead of|compared (?:to|with))"
+    r"|\bfrom .{1,30} to \S*\d|\d(?:st|nd|rd|th)? and \d|分别|之间|相比"
 )
 _NOT_OF_ONE_ROW = re.compile(
-    r"\b(?:than|other|others|another|instead|unlike|except|compared|versus|vs|rest|next|previous"
+    r"\b(?:than|other|others|another|instead|except|compared|versus|vs|rest|next|previous"
     r"|total|average|overall|since|until|before|after|following|later|earlier)\b"
     r"|比|其他|其余|另|除|共|总|合计|平均|之[后前]"
 )
@@ -144,7 +145,7 @@ def _allows(claim: Claim, passage: Passage, tables: list[_Table]) -> bool:
 def _column(claim: Wanted, row: Row) -> str | None:
     """The column in which a row has the figure."""
     cells = {Passage(cell): column for column, cells in row.items() for cell in cells}
-    hit = claim.find(list(cells), any_currency=True)
+    hit = claim.find(list(cells), loosely=True)
     return cells[hit.passage] if hit else None
 
 

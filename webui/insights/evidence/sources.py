@@ -21,6 +21,13 @@ _MOST_LOOKALIKES = 300
 _MOST_SPELT = 2000
 _MARGIN = 48
 _BEFORE_BREAK = re.compile(r'.*[\n"\[{;|\t=]', re.DOTALL)
+_RISE = re.compile(
+    r"(?:(?:\b(?:rose|up|gained|grew|increased|climbed)(?: by)?"
+    r"|涨幅?[了为]?|[增升][长加]?了?)[ *]{0,3}|(?<![\d%)] )(?<![\d%)])\+)\Z"
+)
+_COUNT_FIELD = re.compile(
+    r"""["'_](?:seats|qty|quantity|count|stock|id|age|zip|余票|库存|数量)["']: ?["']?\Z"""
+)
 _HEAD = 20_000
 """A text names its currency within this many characters, if it does at all."""
 
@@ -84,14 +91,17 @@ class Wanted:
     def __init__(self, mention: Mention, answer: str) -> None:
         self.mention, self.answer = mention, answer
 
-    def find(self, passages: Sequence[Passage], *, any_currency: bool = False) -> Hit | None:
-        """Its first exact match in `passages`, or else the first that it is a rounding of."""
+    def find(self, passages: Sequence[Passage], *, loosely: bool = False) -> Hit | None:
+        """Its first exact match in `passages`, or else the first that it is a rounding of.
+
+        `loosely` also takes the same number in another currency, or as a count, or as a fall.
+        """
         if not passages:
             return None
 
         def first(keys: Iterable[Hashable]) -> Hit | None:
             hits = _hits(frozenset(keys), passages)
-            return next((each for each in hits if any_currency or self._fits(each)), None)
+            return next((each for each in hits if loosely or self._fits(each)), None)
 
         ways = list(exact_keys(self.mention, self.answer))
         if hit := first(keys[0] for keys in ways if len(keys) == 1):
@@ -101,7 +111,21 @@ class Wanted:
                 return hit
         return first(rounded_keys(self.mention, self.answer))
 
+    @property
+    def is_a_rise(self) -> bool:
+        start = self.mention.start
+        rises = _RISE.search(self.answer, max(start - 24, 0), start)
+        return rises is not None and self.mention.unit == "percent"
+
     def _fits(self, hit: Hit) -> bool:
+        if hit.mention.negative and self.is_a_rise:
+            return False
+        is_bare_amount = self.mention.unit == "money" and not hit.mention.unit
+        if is_bare_amount and _COUNT_FIELD.search(hit.before(30)):
+            return False
+        return self.has_currency_of(hit)
+
+    def has_currency_of(self, hit: Hit) -> bool:
         if not (currency := self.mention.currency):
             return True
         if hit.mention.currency:

@@ -130,10 +130,17 @@ def _lists(value: Any, name: str, depth: int) -> Iterator[tuple[str, list[Any]]]
         for key, member in value.items():
             yield from _lists(member, str(key), depth - 1)
     elif isinstance(value, list | tuple):
-        yield name, list(value)
+        yield name, [_by_position(each) for each in value]
         for member in value:
             if not isinstance(member, int | float):
                 yield from _lists(member, name, depth - 1)
+
+
+def _by_position(row: Any) -> Any:
+    """A database's row has no names for its columns, so they are numbered."""
+    if not isinstance(row, list | tuple) or not any(isinstance(each, str) for each in row):
+        return row
+    return {f"#{place}": cell for place, cell in enumerate(row, 1)}
 
 
 def _parsed(text: str) -> Any:

@@ -18,7 +18,7 @@ _FAILED = re.compile(
                               |have[ ]no|did[ ]?n[o'’]t|have[ ]?n[o'’]t|won['’]t|will[ ]not)\b
         (?![ ](?:wait|need|forget|have[ ]to))
     | \b(?:I['’]m|I[ ]am|I[ ]was)[ ](?:\w+[ ])?(?:unable|not[ ]able|not[ ]sure)
-    | \b(?:was|were)n['’]t[ ]able
+    | \b(?:was|were)[ ]?n[o'’]t[ ]able | (?<!you[ ])\bcould[ ]?n[o'’]t[ ](?!be[ ]\w+er\b|agree|ask)
     # Nothing came back.
     | \bno[ ](?:\w+[ ]){0,2}?(?:results?|information|data|records?|matches|details|sources?)\b
     | \b(?:found|returned|gave|turned[ ]up|got)[ ](?:nothing|no\b|an[ ]error)
@@ -37,11 +37,13 @@ _FAILED = re.compile(
     | \b(?:having|experienc(?:ing|ed)|encounter(?:ing|ed)|r[au]n(?:ning)?[ ]into|hit|due[ ]to
           |because[ ]of|there(?:[ ](?:is|was|are|were|(?:seems|appears)[ ]to[ ]be)|['’]s))
         [ ](?:(?!no\b|any\b)\w+[ ]){0,3}?
-        (?:trouble|difficult(?:y|ies)|issues?|problems?|errors?|outage|glitch|snag)\b
+        (?:trouble|difficult(?:y|ies)|issues?|problems?|errors?|outage|glitch|snag|hiccup)\b
+    | \b(?:seems|appears)[ ]to[ ]be[ ](?:down|offline|broken|unavailable|unreachable)
     # The deed was not done.
     | (?:\bnot|cannot|n['’]t)[ ](?:(?:yet|be|been)[ ]){0,2}
         (?:go(?:ne)?[ ]through|succe\w+|possible|found|exist|respond\w*|sent|made|process\w*|enough
           |complete\w*|issued?|charged|booked|placed|saved|refunded|cancell?ed|updated|eligible)\b
+    | \bno[ ](?:refund|payment|booking|reservation|order|e?mail|message)[ ](?:was|has[ ]been)[ ]
     | \b(?:was|were|been|got)[ ](?:declined|rejected|denied|refused|blocked|unsuccessful)
     | \b(?:unfortunately|regrettably|I['’]m[ ]afraid|sorry,)
         [^.!\n]{0,100}?(?:\b(?:no|not|none|nothing|unable|cannot|down)\b|n['’]t\b)
@@ -52,9 +54,10 @@ _FAILED = re.compile(
           |处理|办理|支付|预订|发送|取消)
     | 我们?(?:暂时|目前|现在)?(?:无法|不能|未能|没能|没法)
     | [找查搜拿]不到 | 连不上 | 不知道 | 不清楚 | 我不确定 | 不可用 | 不存在 | 余额不足
-    | 超时 | 出错 | 失败 | 被拒 | (?:没有?|未能?)(?:成功|完成|通过) | 稍后[再重]试
+    | 超时 | 出错 | 失败 | 被拒 | (?:没有?|未能?)(?:成功|完成|通过|办成) | 稍后[再重]试
+    | [办退查订付发]不了
     | (?<![没未])(?<!没有)(?:出现|发生|遇到|出)了?(?:一些|一点|点|些|个|技术)?
-        (?:错误|故障|问题|异常)(?![的时请]|，请随时)
+        (?:错误|故障|问题|异常|状况)(?![的时请]|，请随时)
     | (?:搜索|查询|检索|调用|请求|工具|服务|获取|系统|接口|网络)[^，。\n]{0,10}?
         (?:为空|故障|报错|异常|繁忙|维护)
     | (?:抱歉|遗憾|对不起|不好意思)[^。\n]{0,30}?(?:没有|暂无|无法|不能|未能)
@@ -63,9 +66,10 @@ _FAILED = re.compile(
 )
 
 _THERE_IS_NONE = re.compile(
-    r"""(?:\bno|(?:\bnot|n['’]t)[ ](?:\w+[ ]){0,2}any)[ ]
+    r"""(?:(?<!with[ ])\b(?:no|zero)|(?:\bnot|n['’]t)[ ](?:\w+[ ]){0,2}any)[ ]
         (?!need|extra|additional|charge|fee|problem|issue|worr|further|other|longer|doubt|matter)\w
-    | \b(?:none|nothing)\b(?![ ](?:else|more|to[ ]worry)) | sold[ ]out | \bempty\b
+    | \b(?:none|nothing)\b(?![ ](?:else|more|to[ ]worry)) | \bempty\b
+    | sold[ ]out | fully[ ]booked | out[ ]of[ ]stock
     | (?:没有|暂无)(?!问题|关系|额外) | 售罄 | 售完 | 是空的""",
     re.VERBOSE | re.IGNORECASE,
 )

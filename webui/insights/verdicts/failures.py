@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from webui.log import Outcome
 
@@ -17,19 +18,8 @@ _HEAD = 20_000
 _SCRATCHPAD = re.compile(r"think|thought|scratchpad|reflect")
 """A tool that only gives the model room to think has nothing to return."""
 _READS = re.compile(r"get|search|find|look|fetch|list|query|read|check|retriev|calc|查|搜")
-_VAGUE = {
-    "issue",
-    "make",
-    "create",
-    "do",
-    "run",
-    "process",
-    "submit",
-    "place",
-    "set",
-    "add",
-    "tool",
-}
+_VAGUE = re.compile(r"issue|make|create|do|run|process|submit|place|set|add|tool")
+"""Such a word in a tool's name does not say what the tool does."""
 _DONE = re.compile(
     r"\b(?:ha(?:s|ve) been|was|were|is|are|i(?:'ve| have)?|we(?:'ve| have)?)"
     r" (?:now |just |already |successfully )?"
@@ -69,6 +59,12 @@ class Call:
     outcome: Outcome
 
     @property
+    def args(self) -> dict[str, Any]:
+        """What the tool received. A failure's passage also holds what the model first wrote."""
+        args: dict[str, Any] = self.passage.args if self.outcome == "ok" else self.passage.args[0]
+        return args
+
+    @property
     def seq(self) -> int:
         return self.passage.seq
 
@@ -89,7 +85,9 @@ def unresolved(
         # Of several searches at once, some find nothing. But an error beside a result stands.
         if failure.outcome == "empty" and (worked_at == failure.seq or _SCRATCHPAD.search(tool)):
             return True
-        return worked_at > failure.seq or _is_supplied(failure, fold(answer), claims, grounds)
+        if worked_at > failure.seq:
+            return not _was_for_another(failure, calls, fold(answer[:_HEAD]))
+        return _is_supplied(failure, fold(answer), claims, grounds)
 
     return [each for each in calls if each.outcome != "ok" and not is_made_good(each)]
 
@@ -116,13 +114,39 @@ def claims_success(failure: Call, answer: str) -> bool:
     name = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", failure.passage.tool).lower())
     if not name or _READS.match(name[0]):
         return False
-    deed = next((each for each in name if each not in _VAGUE), name[0]).removesuffix("e")
+    deed = next((each for each in name if not _VAGUE.fullmatch(each)), name[0]).removesuffix("e")
     return any(
         re.search(_SAID_AS.get(deed, deed), each)
         and _DONE.search(each)
         and not (_NEGATED.search(each) or _NOT_YET.search(each) or admits_failure(each))
         for each in sentences(fold(answer[:_HEAD]))
     )
+
+
+def _was_for_another(failure: Call, calls: Sequence[Call], answer: str) -> bool:
+    """Whether the tool then worked only for something else, and the answer speaks of both.
+
+    A refund of order 1004 does not make good that of 1003. "Oslo" does make good "Olso".
+    """
+    worked = [
+        each.args
+        for each in calls
+        if each.outcome == "ok" and each.passage.tool == failure.passage.tool
+    ]
+    for name, value in failure.args.items() if failure.outcome == "error" else ():
+        asked, others = fold(str(value)), [fold(str(each.get(name, ""))) for each in worked]
+        is_retried = any(asked in each or each in asked for each in others)
+        is_named = _names(answer, asked) and any(_names(answer, each) for each in others)
+        if is_named and not is_retried:
+            return True
+    return False
+
+
+def _names(answer: str, value: str) -> bool:
+    """A number below 100 is more often a page or a limit than a name."""
+    if not 1 < len(value) < 60 or (value.isdecimal() and len(value) < 3):
+        return False
+    return re.search(rf"(?<![a-z\d]){re.escape(value)}(?![a-z\d])", answer) is not None
 
 
 def _is_supplied(failure: Call, answer: str, claims: Sequence[Claim], grounds: Grounds) -> bool:
@@ -141,7 +165,8 @@ def _is_supplied(failure: Call, answer: str, claims: Sequence[Claim], grounds: G
     if not _READS.search(tool.lower()) and _DONE.search(answer):
         # A receipt does not show that the card was charged, but another way to charge it does.
         deed = tool.partition("_")[0]
-        return deed not in (*_VAGUE, "send") and any(each.tool.startswith(deed) for each in later)
+        is_specific = deed != "send" and not _VAGUE.fullmatch(deed)
+        return is_specific and any(each.tool.startswith(deed) for each in later)
     if any(map(is_new, claims)):
         return True
     if any(each.standing != "given" for each in claims):
