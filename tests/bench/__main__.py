@@ -4,13 +4,14 @@ import argparse
 import sys
 import time
 
-from . import first_token, launch, machine, memory, opening, runner, stalls, storage, streaming
+from . import first_token, launch, machine, memory, opening, overview, runner, stalls, storage, streaming
 from .bench import Bench
 from .report import HEAD
 
 ROWS = {
     "stream": streaming,
     "open": opening,
+    "overview": overview,
     "first-token": first_token,
     "runner": runner,
     "launch": launch,

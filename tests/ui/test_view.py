@@ -1,7 +1,8 @@
 from types import SimpleNamespace
 
 from tests.support.logs import Log
-from webui.ui.core.findings import Counts, findings, problem_count
+from webui.insights.counts import Counts
+from webui.ui.core.findings import findings, problem_count
 from webui.ui.core.view import SessionView
 from webui.ui.shell.sidebar import nest
 

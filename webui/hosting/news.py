@@ -17,10 +17,10 @@ POLL_SECONDS = 1.0
 
 @dataclass(frozen=True, slots=True)
 class News:
-    kind: Literal["apps", "app", "reloaded", "sessions", "running", "lab", "flags"]
+    kind: Literal["apps", "app", "reloaded", "sessions", "running", "lab", "flags", "index"]
     """Folders came or went; an app's status or model changed; it was loaded again; its list of
     sessions may have changed; a turn began or ended; controls or jobs changed; the user
-    corrected a flag."""
+    corrected a flag; more sessions were digested."""
     app: str = ""
     user_id: str | None = None
     session_id: str | None = None

@@ -1,5 +1,7 @@
-"""The prices that the user has given, kept with the project's data."""
+"""The prices that the user has given, kept with the project's data, and list prices besides."""
 
+import asyncio
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -7,9 +9,11 @@ from pydantic import Field, ValidationError
 
 from webui.base.decoding import decode_text
 from webui.base.files import write_whole
+from webui.base.network import is_local
 from webui.base.records import Record
 from webui.base.yaml_files import FileFormatError, first_problem
 from webui.insights.context import Price
+from webui.insights.cost import PriceList, Route
 
 
 class _PriceFile(Record):
@@ -33,5 +37,17 @@ class Prices:
         except ValidationError as error:
             raise FileFormatError(self._path, f"{first_problem(error)[1]} {remedy}") from error
 
+    async def of(self, routes: Iterable[Route]) -> PriceList:
+        """A model on this machine has no list price."""
+        own = self.read()
+        rest = [(model, url) for model, url in routes if not (model in own or is_local(url or ""))]
+        return PriceList(own, await asyncio.to_thread(_list_prices, rest) if rest else {})
+
     def write(self, prices: dict[str, Price]) -> None:
         write_whole(self._path, _PriceFile(models=prices).model_dump_json(indent=2))
+
+
+def _list_prices(routes: list[Route]) -> dict[Route, Price]:
+    from .list_prices import list_price  # Its table takes some 25 MB.
+
+    return {route: price for route in routes if (price := list_price(*route))}

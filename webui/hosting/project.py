@@ -20,6 +20,7 @@ from .corrections import CorrectionFiles
 from .discovery import AppFolder
 from .driver import Driver
 from .errors import LoadFailure, UnsupportedError
+from .index import SessionIndex
 from .jobs import Jobs
 from .kept_controls import KeptControls
 from .news import News
@@ -55,6 +56,12 @@ class Project:
             data_dir if folder.bundled else folder.path,
             data_dir,
             on_change=lambda: announce(News("flags", name)),
+        )
+        self.index = SessionIndex(
+            lambda: self.services,
+            self.storage_name,
+            self.corrections.read,
+            on_change=lambda: announce(News("index", name)),
         )
         self._lock = threading.Lock()
         self._services: StoredServices | None = None
@@ -210,6 +217,7 @@ class Project:
 
     async def close(self) -> None:
         await self.stop_turns()
+        await self.index.close()
         if self.driver:
             await self.driver.close()
         if self._services:

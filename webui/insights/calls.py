@@ -89,6 +89,14 @@ class Usage:
             self.cached += call.cached
             self.prompt_with_cache_report += call.prompt
 
+    def merge(self, other: "Usage") -> None:
+        self.calls += other.calls
+        self.unreported_calls += other.unreported_calls
+        self.prompt += other.prompt
+        self.cached += other.cached
+        self.output += other.output
+        self.prompt_with_cache_report += other.prompt_with_cache_report
+
     @property
     def hit_rate(self) -> float | None:
         """Over the calls whose cached tokens were reported; None if there is none."""
@@ -111,6 +119,12 @@ class Calls:
         """An agent's, and not its first call, of which nothing can be expected."""
         self.usage = Usage()
         self.usage_by_model: defaultdict[str, Usage] = defaultdict(Usage)
+        self.spent: list[Call] = []
+        """The calls and failed attempts that make up `usage`."""
+        self.endpoints: dict[str, str | None] = {}
+        """By model: where its latest such call went."""
+        self.models: dict[str, None] = {}
+        """Those that the agents asked, the latest last."""
         self.smallest_hit: dict[str, int] = {}
         """By model: the fewest tokens that it was seen to cache."""
         self._latest: dict[str, Call] = {}
@@ -139,6 +153,9 @@ class Calls:
     def _open(self, entry: Entry, agent: str, record: ModelCall) -> Call:
         call = self.by_seq[entry.seq] = Call(entry.seq, agent, record, entry.timestamp)
         call.previous, call.latest_summary = self._latest.get(agent), self._latest_summary
+        if agent:
+            self.models.pop(record.model, None)
+            self.models[record.model] = None
         if record.instruction is not None:
             self._instructions[agent] = record.instruction
         call.instruction = self._instructions.get(agent, "")
@@ -150,6 +167,8 @@ class Calls:
 
     def _spend(self, call: Call) -> None:
         if not call.is_replayed:
+            self.spent.append(call)
+            self.endpoints[call.record.model] = call.record.base_url
             self.usage.add(call)
             self.usage_by_model[call.record.model].add(call)
 

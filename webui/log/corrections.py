@@ -45,7 +45,7 @@ class Correction(Section):
     def of_kind(cls, observation: Observation, outcome: Outcome) -> Self:
         """For results like this one. It is narrow, so that the tool's other failures still show."""
         if (reason := _reason(observation)) in (None, "raised"):
-            return cls(tool=observation.tool, text=_pattern(observation), outcome=outcome)
+            return cls(tool=observation.tool, text=pattern_of(observation), outcome=outcome)
         return cls(tool=observation.tool, reason=reason, outcome=outcome)
 
     def covers(self, observation: Observation) -> bool:
@@ -99,7 +99,8 @@ def _words(observation: Observation) -> str:
     return " ".join(text[:_OPENING].split()) or '""'
 
 
-def _pattern(observation: Observation) -> str:
+def pattern_of(observation: Observation) -> str:
+    """The opening of its words, with `*` in place of the call's arguments."""
     pattern = _words(observation)
     for argument in map(str, observation.args.values()):
         masked = pattern.replace(argument, "*")

@@ -40,9 +40,15 @@ class SessionInfo:
     """What the fork changed, in words."""
     fork_settings: str | None
     """The same as JSON, for the code that runs the fork's turns."""
+    renamed: bool
 
     def __post_init__(self) -> None:
-        self.isolated = bool(self.isolated)
+        self.isolated, self.renamed = bool(self.isolated), bool(self.renamed)
+
+    @property
+    def name(self) -> str | None:
+        """A fork's title is its parent's, so it goes by its label until it is renamed."""
+        return self.title if self.renamed else self.label or self.title
 
     @property
     def key(self) -> SessionKey:
@@ -63,12 +69,18 @@ class SessionInfo:
         elif isinstance(entry, TurnEnded):
             self.open_turn_seq = None
         elif self.title is None and isinstance(entry, Event) and entry.author == "user":
-            self.title = _title(entry.text)
+            self.title = _title(entry.text) or _title(_file_names(entry))
 
 
 def _title(message: str) -> str | None:
     line = " ".join(message.lstrip()[: TITLE_CHARS * 20].split())
     return (line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1] + "…") or None
+
+
+def _file_names(message: Event) -> str:
+    parts = message.content.parts if message.content else ()
+    files = filter(None, (part.inline_data or part.file_data for part in parts))
+    return ", ".join(file.display_name or file.mime_type or "" for file in files)
 
 
 def find(db: Connection, key: SessionKey) -> SessionInfo | None:
@@ -110,10 +122,11 @@ def insert(
 def update(db: Connection, info: SessionInfo) -> None:
     db.execute(
         "UPDATE sessions SET title = ?, updated = ?, last_seq = ?, turns = ?, open_turn_seq = ?, "
-        "parent_id = ?, fork_seq = ?, label = ?, fork_settings = ? WHERE number = ?",
+        "parent_id = ?, fork_seq = ?, label = ?, fork_settings = ?, renamed = ? WHERE number = ?",
         (
             *(info.title, info.updated, info.last_seq, info.turns, info.open_turn_seq),
-            *(info.parent_id, info.fork_seq, info.label, info.fork_settings, info.number),
+            *(info.parent_id, info.fork_seq, info.label, info.fork_settings, info.renamed),
+            info.number,
         ),
     )
 

@@ -50,6 +50,7 @@ class Lineage(Record):
     parent_id: str
     fork_seq: int
     label: str | None = None
+    renamed: bool = False
     settings: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -96,7 +97,7 @@ def restore(db: Connection, key: SessionKey, dumped: SessionDump) -> SessionInfo
     info.title = dumped.title
     if fork := dumped.fork:
         info.parent_id, info.fork_seq, info.label = fork.parent_id, fork.fork_seq, fork.label
-        info.fork_settings = json.dumps(fork.settings)
+        info.fork_settings, info.renamed = json.dumps(fork.settings), fork.renamed
     for entry in dumped.log:
         log.append(db, info, log.Row.of(entry, info.last_seq + 1))
     info.updated = time.time()
@@ -113,7 +114,11 @@ def _lineage(info: SessionInfo) -> Lineage | None:
         return None
     settings = json.loads(info.fork_settings) if info.fork_settings else {}
     return Lineage(
-        parent_id=info.parent_id, fork_seq=info.fork_seq or 0, label=info.label, settings=settings
+        parent_id=info.parent_id,
+        fork_seq=info.fork_seq or 0,
+        label=info.label,
+        renamed=info.renamed,
+        settings=settings,
     )
 
 

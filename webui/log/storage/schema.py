@@ -91,6 +91,17 @@ CREATE TABLE drafts (
     session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
     body TEXT NOT NULL
 );
+ALTER TABLE sessions ADD COLUMN renamed INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE digests (
+    session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    through INTEGER NOT NULL,
+    copied INTEGER NOT NULL,
+    original INTEGER,
+    model TEXT,
+    problems INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    rules TEXT NOT NULL
+);
 CREATE TABLE jobs (
     id TEXT PRIMARY KEY,
     app_name TEXT NOT NULL,

@@ -182,7 +182,8 @@ class SessionStore:
     async def rename(self, key: SessionKey, title: str) -> None:
         def work(db: Connection) -> None:
             info = catalog.require(db, key)
-            info.title = plain_text(title).strip() or info.title
+            if name := plain_text(title).strip():
+                info.title, info.renamed = name, True
             catalog.update(db, info)
 
         await self._database.write(work)
@@ -248,7 +249,7 @@ class SessionStore:
     ) -> SessionInfo:
         """Makes a new, isolated session that is this one as it was after an entry."""
         dumped = await self.dump(key, through_seq=through_seq)
-        dumped.created = None
+        dumped.created = dumped.fork = None
 
         def work(db: Connection) -> SessionInfo:
             info = dump.restore(db, key._replace(session_id=session_id or new_id()), dumped)

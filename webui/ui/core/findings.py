@@ -1,23 +1,12 @@
 """What went wrong in a session, and where its answers' figures came from."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
+from webui.insights.counts import Counts
 from webui.insights.verdicts import Verdict
-from webui.log import CompactionFailed, Entry, Event, Notice, Retry, TurnEnded
+from webui.log import Entry, TurnEnded
 
 from .view import SessionView
-
-
-class Counts(Counter[str]):
-    def add(self, entry: Entry) -> None:
-        if isinstance(entry, Retry):
-            self["retry"] += 1
-        elif isinstance(entry, CompactionFailed | Notice):
-            self["warning"] += 1
-        elif isinstance(entry, Event):
-            if entry.error_code and not entry.turnscope.parent_call_id:
-                self["failure"] += 1
-            self.update(each.outcome for each in entry.turnscope.observations or () if each.outcome)
 
 
 class Findings:
@@ -64,5 +53,4 @@ def findings(view: SessionView) -> Findings:
 
 
 def problem_count(view: SessionView) -> int:
-    counts = view.fold(Counts)
-    return counts["error"] + counts["empty"] + counts["failure"] + findings(view).unverified
+    return view.fold(Counts).problems + findings(view).unverified

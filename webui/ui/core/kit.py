@@ -155,6 +155,7 @@ async def ask(title: str, label: str, value: str = "") -> str | None:
     """A line of text, or None if the user cancels."""
     with dialog(title) as asked:
         answer = field(label, value, testid="dialog-field").props("autofocus")
+        answer.on("focus", js_handler="() => document.activeElement.select()")
         on_enter(answer, lambda: asked.submit(answer.value))
         with dialog_buttons():
             button(t("common.cancel"), asked.close)

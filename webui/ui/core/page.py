@@ -283,6 +283,7 @@ class Page:
             elif change.kind == "reloaded":
                 self.notify("app", "reloaded")
             elif change.kind == "flags":
+                self.notify("sessions")
                 self.feed.follow_corrections()
             else:
                 self.notify("sessions" if change.kind == "running" else change.kind)

@@ -24,7 +24,7 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
 
     A key that is a sequence number, or a tuple that starts with one, lets the list scroll to the
     selection. Such keys must ascend. A row is not rendered again while its `stamp` stays the same
-    and is not None.
+    and is not None. A list that is not `of_session` stays put when another session is opened.
     """
 
     def __init__(
@@ -38,6 +38,7 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         row_height: int = 40,
         topics: tuple[Topic, ...] = ("log", "mode", "running", "app"),
         stamp: Callable[[Row], object] = lambda _: None,
+        of_session: bool = True,
     ) -> None:
         super().__init__()
         self._page, self._rows, self._render, self._key = page, rows, render, key
@@ -52,16 +53,18 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         self._stamps: dict[str, object] = {}
         self._shape: object = None
         self._mounted = False
-        self._session = page.session
+        self._session, self._of_session = page.session, of_session
+        self._to_reveal: Hashable = None
         self.props.update(reversed=newest_first, estimate=row_height, initial=self._patch())
         self.on("window", self._on_window)
         with self:
             page.watch(self.refresh, *topics)
-            page.watch(self.follow, "sent")
+            if of_session:
+                page.watch(self.follow, "sent")
             page.watch(self._reveal_selection, "selection")
 
     def refresh(self) -> None:
-        if self._page.session is not self._session:
+        if self._of_session and self._page.session is not self._session:
             self._session = self._page.session
             self.follow()
         else:
@@ -71,6 +74,16 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         """Goes to the newest row, and stays with it."""
         self._end = None
         self._send(follow=True)
+
+    def reveal(self, key: Hashable) -> None:
+        """Scrolls to that row, if there is one."""
+        self._to_reveal, rows = key, self._rows()
+        index = next((i for i, row in enumerate(rows) if self._key(row) == key), None)
+        if index is not None and self._mounted:
+            end = len(rows) if self._end is None else self._end
+            if not end - self._count <= index < end:
+                self._end = index + max(self._count // 2, 1)
+            self._send(reveal=str(key))
 
     def _reveal_selection(self) -> None:
         rows, seq = self._rows(), self._page.selected
@@ -98,6 +111,8 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
             self._forget_sent()
             self._send(answer=True)
             self._reveal_selection()
+            if self._to_reveal is not None:
+                self.reveal(self._to_reveal)
         else:
             self._end = asked["end"]
             self._send(answer=True)

@@ -8,6 +8,7 @@ Topic = Literal[
     "app",  # Another project is shown, or its status or model changed.
     "reloaded",  # Its code was loaded again.
     "sessions",  # Its list of sessions may have changed.
+    "index",  # More of them were digested.
     "lab",  # Armed faults, stepping, held calls or jobs changed.
     "prices",
     # The open session

@@ -12,7 +12,7 @@ from webui.log.storage import SessionInfo, SessionStore
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.render.formats import clip
+from webui.ui.core.session_names import describe_all
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
@@ -44,7 +44,7 @@ async def compare(page: Page, session_id: str | None) -> None:
 
 async def open_comparison(page: Page, left_id: str, right_id: str) -> None:
     """Shows two sessions of the page's app and user in a dialog."""
-    titles = {each.id: _title(each) for each in (await _sessions(page)).values()}
+    titles = describe_all(page, await _sessions(page))
     first_view = await _comparison(page, [left_id, right_id])
 
     async def show() -> None:
@@ -86,8 +86,3 @@ def _store(page: Page) -> SessionStore:
 async def _sessions(page: Page) -> dict[str, SessionInfo]:
     infos = await _store(page).infos(page.project.storage_name, page.user)
     return {info.id: info for info in infos}
-
-
-def _title(info: SessionInfo) -> str:
-    title = clip(info.title or info.id, 60)
-    return f"↳ {info.label or title}" if info.parent_id else title

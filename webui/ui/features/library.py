@@ -14,6 +14,7 @@ from webui.sources.imports import export_session, import_session
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
+from webui.ui.core.session_names import describe
 from webui.ui.render.i18n import t
 from webui.ui.render.problems import problem_of
 from webui.ui.render.templates import render
@@ -28,7 +29,8 @@ def search_and_import(page: Page) -> None:
         query, app = (field.value or "").strip(), page.project
         if query:
             hits = await app.store.search(app.storage_name, page.user, query, _MAX_HITS)
-            results.set_content(render("library/hits.html", hits=hits, limit=_MAX_HITS))
+            described = [(hit, describe(page, hit.info)) for hit in hits]
+            results.set_content(render("library/hits.html", hits=described, limit=_MAX_HITS))
         results.set_visibility(bool(query))
 
     async def open_hit(data: dict[str, str]) -> None:

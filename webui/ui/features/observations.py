@@ -5,11 +5,12 @@ from typing import cast
 
 from markupsafe import Markup
 
+from webui.insights.counts import Counts
 from webui.log import Entry, Event, Observation, Outcome
 from webui.log.corrections import Correction, observations_in
 from webui.ui import extend
 from webui.ui.core import kit
-from webui.ui.core.findings import Counts, findings
+from webui.ui.core.findings import findings
 from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
 from webui.ui.core.scene import Scene

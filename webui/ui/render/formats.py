@@ -2,15 +2,25 @@
 
 import json
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from webui.base.plain import inert
+from webui.insights.digest import local_time
 
 
 def seconds(duration: float | None) -> str:
     if duration is None:
         return ""
     return f"{duration * 1000:.0f} ms" if duration < 0.0995 else f"{duration:.1f} s"
+
+
+def moment(timestamp: float) -> str:
+    """As short as its distance from today allows."""
+    then, today = local_time(timestamp), date.today()
+    if then.year != today.year:
+        return f"{then:%Y-%m-%d}"
+    return f"{then:%H:%M}" if then.date() == today else f"{then:%m-%d %H:%M}"
 
 
 def number(value: float) -> str:

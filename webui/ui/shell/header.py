@@ -8,9 +8,10 @@ from nicegui import ui
 from webui.base.errors import TurnscopeError
 from webui.hosting.project import Project
 from webui.insights.calls import Calls
+from webui.insights.counts import Counts
 from webui.ui import extend
 from webui.ui.core import kit
-from webui.ui.core.findings import Counts, findings
+from webui.ui.core.findings import findings
 from webui.ui.core.frame import frame_control
 from webui.ui.core.page import Page
 from webui.ui.core.view import SessionView

@@ -4,23 +4,26 @@ import asyncio
 import inspect
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from nicegui import ui
 
-from webui.base.errors import StorageError
+from webui.base.errors import StorageError, TurnscopeError
 from webui.log.storage import SessionInfo
 from webui.ui import extend
 from webui.ui.core import kit
-from webui.ui.core.findings import problem_count
 from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
+from webui.ui.core.session_names import describe
 from webui.ui.render.formats import clip
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
 _READ_PAUSE = 0.2
 """Seconds between two readings of the list. One turn announces many changes to it."""
+_INDEX_PAUSE = 0.5
+"""Seconds for which a page that has just opened, or begun a turn, goes before the index."""
 
 Item = tuple[SessionInfo, int]
 """A session, and how many forks deep it is."""
@@ -47,6 +50,8 @@ class Sidebar:
     def __init__(self, page: Page) -> None:
         self._page = page
         self._items: list[Item] = []
+        self._by_id: dict[str, SessionInfo] = {}
+        self._revealed: object = None
         self._running: set[tuple[str, str]] = set()
         kit.button(t("sessions.new"), lambda: page.open(), "primary", "new-session")
         extend.fill("sidebar_top", page)
@@ -59,8 +64,9 @@ class Sidebar:
             key=lambda item: item[0].id,
             empty=lambda: kit.empty_html(t("sessions.empty")),
             newest_first=True,
-            row_height=31,
-            topics=("session", "running", "selection"),
+            row_height=43,
+            topics=("session", "running", "selection", "index"),
+            of_session=False,
         )
         kit.testid(self._list, "sessions").classes("sessions")
         self._menu_anchor = kit.box("menu-anchor")
@@ -72,6 +78,7 @@ class Sidebar:
             kit.icon_button("keyboard", t("shortcuts.title"), lambda: keys(), "shortcuts")
         page.watch(lambda: user.set_text(page.user), "session")
         page.watch(self._read, "sessions")
+        page.watch(self._refresh_index, "sessions")
         page.on("new_session", lambda _: page.open())
         page.on("open_session", lambda data: page.open(session_id=data["session"]))
         page.on("session_menu", self._open_menu)
@@ -83,27 +90,46 @@ class Sidebar:
         except StorageError as error:
             self._items, page.problem = [], error
             page.notify("app")
+        self._by_id = {session.id: session for session, _ in self._items}
         self._running = app.running()
         self._list.refresh()
-        self._name_the_tab()
+        own = self._by_id.get(page.session_id or "")
+        self._scroll_to(own)
+        self._name_the_tab(own)
         await asyncio.sleep(_READ_PAUSE)
 
-    def _name_the_tab(self) -> None:
+    async def _refresh_index(self) -> None:
+        await self._page.client.connected()
+        await asyncio.sleep(_INDEX_PAUSE)
+        if self._items:
+            with suppress(TurnscopeError):  # Opening a session, or the overview, reports it.
+                await self._page.project.index.refresh()
+
+    def _scroll_to(self, own: SessionInfo | None) -> None:
+        """When it is opened, or a new turn moves it. In between, the user may scroll away."""
+        place = self._page.app, self._page.user, own and (own.id, own.turns)
+        if place != self._revealed:
+            self._revealed = place
+            if own:
+                self._list.reveal(own.id)
+            else:
+                self._list.follow()
+
+    def _name_the_tab(self, own: SessionInfo | None) -> None:
         page = self._page
-        own = next((each.title for each, _ in self._items if each.id == page.session_id), None)
-        if (title := f"{clip(own or page.app, 60)} · Turnscope") != page.client.title:
+        if (
+            title := f"{clip((own and own.name) or page.app, 60)} · Turnscope"
+        ) != page.client.title:
             ui.page_title(title)
 
     def _facts(self, item: Item) -> dict[str, object]:
         page, (session, depth) = self._page, item
-        active = session.id == page.session_id
         return {
             "id": session.id,
-            "title": (session.label if depth else None) or session.title,
+            "facts": describe(page, session, self._by_id.get(session.parent_id or "")),
             "depth": depth,
-            "active": active,
+            "active": session.id == page.session_id,
             "running": (session.user_id, session.id) in self._running,
-            "problems": active and page.feed.view.complete and problem_count(page.feed.view),
         }
 
     def _open_menu(self, data: dict[str, str]) -> None:
@@ -129,7 +155,7 @@ class Sidebar:
 async def _rename(page: Page, session_id: str) -> None:
     session = page.project.session(page.user, session_id)
     info = await session.require()
-    title = await kit.ask(t("sessions.rename"), t("sessions.name"), info.title or "")
+    title = await kit.ask(t("sessions.rename"), t("sessions.name"), info.name or "")
     if title and title.strip():
         await session.rename(title.strip())
 
@@ -143,6 +169,6 @@ def _copy_link(page: Page, session_id: str) -> None:
 @extend.session_action("common.delete", order=90)
 async def _delete(page: Page, session_id: str) -> None:
     session = page.project.session(page.user, session_id)
-    title = (await session.require()).title or t("sessions.untitled")
+    title = (await session.require()).name or t("sessions.untitled")
     if await kit.confirm(t("sessions.delete_question", title=title), t("common.delete")):
         await session.delete()

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup
 
-from webui.insights.calls import Call, Calls
+from webui.insights.calls import Call, Calls, Usage
 from webui.insights.context import PROMPT_PARTS, split_prompt
+from webui.insights.cost import PriceList, Route
 from webui.insights.summaries import Summaries
 from webui.ui import extend
 from webui.ui.core import kit
@@ -34,14 +35,23 @@ def context_panel(page: Page) -> None:
     async def show_chart() -> None:
         chart.set_content(await _chart(page))
 
-    def show_cost() -> None:
-        usages = page.view.fold(Calls).usage_by_model
-        prices = page.project.prices.read() if usages else {}
+    async def show_cost() -> None:
+        usages = _usages(page)
+        prices = await page.project.prices.of(usages) if usages else PriceList({}, {})
         cost.set_content(render("context/cost.html", usages=usages, prices=prices))
 
-    page.on("context.prices", lambda _: edit_prices(page))
+    async def set_prices(_: object) -> None:
+        usages = _usages(page)
+        edit_prices(page, [model for model, _ in usages], await page.project.prices.of(usages))
+
+    page.on("context.prices", set_prices)
     page.watch(show_chart, "log", "selection", "app")
     page.watch(show_cost, "log", "prices")
+
+
+def _usages(page: Page) -> dict[Route, Usage]:
+    calls = page.view.fold(Calls)
+    return {(model, calls.endpoints[model]): each for model, each in calls.usage_by_model.items()}
 
 
 async def _chart(page: Page) -> Markup:

@@ -4,8 +4,8 @@ from nicegui import ui
 from pydantic import ValidationError
 
 from webui.base.errors import SettingsError
-from webui.insights.calls import Calls
 from webui.insights.context import Price
+from webui.insights.cost import PriceList
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
@@ -13,8 +13,9 @@ from webui.ui.render.i18n import t
 _FIELDS = ("input", "cached", "output")
 
 
-def edit_prices(page: Page) -> None:
+def edit_prices(page: Page, models: list[str], in_use: PriceList) -> None:
     prices = page.project.prices.read()
+    listed = {model: price for (model, _), price in in_use.listed.items()}
     fields: dict[str, dict[str, ui.input]] = {}
 
     def save() -> None:
@@ -29,13 +30,17 @@ def edit_prices(page: Page) -> None:
 
     with kit.dialog(t("context.prices_title")) as dialog:
         ui.label(t("context.prices_hint")).classes("muted")
-        for model in page.view.fold(Calls).usage_by_model:
+        for model in models:
             known = prices[model].model_dump(exclude_none=True) if model in prices else {}
+            offered = listed[model].model_dump(exclude_none=True) if model in listed else {}
             ui.label(model).classes("mono")
             with kit.row():
                 fields[model] = {
                     name: kit.field(
-                        t(f"context.price.{name}"), str(known.get(name, "")), testid=f"price-{name}"
+                        t(f"context.price.{name}"),
+                        str(known.get(name, "")),
+                        placeholder=f"≈${offered[name]:g}" if name in offered else "",
+                        testid=f"price-{name}",
                     )
                     for name in _FIELDS
                 }

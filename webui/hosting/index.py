@@ -1,0 +1,229 @@
+"""A digest of each of a project's sessions, brought up to date in a thread of its own."""
+
+import asyncio
+import hashlib
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+
+from webui.base.errors import StorageError
+from webui.insights.digest import Digest, Digester
+from webui.insights.overview import Overview
+from webui.log import Failure
+from webui.log.corrections import Corrections
+from webui.log.storage import SessionInfo, digests
+from webui.log.storage.digests import DigestRow
+
+from .services import StoredServices
+
+_SLICE = 100
+"""Entries read in one go, during which the database serves nobody else."""
+_ROUND_SECONDS = 1.0
+"""After this long, digests are stored and announced, and the newest sessions go first again."""
+_WORK_SECONDS, _REST_SECONDS, _LONGEST_REST = 0.05, 0.01, 1.0
+_LONG_LOG = 300
+"""Entries. The folds of the latest such log are kept, so that its next turn costs only itself."""
+_CLOSE_SECONDS = 3
+
+
+@dataclass(slots=True)
+class _Edition:
+    """The digests made under one set of rules. The table only spares the next start this work."""
+
+    rules: str
+    corrections: Corrections
+    rows: dict[int, DigestRow]
+    failures: dict[int, tuple[int, Failure]] = field(default_factory=dict)
+    """By session: how far its log went when it could not be read, and why."""
+    kept: dict[int, Digester] = field(default_factory=dict)
+
+    def drop_unfounded(self, sessions: list[SessionInfo]) -> None:
+        """An import's entries are no longer copies once their original is deleted."""
+        existing = {None, *(info.number for info in sessions)}
+        self.rows = {
+            number: row
+            for number, row in self.rows.copy().items()
+            if number in existing and row.original in existing
+        }
+
+    def is_behind(self, info: SessionInfo) -> bool:
+        row, failed = self.rows.get(info.number), self.failures.get(info.number)
+        return _settled(info) > max(row.through if row else 0, failed[0] if failed else 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    overview: Overview
+    waiting: int
+    """How many sessions have turns that it does not count yet."""
+    unreadable: list[tuple[SessionInfo, Failure]]
+
+
+class SessionIndex:
+    """It does nothing until it is asked, and calls `on_change` when it has more to say."""
+
+    def __init__(
+        self,
+        services: Callable[[], StoredServices],
+        app_name: str,
+        corrections: Callable[[], Corrections],
+        on_change: Callable[[], None],
+    ) -> None:
+        self._services, self._app_name = services, app_name
+        self._corrections, self._on_change = corrections, on_change
+        self._edition: _Edition | None = None
+        self._lock = threading.Lock()
+        self._worker: threading.Thread | None = None
+        self._wanted = self._closed = False
+        self._rested = 0.0
+
+    def row(self, info: SessionInfo) -> DigestRow | None:
+        """As of the last `refresh`; it may lack the latest turns."""
+        return self._edition.rows.get(info.number) if self._edition else None
+
+    async def refresh(self) -> None:
+        """Returns with what was stored. The rest is read in the background."""
+        await self._current_edition()
+        self._wake()
+
+    async def read(self) -> Reading:
+        """The overview of what is digested so far, of all users' sessions."""
+        edition = await self._current_edition()
+        sessions = await self._services().store.infos(self._app_name)
+        existing = {None, *(info.number for info in sessions)}
+        rows = [(info, row) for info in sessions if (row := edition.rows.get(info.number))]
+        sound = [(info, row) for info, row in rows if row.original in existing]
+        waiting = sum(map(edition.is_behind, sessions)) + len(rows) - len(sound)
+        failed = edition.failures.copy()
+        unreadable = [(info, failed[info.number][1]) for info in sessions if info.number in failed]
+        parsed = ((info, Digest.model_validate_json(row.body)) for info, row in sound)
+        overview = await asyncio.to_thread(Overview, parsed)
+        if waiting:
+            self._wake()
+        return Reading(overview, waiting, unreadable)
+
+    async def close(self) -> None:
+        self._closed = True
+        if worker := self._worker:
+            await asyncio.to_thread(worker.join, _CLOSE_SECONDS)
+
+    async def _current_edition(self) -> _Edition:
+        corrections = self._corrections()
+        if not self._edition or self._edition.corrections != corrections:
+            rules = await asyncio.to_thread(_fingerprint, corrections)
+            rows = await self._services().database.read(partial(digests.read, rules=rules))
+            if not self._edition or self._edition.rules != rules:
+                self._edition = _Edition(rules, corrections, rows)
+                self._on_change()
+        return self._edition
+
+    def _wake(self) -> None:
+        with self._lock:
+            self._wanted = True
+            if not (self._worker or self._closed):
+                work = partial(asyncio.run, self._work())
+                self._worker = threading.Thread(target=work, name="index", daemon=True)
+                self._worker.start()
+
+    def _goes_on(self) -> bool:
+        with self._lock:
+            wanted, self._wanted = self._wanted and not self._closed, False
+            if not wanted:
+                self._worker = None
+            return wanted
+
+    # In the index's thread
+
+    async def _work(self) -> None:
+        while self._goes_on():
+            # Whoever reads the sessions, or this index, is told of a database in trouble. And
+            # digests that it will not take are still in memory.
+            with suppress(StorageError):
+                while self._edition and await self._round(self._edition):
+                    pass
+
+    async def _round(self, edition: _Edition) -> bool:
+        """Whether there was anything to do."""
+        if not await self._give_way():
+            return False
+        sessions = await self._services().store.infos(self._app_name)
+        edition.drop_unfounded(sessions)
+        behind = list(filter(edition.is_behind, sessions))
+        made, until = list[DigestRow](), time.monotonic() + _ROUND_SECONDS
+        for info in behind:
+            try:
+                if row := await self._digest(edition, info):
+                    edition.rows[info.number] = row
+                    edition.failures.pop(info.number, None)
+                    made.append(row)
+            except Exception as error:  # The overview names the session, and counts the others.
+                edition.failures[info.number] = _settled(info), Failure.from_exception(error)
+            if time.monotonic() > until or self._closed:
+                break
+        if behind and not self._closed:
+            self._on_change()
+            with suppress(StorageError):
+                write = partial(digests.write, rules=edition.rules, rows=made)
+                await self._services().database.write(write)
+        return bool(behind)
+
+    async def _digest(self, edition: _Edition, info: SessionInfo) -> DigestRow | None:
+        """None if it is no longer wanted."""
+        services, through = self._services(), _settled(info)
+        digester = edition.kept.pop(info.number, None)
+        if earlier := edition.rows.get(info.number):
+            copied, original = earlier.copied, earlier.original
+            digester = digester or Digester(
+                copied, Digest.model_validate_json(earlier.body), earlier.through
+            )
+        else:
+            copied, original = await services.database.read(partial(digests.copied_from, info=info))
+            digester = Digester(copied)
+        request = partial(services.store.request, info.key)
+        for after in range(digester.last_seq, through, _SLICE):
+            for entry in await services.store.read(info.key, after, min(after + _SLICE, through)):
+                if not await self._give_way() or edition is not self._edition:
+                    return None
+                if (miss := digester.add(edition.corrections.correct(entry))) and miss.previous:
+                    requests = await request(miss.seq), await request(miss.previous.seq)
+                    digester.add_miss(miss, *requests)
+        if earlier and through > _LONG_LOG:
+            edition.kept = {info.number: digester}
+        model, body = next(reversed(digester.calls.models), None), digester.digest()
+        return DigestRow(
+            info.number, through, copied, original, model, digester.problems, body.model_dump_json()
+        )
+
+    async def _give_way(self) -> bool:
+        """Rests now and then, for as long as the rest of the process is busy. False once closed."""
+        if (began := time.monotonic()) > self._rested + _WORK_SECONDS:
+            busy = True
+            while busy and not self._closed and time.monotonic() < began + _LONGEST_REST:
+                used = time.process_time()
+                await asyncio.sleep(_REST_SECONDS)
+                busy = time.process_time() - used > _REST_SECONDS / 4
+            self._rested = time.monotonic()
+        return not self._closed
+
+
+def _settled(info: SessionInfo) -> int:
+    """The last entry that is not part of a running turn."""
+    return info.last_seq if info.open_turn_seq is None else info.open_turn_seq - 1
+
+
+def _fingerprint(corrections: Corrections) -> str:
+    """Of all that a digest depends on besides its log. The time zone decides what a day is."""
+    return hashlib.sha256(repr((_our_rules(), corrections, time.tzname)).encode()).hexdigest()[:16]
+
+
+@cache
+def _our_rules() -> str:
+    """Their source, so that nobody has to remember to raise a version."""
+    package = Path(__file__).parents[1]
+    folders = ("base", "log", "dialects", "insights")
+    paths = sorted(path for folder in folders for path in (package / folder).rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

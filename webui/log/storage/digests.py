@@ -1,0 +1,57 @@
+"""The `digests` table: what was worked out from each log. Any row may be thrown away."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from .catalog import SessionInfo
+
+
+class DigestRow(NamedTuple):
+    session: int
+    through: int
+    """The last entry that it covers."""
+    copied: int
+    """The last entry that is a copy of another session's."""
+    original: int | None
+    """For an import, the session that already had those entries."""
+    model: str | None
+    problems: int
+    body: str
+
+
+def read(db: Connection, rules: str) -> dict[int, DigestRow]:
+    """By session. One that is damaged, or was made under other rules, is as good as missing."""
+    columns = ", ".join(DigestRow._fields)
+    rows = db.execute(
+        f"SELECT {columns} FROM digests WHERE rules = ? AND json_valid(body)", (rules,)
+    )
+    return {row[0]: DigestRow(*row) for row in rows}
+
+
+def write(db: Connection, rules: str, rows: Iterable[DigestRow]) -> None:
+    db.executemany(
+        "INSERT OR REPLACE INTO digests SELECT number, ?, ?, ?, ?, ?, ?, ? FROM sessions "
+        "WHERE number = ?",
+        ((*row[1:], rules, row.session) for row in rows),
+    )
+
+
+def copied_from(db: Connection, info: SessionInfo) -> tuple[int, int | None]:
+    """A row's `copied` and `original`. Entries hold their time, so equal ones are copies."""
+    forked = info.fork_seq or 0
+    if not info.isolated:
+        return forked, None
+    found = db.execute(
+        """
+        SELECT theirs.seq, older.number FROM sessions AS older
+        CROSS JOIN entries AS start ON start.session = older.number AND start.seq = :first
+        CROSS JOIN entries AS theirs ON theirs.session = older.number AND theirs.seq >= :first
+        CROSS JOIN entries AS ours ON ours.session = :own AND ours.seq = theirs.seq
+        WHERE older.number < :own AND older.app_name = :app AND ours.body = theirs.body
+            AND start.body = (SELECT body FROM entries WHERE session = :own AND seq = :first)
+        ORDER BY theirs.seq DESC LIMIT 1
+        """,
+        {"own": info.number, "app": info.app_name, "first": forked + 1},
+    ).fetchone()
+    return found or (forked, None)
