@@ -67,7 +67,7 @@ async def test_sessions_show_what_tells_them_apart(tab, server, model):
     model.queue(call("price", item="comet"), "900 coins.", "Forked.", "Hello.")
     await tab.send("A comet?")
     await expect(tab.get("session-model")).to_have_text("ran on test-model")
-    await tab.get("timeline").get_by_text("900 coins.").click()
+    await tab.get("event").last.click()
     await tab.get("lab.fork_here").click()
     await tab.get("fork-run").click()
     await expect(tab.get("chat")).to_contain_text("Forked.")

@@ -100,8 +100,7 @@ class SessionIndex:
         waiting = sum(map(edition.is_behind, sessions)) + len(rows) - len(sound)
         failed = edition.failures.copy()
         unreadable = [(info, failed[info.number][1]) for info in sessions if info.number in failed]
-        parsed = ((info, Digest.model_validate_json(row.body)) for info, row in sound)
-        overview = await asyncio.to_thread(Overview, parsed)
+        overview = await asyncio.to_thread(Overview, [(info, row.body) for info, row in sound])
         if waiting:
             self._wake()
         return Reading(overview, waiting, unreadable)

@@ -40,15 +40,18 @@ class TurnBehind:
 
 
 class Overview:
-    def __init__(self, digests: Iterable[tuple[SessionInfo, Digest]]) -> None:
-        self._digests = list(digests)
+    """Digests come as JSON, and are parsed one at a time: thousands at once are slow to hold."""
+
+    def __init__(self, digests: Iterable[tuple[SessionInfo, str]]) -> None:
+        self._bodies = list(digests)
         self._counts: defaultdict[Mark, int] = defaultdict(int)
         self.spend: defaultdict[tuple[str, str, str | None], Usage] = defaultdict(Usage)
         """By day, model and endpoint."""
         self.usage = Usage()
-        self.sessions = sum(bool(digest.marks) for _, digest in self._digests)
+        self.sessions = 0
         durations: defaultdict[str, list[float]] = defaultdict(list)
-        for _, digest in self._digests:
+        for _, digest in self._digests():
+            self.sessions += bool(digest.marks)
             for mark, seqs in digest.marks:
                 self._counts[mark] += len(seqs)
             for tool, times in digest.durations.items():
@@ -81,8 +84,11 @@ class Overview:
             for mark in self._counts
             if mark[0] == kind and name in (None, mark[1]) and detail in (None, mark[2])
         }
-        turns = [turn for each in self._digests for turn in _turns_with(wanted, *each)]
+        turns = [turn for each in self._digests() for turn in _turns_with(wanted, *each)]
         return sorted(turns, key=lambda turn: -(turn.duration or 0))
+
+    def _digests(self) -> Iterator[tuple[SessionInfo, Digest]]:
+        return ((info, Digest.model_validate_json(body)) for info, body in self._bodies)
 
 
 def _worst_first(tool: ToolFigures) -> tuple[int, int, int, str]:
