@@ -67,7 +67,7 @@ async def test_sessions_show_what_tells_them_apart(tab, server, model):
     model.queue(call("price", item="comet"), "900 coins.", "Forked.", "Hello.")
     await tab.send("A comet?")
     await expect(tab.get("session-model")).to_have_text("ran on test-model")
-    await tab.get("event").last.click()
+    await tab.get("event").nth(1).click()
     await tab.get("lab.fork_here").click()
     await tab.get("fork-run").click()
     await expect(tab.get("chat")).to_contain_text("Forked.")
@@ -89,7 +89,7 @@ async def test_sessions_show_what_tells_them_apart(tab, server, model):
     await tab.get("hit-menu").click()
     await tab.shot("sessions")
     await tab.page.locator(".q-menu").get_by_test_id("compare.open").click()
-    await expect(tab.get("dialog")).to_contain_text("test-model · 2 problems · fork of A comet?")
+    await expect(tab.get("dialog")).to_contain_text("test-model · fork of A comet?")
     await tab.shot("pickers")
 
 

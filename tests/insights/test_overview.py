@@ -17,7 +17,9 @@ def digest(log, **options):
 
 
 def overview(*logs):
-    return Overview((SimpleNamespace(id=n), digest(log).model_dump_json()) for n, log in enumerate(logs))
+    return Overview(
+        (SimpleNamespace(id=n), digest(log).model_dump_json()) for n, log in enumerate(logs)
+    )
 
 
 def look_up(log, city, result, took=None, answer="Sorry, the lookup failed.", **reply):

@@ -175,7 +175,9 @@ class Digester:
             self._mark(seq, "timed", seen.tool)
             self._durations.setdefault(seen.tool, []).append(round(seen.duration, 4))
         if seen.outcome == "error":
-            words = _cause(pattern_of(seen).removeprefix(TOOL_ERROR))
+            words = _cause(
+                pattern_of(seen).removeprefix(f"{TOOL_ERROR} ").removeprefix(f"{seen.tool} ")
+            )
             self._mark(seq, "failure", f"tool:{seen.tool}", words)
 
     def _add_spend(self, call: Call) -> None:
