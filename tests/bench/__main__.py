@@ -4,7 +4,18 @@ import argparse
 import sys
 import time
 
-from . import first_token, launch, machine, memory, opening, overview, runner, stalls, storage, streaming
+from . import (
+    first_token,
+    launch,
+    machine,
+    memory,
+    opening,
+    overview,
+    runner,
+    stalls,
+    storage,
+    streaming,
+)
 from .bench import Bench
 from .report import HEAD
 

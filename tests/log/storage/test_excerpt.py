@@ -6,10 +6,10 @@ import pytest
 
 from tests.support.logs import Log
 from tests.support.stored import AT, KEY
+from webui.insights.counts import Counts
 from webui.insights.verdicts import Verdicts, answers
 from webui.log import Event, TurnStarted
 from webui.runtime.sessions import InMemorySessionService
-from webui.ui.core.findings import Counts
 
 LOOK_BACK = 4
 

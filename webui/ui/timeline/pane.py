@@ -7,11 +7,11 @@ from operator import attrgetter
 from markupsafe import Markup
 from nicegui import ui
 
+from webui.insights.counts import Counts
 from webui.log import Entry, Event, TurnEnded, TurnStarted
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.actions import action_buttons
-from webui.ui.core.findings import Counts
 from webui.ui.core.frame import frame_control
 from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
