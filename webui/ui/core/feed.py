@@ -10,11 +10,11 @@ from nicegui import background_tasks
 
 from webui.base.errors import TurnscopeError
 from webui.hosting.session import HostedSession
+from webui.insights.counts import Counts
 from webui.insights.verdicts import LOOK_BACK
 from webui.log import Entry, Event, Notice, Retry, TurnEnded, TurnStarted
 
 from .checker import Checker
-from .findings import Counts
 from .topics import Topic
 from .view import SessionView
 
