@@ -103,3 +103,21 @@ async def test_each_problem_chip_shows_its_kind_and_an_export_explains_any_miss(
         why = reader.page.locator("[data-testid=cache-why]:visible")
         await expect(why).to_contain_text(f"#{await miss.get_attribute('data-seq')}")
     await reader.shot("frame-export-cache")
+
+
+async def test_a_wide_graph_and_a_long_title_are_not_cut_off(new_tab, examples):
+    tab = await new_tab(size=(1280, 720))
+    await tab.open(examples, app="newsroom")
+    await tab.show_panel("graph")
+    await expect(tab.get("graph-node").get_by_text("exit_loop").last).to_be_in_viewport(ratio=1)
+    await tab.shot("frame-graph")
+    await tab.open(examples, app="weather")
+    await tab.send("What is the weather in Oslo?")
+    await tab.session_menu("sessions.rename")
+    await tab.get("dialog-field").fill("A very long title. " * 200)
+    await tab.get("confirm").click()
+    await expect(tab.get("dialog")).to_have_count(0)
+    await tab.session_menu("common.delete")
+    for control in "dialog-close", "confirm":
+        await expect(tab.get(control)).to_be_in_viewport(ratio=1)
+    await tab.shot("frame-delete")
