@@ -152,6 +152,8 @@ class Released(Turnscope):
             files.extractall(code, filter="data")
         compileall.compile_dir(code / "webui", quiet=1)
         self.env["PYTHONPATH"] = str(code)
+        where = [python, "-c", "import webui; print(webui.__file__)"]
+        assert str(code) in subprocess.check_output(where, cwd=folder, env=self.env, text=True)
 
 
 class Adk(Product):

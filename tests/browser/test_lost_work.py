@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 from playwright.async_api import expect
 
@@ -60,3 +62,24 @@ async def test_a_slow_summary_is_named_and_can_be_skipped(tab, shop):
     await tab.get("stop").click()
     await expect(tab.get("chat")).to_contain_text("Three")
     await expect(tab.get("summarising")).to_have_count(0)
+
+
+async def test_an_answer_that_cannot_be_stored_stays_on_screen(tab, shop):
+    shop.provider.queue(Reply("The whole answer.", gate=(gate := Gate(after=1))))
+    await tab.open(shop, app="team")
+    await tab.send("Hi", wait=False)
+    await gate.wait()
+    with closing(sqlite3.connect(shop.folder / "team/.turnscope/sessions.db")) as database:
+        refusal = "SELECT RAISE(ABORT, 'no room')"
+        database.execute(f"CREATE TRIGGER full BEFORE INSERT ON entries BEGIN {refusal}; END")
+        try:
+            gate.open()
+            await expect(tab.get("problem")).to_contain_text("no room")
+            await tab.reload()
+            await expect(tab.get("streaming")).to_contain_text("The whole answer.")
+            await tab.shot("unstored")
+        finally:
+            database.execute("DROP TRIGGER full")
+    await expect(tab.get("error")).to_contain_text("no room")
+    await expect(tab.get("reply")).to_have_text("The whole answer.")
+    await expect(tab.get("problem")).to_have_count(0)

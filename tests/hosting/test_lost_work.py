@@ -11,6 +11,7 @@ import pytest
 from tests.support.hosts import BARE_AGENT, until
 from tests.support.provider import Gate, Reply
 from tests.support.server import write_files
+from webui.insights.verdicts import last_verdict
 from webui.log import writer
 
 FILES = {"shop/agent.py": BARE_AGENT}
@@ -43,6 +44,7 @@ async def test_a_streaming_reply_outlives_its_process(host_of, provider, tmp_pat
     assert saved_pieces(left) == []
     resumed = await left.start(invocation_id=ended.invocation_id)
     assert (await resumed.wait()).answer.text == "The rest."
+    assert last_verdict(await left.read()).answer == f"{reply.text} The rest."
 
 
 _ON_A_FULL_DISK = """

@@ -1,5 +1,6 @@
 """Turns what user code hands us into data that JSON, SQLite and the browser all accept."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -22,6 +23,16 @@ def plain_text(text: str) -> str:
 def inert(text: str) -> str:
     """The text, with each character that would command a terminal written as its escape."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], plain_text(text.replace("\r\n", "\n")))
+
+
+def json_opening(value: Any, length: int, indent: int | None = None) -> str:
+    """Its JSON, without the work for what lies far beyond `length` characters."""
+    text = ""
+    for piece in json.JSONEncoder(ensure_ascii=False, indent=indent, default=str).iterencode(value):
+        text += piece
+        if len(text) > length:
+            break
+    return text
 
 
 def plain(value: Any, *, only_data: bool = False) -> Any:

@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, model_validator
 
+from webui.base.plain import json_opening
 from webui.base.yaml_files import Keyword, NotBlank, Section
 
 from . import Entry, Event, ToolFinished
@@ -95,7 +96,7 @@ def _words(observation: Observation) -> str:
     value = observation.value
     if value is None and observation.outcome == "error":
         value = observation.text
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = value if isinstance(value, str) else json_opening(value, _OPENING)
     return " ".join(text[:_OPENING].split()) or '""'
 
 

@@ -99,3 +99,8 @@ class EventDetails(Record):
     step: Step | None = None
     needs_evidence: bool | None = None
     """True on the answer of an agent that is meant to use its tools, such as ReAct."""
+
+    @property
+    def is_broken_off(self) -> bool:
+        """Whether a resumption goes on from this reply."""
+        return self.cut in ("stopped", "interrupted")

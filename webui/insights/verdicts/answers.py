@@ -244,7 +244,7 @@ def _answer_events(events: list[Event], seq: int) -> list[Event]:
         each for each in events if each.seq == seq or (each.seq < seq and each.content)
     ]
     stopped = takewhile(
-        lambda each: each.turnscope.cut == "stopped" and each.author == answer.author,
+        lambda each: each.turnscope.is_broken_off and each.author == answer.author,
         reversed(before),
     )
     return [*reversed([each for each in stopped if each.text]), answer]

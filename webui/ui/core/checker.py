@@ -12,6 +12,8 @@ from .view import SessionView
 _ON_SCREEN = 30
 _SLICE_SECONDS = 0.25
 """How long one trip to the thread goes on taking further answers."""
+_WORK_SECONDS, _REST_SECONDS = 0.08, 0.02
+"""Beside a busy thread, a request waits for the interpreter dozens of times. A rest lets it by."""
 
 
 class Checker:
@@ -48,7 +50,10 @@ class Checker:
             (self._urgent if self._answers.is_suspect(seq) else self._others).append(seq)
         self._urgent += seqs[-_ON_SCREEN:]
         until, verdicts = time.monotonic() + _SLICE_SECONDS, list[Verdict]()
-        waiting = self._urgent or self._others
+        waiting, rested = self._urgent or self._others, time.monotonic()
         while waiting and time.monotonic() < until:
             verdicts.append(self._answers.verdict(waiting.pop()))
+            if time.monotonic() > rested + _WORK_SECONDS:
+                time.sleep(_REST_SECONDS)
+                rested = time.monotonic()
         return verdicts

@@ -124,9 +124,6 @@ class Page:
     def set_query(self, name: str, value: str | None) -> None:
         self._set_address({name: value}, is_step=False)
 
-    def set_draft(self, text: str) -> None:
-        self.call("turnscope.setDraft", text)
-
     def call(self, function: str, *args: object) -> None:
         """Calls one of the browser's functions."""
         self.client.run_javascript(f"void {function}(...{json.dumps(args)})")
@@ -264,6 +261,7 @@ class Page:
 
     async def _read_rest(self, feed: Feed) -> None:
         await self.client.connected()
+        await feed.preview()
         await asyncio.sleep(_FIRST_PAINT_SECONDS)
         await feed.complete()
 

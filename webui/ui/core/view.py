@@ -91,7 +91,7 @@ class SessionView:
     def verdict_covering(self, seq: int) -> Verdict | None:
         """That of the answer which the reply is, or began before it was stopped."""
         entry = self.entry(seq)
-        if isinstance(entry, Event) and entry.turnscope.cut == "stopped":
+        if isinstance(entry, Event) and entry.turnscope.is_broken_off:
             verdict = self.verdict(self.turns.holding(seq).runs[-1].answer_seq)
             return verdict if verdict and seq in dict(verdict.parts) else None
         return self.verdict(seq)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from webui.base.plain import inert
+from webui.base.plain import inert, json_opening
 from webui.insights.digest import local_time
 
 
@@ -37,7 +37,9 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-def pretty(value: Any) -> str:
+def pretty(value: Any, length: int | None = None) -> str:
+    if length:
+        return clip(json_opening(value, length, indent=2), length)
     return json.dumps(value, ensure_ascii=False, indent=2, default=str)
 
 

@@ -43,23 +43,25 @@ def header(page: Page) -> None:
 
 
 def render_counts(view: SessionView) -> Markup:
-    if not (view.complete and view.counts_are_ready):
-        return render("shell/counts.html", complete=False)
-    counts, calls = view.fold(Counts), view.fold(Calls)
+    """Unverified answers and the cache's hit rate need all of a long log, so they come later."""
+    if not view.complete and view.earlier_counts is None:
+        return render("shell/counts.html", complete=False, problems=[], hit_rate=None, context=None)
+    complete = view.complete and view.counts_are_ready
+    counts, calls = view.fold(Counts) + (view.earlier_counts or Counts()), view.fold(Calls)
     by_agents = (call.prompt for call in reversed(calls.answered) if call.agent and call.prompt)
     problems = [
         ("failure", counts["failure"], "red"),
         ("error", counts["error"], "red"),
         ("empty", counts["empty"], "amber"),
-        ("unverified", findings(view).unverified, "red"),
+        ("unverified", findings(view).unverified if complete else 0, "red"),
         ("warning", counts["warning"], "amber"),
         ("retry", counts["retry"], "grey"),
     ]
     return render(
         "shell/counts.html",
-        complete=True,
+        complete=complete,
         problems=problems,
-        hit_rate=calls.usage.hit_rate,
+        hit_rate=calls.usage.hit_rate if view.complete else None,
         context=next(by_agents, None),
     )
 
