@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from webui.base.errors import StorageError
 from webui.experiments.controls import Controls
 from webui.log.storage import SessionInfo, SessionStore
+from webui.log.storage.database import MemoryDatabase
 
 from .app import HostedApp
 from .app_info import Ability, AppInfo
@@ -80,9 +81,14 @@ class Project:
             driver=self.driver,
         )
         copy.keep_in_memory()
+        copy.corrections = self.corrections
         if with_memories:
             copy._services = replace(copy.services, memory=self.services.for_fork().memory)
         return copy
+
+    def discard_scratch(self) -> None:
+        if isinstance(database := self.services.database, MemoryDatabase):
+            database.discard()
 
     def keep_in_memory(self) -> None:
         self._services = StoredServices.in_memory()

@@ -69,6 +69,7 @@ async def run_test(
         if path and mode == "record" and result.status == "passed":
             await renew_recording(path, run.session)
             result.is_renewed = True
+        run.session.project.discard_scratch()
     return result
 
 
@@ -87,6 +88,7 @@ async def run_again(
         if any(map(was_held_back, turn.observations)):
             result.unjudged = result.unjudged or "held_back"
         await run.finish()
+        scratch.discard_scratch()
     return result
 
 
@@ -153,7 +155,9 @@ class _Run:
         differences[earlier:earlier] = causes
 
     async def check(self, expect: Expectation, ending: TurnResult, *, is_live: bool = True) -> Turn:
-        log, result = await self.session.read(), self._result
+        result, session = self._result, self.session
+        result.session = await session.project.store.dump(session.store_key)
+        log = [*map(session.project.corrections.read().correct, result.session.log)]
         self._turns.append(turn := Turns(log).joined()[-1])
 
         def judge() -> None:
@@ -169,4 +173,3 @@ class _Run:
         result, session = self._result, self.session
         result.answer = self._verdict.answer if self._verdict else ""
         result.measures = await measure(session, self._turns, self._verdict, self._setup)
-        result.session = await session.project.store.dump(session.store_key)

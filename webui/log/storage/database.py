@@ -32,6 +32,9 @@ LOCK_WAIT = 10.0
 
 _OPTIONS: dict[str, Any] = {"isolation_level": None, "check_same_thread": False}
 
+_emptied: list[Connection] = []
+"""There are never more of them than were in use at once."""
+
 
 class Database(ABC):
     """Work that is cancelled has either committed or rolled back by the time its caller knows."""
@@ -80,16 +83,32 @@ class MemoryDatabase(Database):
 
     def __init__(self) -> None:
         super().__init__("in memory")
-        self._db = sqlite3.connect(":memory:", **_OPTIONS)
-        self._db.execute("PRAGMA foreign_keys = ON")
-        weakref.finalize(self, self._db.close).atexit = False
-        migrate(self._db, self.name)
+        try:
+            self._db = _emptied.pop()
+        except IndexError:
+            self._db = sqlite3.connect(":memory:", **_OPTIONS)
+            self._db.execute("PRAGMA foreign_keys = ON")
+            migrate(self._db, self.name)
+        self._closer = weakref.finalize(self, self._db.close)
+        self._closer.atexit = False
+
+    def discard(self) -> None:
+        """Frees the data now. The next database takes over the tables and compiled statements,
+        which cost as much as a whole turn."""
+        with self._guard:
+            if self._closer.detach():
+                tables = self._db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+                for (table,) in tables.fetchall():
+                    self._db.execute(f"DELETE FROM {table}")
+                _emptied.append(self._db)
 
     async def close(self) -> None:
         """The data stays for as long as the object does."""
 
     async def _run(self, work: Work[T]) -> T:
         with self._guard, explained(self.name):
+            if not self._closer.alive:
+                raise StorageError("This session was kept in memory, and its run is over.")
             return work(self._db)
 
 

@@ -1,0 +1,135 @@
+"""What a table of cases costs beyond the Runner. Alone: `python -m tests.bench.runs [RUNS]`."""
+
+import asyncio
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from .report import HEAD, Line, growth, megabytes, seconds
+
+_TRIALS, _WARM_UP = 3, 20
+_MESSAGE = "What is the weather in Oslo?"
+_AGENT = '''
+from webui import LlmAgent
+from webui.runtime import types
+from webui.runtime.models import BaseLlm, LlmResponse
+
+class Instant(BaseLlm):
+    async def generate_content_async(self, llm_request, stream=False):
+        if llm_request.contents[-1].parts[0].function_response:
+            part = types.Part(text="Clear and 21 degrees.")
+        else:
+            part = types.Part.from_function_call(name="get_weather", args={"city": "Oslo"})
+        usage = types.GenerateContentResponseUsageMetadata(
+            prompt_token_count=100, candidates_token_count=10, total_token_count=110
+        )
+        yield LlmResponse(content=types.Content(role="model", parts=[part]), usage_metadata=usage)
+
+def get_weather(city: str) -> dict:
+    """Today's weather in a city."""
+    return {"city": city, "sky": "clear", "celsius": 21}
+
+root_agent = LlmAgent(name="weather", model=Instant(model="instant"), tools=[get_weather])
+'''
+
+
+def measure(bench=None, runs=1000):
+    trials = [{kind: _in_process(kind, runs) for kind in _KINDS} for _ in range(_TRIALS)]
+
+    def samples(kind, figure):
+        return [each[kind][figure] for each in trials]
+
+    def against(kind, of, most=1.5, figure="seconds"):
+        ours, bare = samples("table", figure), samples(kind, figure)
+        return growth(f"A table of {runs:,} runs", ours, bare, show=seconds, of=of, most=most)
+
+    in_memory = against("memory", "the Runner in memory")
+    in_memory.work, in_memory.target, in_memory.met = "The same", "", None
+    cpu = against("sqlite", "the Runner on SQLite", figure="cpu")
+    cpu.work, cpu.target, cpu.met = "The same, in CPU time", "", None
+    grown = samples("table", "grown")
+    return [
+        against("sqlite", "the Runner on SQLite"),
+        in_memory,
+        cpu,
+        Line("Memory that it adds", megabytes(grown), target="≤ 10 kB a run", met=max(grown) <= 1e4 * runs),
+    ]
+
+
+def _in_process(kind, runs):
+    command = [sys.executable, "-m", __spec__.name, str(runs), kind]
+    return json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[2]))
+
+
+async def _table(folder, timed):
+    from webui.lab.evals.batch import Batch
+    from webui.lab.evals.cases import Case
+    from webui.server.host import Host
+
+    async def run(count):
+        batch = Batch(user_id="user", cases=[Case.asking(_MESSAGE)], repeat=count)
+        await batch.start(project)
+        await project.jobs.wait(batch)
+        assert {(each.status, each.measures.judgement) for each in batch.tasks} == {("passed", "matched")}
+        return batch
+
+    (folder / "agent.py").write_text(_AGENT, encoding="utf-8")
+    async with Host(folder) as host:
+        project = host.only_project()
+        return await timed(run)
+
+
+async def _bare(sessions, timed):
+    from webui import Runner
+    from webui.runtime.types import Content
+
+    async def run(count):
+        for _ in range(count):
+            session = await sessions.create_session(app_name="weather", user_id="user")
+            message = Content.from_text(_MESSAGE)
+            turn = runner.run_async(user_id="user", session_id=session.id, new_message=message)
+            assert [event async for event in turn][-1].text == "Clear and 21 degrees."
+
+    exec(_AGENT, app := {})
+    runner = Runner(app_name="weather", agent=app["root_agent"], session_service=sessions)
+    return await timed(run)
+
+
+async def _on_sqlite(folder, timed):
+    from webui.runtime.sessions import SqliteSessionService
+
+    return await _bare(SqliteSessionService(str(folder / "sessions.db")), timed)
+
+
+async def _in_memory(folder, timed):
+    from webui.runtime.sessions import InMemorySessionService
+
+    return await _bare(InMemorySessionService(), timed)
+
+
+_KINDS = {"table": _table, "sqlite": _on_sqlite, "memory": _in_memory}
+
+
+def _time_one(kind, runs):
+    async def timed(run):
+        await run(_WARM_UP)
+        memory = psutil.Process().memory_info
+        before, began, cpu = memory().rss, time.perf_counter(), time.process_time()
+        _held = await run(runs)
+        took = {"seconds": time.perf_counter() - began, "cpu": time.process_time() - cpu}
+        return took | {"grown": memory().rss - before}
+
+    with tempfile.TemporaryDirectory() as folder:
+        print(json.dumps(asyncio.run(_KINDS[kind](Path(folder), timed))))
+
+
+if __name__ == "__main__":
+    if sys.argv[2:]:
+        _time_one(sys.argv[2], int(sys.argv[1]))
+    else:
+        print(HEAD, *measure(runs=int(sys.argv[1]) if sys.argv[1:] else 1000), sep="\n")
