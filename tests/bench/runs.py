@@ -57,7 +57,12 @@ def measure(bench=None, runs=1000):
         against("sqlite", "the Runner on SQLite"),
         in_memory,
         cpu,
-        Line("Memory that it adds", megabytes(grown), target="≤ 10 kB a run", met=max(grown) <= 1e4 * runs),
+        Line(
+            "Memory that it adds",
+            megabytes(grown),
+            target="≤ 10 kB a run",
+            met=max(grown) <= 1e4 * runs,
+        ),
     ]
 
 
@@ -75,7 +80,9 @@ async def _table(folder, timed):
         batch = Batch(user_id="user", cases=[Case.asking(_MESSAGE)], repeat=count)
         await batch.start(project)
         await project.jobs.wait(batch)
-        assert {(each.status, each.measures.judgement) for each in batch.tasks} == {("passed", "matched")}
+        assert {(each.status, each.measures.judgement) for each in batch.tasks} == {
+            ("passed", "matched")
+        }
         return batch
 
     (folder / "agent.py").write_text(_AGENT, encoding="utf-8")

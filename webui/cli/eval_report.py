@@ -17,7 +17,7 @@ from webui.lab.evals.files import evals_folder
 from webui.lab.evals.junit import ReportedRun, junit_xml
 from webui.lab.evals.renewal import accept
 from webui.lab.evals.results import EvalResult
-from webui.lab.evals.runner import calls_a_model
+from webui.lab.evals.runner import calls_a_model, runs_tools
 from webui.lab.evals.tally import Column, Table
 from webui.lab.evals.variants import LETTERS, describe
 
@@ -73,7 +73,7 @@ class Report(ABC):
                 self._say(f"\n{failure.traceback or failure.message}")
                 break
         counts: Counter[str] = Counter(trial.status for trial in self._batch.tasks)
-        if self._batch.mode == "recorded":
+        if not runs_tools(self._project, self._batch.mode):
             self._say("\nNo tool was run: the results were recorded ones. --real-tools runs them.")
         listed = (f"{counts[status]} {word}" for status, word in _WORDS.items() if counts[status])
         self._say(f"\n{', '.join(listed)}")
@@ -167,7 +167,7 @@ class TableReport(Report):
 
     def _what_runs(self) -> str:
         batch, info = self._batch, self._project.info
-        if batch.mode == "recorded":
+        if not runs_tools(self._project, batch.mode):
             return "No tool runs."
         if batch.session_id and not batch.variants[0].allow_live:
             return "Tools give their recorded results."
@@ -241,7 +241,7 @@ class TableReport(Report):
             LETTERS[index],
             describe(self._batch.variants[index]),
             f"{rate.passed}/{rate.runs}",
-            "{:.0%} ({:.0%} to {:.0%})".format(rate.share, *rate.interval) if rate.runs else "-",
+            "{} ({:.0%} to {:.0%})".format(rate.percent, *rate.interval) if rate.runs else "-",
             f"{tokens.median:,.0f}" if tokens else "-",
             f"{seconds.median:.2f} s" if seconds else "-",
             "-" if cost is None else f"{cost:.4f}",

@@ -101,6 +101,9 @@ class HostedApp(Driver):
         """Raises for an import that takes long, and names its line."""
         return await self.thread.run(self.code.load_promptly())
 
+    def last_edit(self) -> float:
+        return self.code.last_edit()
+
     async def reload(self) -> None:
         await self.thread.run(self._reload())
 

@@ -56,6 +56,10 @@ class Driver(ABC):
     def scripted(self) -> bool:
         """Whether the next turn is on the demo provider."""
 
+    @abstractmethod
+    def last_edit(self) -> float:
+        """When the code or settings that it is known to use were last written."""
+
     def keep_for_tests(self, state: Mapping[str, object]) -> None:  # noqa: B027 (code needs none)
         """A test that begins with this state is being saved. It must also run on a fresh clone."""
 

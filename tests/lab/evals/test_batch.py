@@ -228,6 +228,8 @@ async def test_results_are_kept_until_they_are_stale(open_shop):
     os.utime(shop.app.folder.path / "agent.py", (time.time(),) * 2)
     await run(shop.app, SavedTestRun, mode="recorded", cases=[one])
     assert await stale() == {"one": False, "other": True}
+    await run(shop.app, SavedTestRun, mode="recorded", cases=[one])
+    assert len(await shop.app.jobs.history(SavedTestRun, "user", -1)) == 3
 
 
 async def test_an_outdated_figure_is_offered_for_renewal(open_shop):
@@ -268,3 +270,12 @@ async def test_a_recorded_test_notices_a_lost_approval(name, open_shop, monkeypa
     assert (await run_test(shop.app, path, "recorded")).report() == ""
     await rewrite(shop, ", require_confirmation=True", "")
     assert "did not wait for one" in (await run_test(shop.app, path, "recorded")).report()
+
+
+async def test_a_run_meets_nothing_of_the_one_before(open_shop):
+    shop = await open_shop("root = clerk()\nroot.instruction = 'Seen {user:lookups?}{app:last?}.'")
+    batch = await run(shop.app, cases=[JAM], repeat=3)
+    instructions = [each["messages"][0]["content"] for each in shop.provider.requests]
+    assert [each.split(".")[0] for each in instructions] == ["Seen ", "Seen 1jam"] * 3
+    files = (await batch.dump(shop.app, batch.tasks[-1])).artifacts
+    assert {each.version for each in files} == {0}

@@ -28,16 +28,17 @@ def test_one_column_is_not_split():
 
 
 def test_more_checks_and_unused_columns():
-    data = b'message,never_calls,max_tokens,no_tool_failure,Owner\nHi,"pay, refund",900,TRUE,Li\n'
+    data = b'message,never_calls,max_tokens,no_tool_failure,Owner\nHi,"pay, refund",9.000,TRUE,Li\n'
     sheet = read_file("cases.csv", data)
     expect = sheet.cases[0].test.turns[0].expect
-    assert (expect.never_calls, expect.max_tokens) == (["pay", "refund"], 900)
+    assert (expect.never_calls, expect.max_tokens) == (["pay", "refund"], 9000)
     assert (expect.no_tool_failure, sheet.ignored) == (True, ["Owner"])
 
 
 def test_pasted_lines_or_cells():
     assert rows(read_lines("", "Tea, or jam?\n\n  Oil?\n")) == [("Tea, or jam?", []), ("Oil?", [])]
     assert rows(read_lines("", CSV.replace("|", "\t"))) == ROWS
+    assert rows(read_lines("", f"```csv\n{CSV.replace('|', ',')}```\n")) == ROWS
 
 
 @pytest.mark.parametrize(

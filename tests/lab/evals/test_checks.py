@@ -107,6 +107,10 @@ def test_changing_a_value_keeps_the_comments(written, tmp_path):
     assert turn.expect.answer_contains == ["1,200", "元"]
 
 
+def test_one_failure_is_not_rounded_away():
+    assert [Rate(each, 1000).percent for each in (0, 1, 999, 1000)] == ["0%", "1%", "99%", "100%"]
+
+
 def test_the_interval_is_wilsons():
     assert Rate(8, 10).interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
     assert Rate(10, 10).interval == pytest.approx((0.7225, 1), abs=1e-4)

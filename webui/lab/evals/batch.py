@@ -174,6 +174,18 @@ class SavedTestRun(Batch):
 
     kind = "tests"
 
+    async def start(
+        self, project: Project, watcher: Watcher | None = None, *, in_history: bool = True
+    ) -> Project:
+        """Only each test's latest result is ever shown, so the runs before those are deleted."""
+        shown: set[str] = set()
+        for earlier in await project.jobs.history(SavedTestRun, self.user_id, -1):
+            ended = {earlier.cases[t.case].name for t in earlier.tasks if t.state != "stopped"}
+            if ended <= shown:
+                await project.jobs.delete(earlier)
+            shown |= ended
+        return await super().start(project, watcher, in_history=in_history)
+
 
 class Attempt(Batch):
     """One turn, once, with one change to its prompt or model."""

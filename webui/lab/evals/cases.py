@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -29,6 +30,9 @@ _NO_DELIMITER = "\x1f"
 _HEADER_WITHIN = 20
 """Lines. A title and notes may come before the header."""
 _NAME_CHARS = 80
+_THOUSANDS = re.compile(r"(?<=\d)[,. ](?=\d{3}(?!\d))")
+_FENCED = re.compile(r"\A\s*```\w*\r?\n(.*)\n```\s*\Z", re.DOTALL)
+"""As a chat model gives a table."""
 
 
 class Case(Record):
@@ -99,7 +103,8 @@ def read_lines(name: str, text: str) -> Sheet:
 
 
 def _read_table(name: str, text: str) -> Sheet | None:
-    lines = io.StringIO(text.removeprefix("\ufeff"), newline=None).readlines()
+    text = _FENCED.sub(r"\n\1", text.removeprefix("\ufeff"))
+    lines = io.StringIO(text, newline=None).readlines()
     if not (found := _find_header(lines)):
         return None
     start, delimiter = found
@@ -179,6 +184,8 @@ def _case(place: str, header: list[str], cells: list[str]) -> Case:
 
 
 def _value(title: str, cell: str) -> Any:
+    if title == "max_tokens":
+        return _THOUSANDS.sub("", unicodedata.normalize("NFKC", cell))
     if title not in _LISTS:
         return cell
     values = re.split(r"[\s,;，、]+" if title in _NAME_LISTS else "\n", cell)

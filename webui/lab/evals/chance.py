@@ -19,6 +19,12 @@ class Rate(NamedTuple):
         return self.passed / self.runs
 
     @property
+    def percent(self) -> str:
+        """Only all is 100%, and only none is 0%."""
+        whole = round(100 * self.share)
+        return f"{min(max(whole, 1), 99) if 0 < self.passed < self.runs else whole}%"
+
+    @property
     def interval(self) -> tuple[float, float]:
         """Wilson's, which stays honest with few runs and at 0% or 100%."""
         z2, n = _Z**2, self.runs

@@ -10,8 +10,6 @@ from .batch import SavedTestRun, Trial
 from .cases import Case
 from .files import evals_folder, recording_path
 
-_RUNS_CONSULTED = 200
-
 
 @dataclass(frozen=True, slots=True)
 class Latest:
@@ -24,8 +22,8 @@ class Latest:
 async def latest_results(project: Project, user_id: str) -> dict[str, Latest]:
     """By the case's name. A run that was stopped leaves the result before it standing."""
     found: dict[str, Latest] = {}
-    app_edited = project.app.code.last_edit() if project.app else 0
-    for batch in await project.jobs.history(SavedTestRun, user_id, _RUNS_CONSULTED):
+    app_edited = project.require_driver().last_edit()
+    for batch in await project.jobs.history(SavedTestRun, user_id, -1):
         for trial in batch.tasks:
             case = batch.cases[trial.case]
             if case.name not in found and trial.state != "stopped":

@@ -41,6 +41,11 @@ def calls_a_model(mode: Mode) -> bool:
     return mode in ("live", "record")
 
 
+def runs_tools(project: Project, mode: Mode) -> bool:
+    """A watched program runs its own, whatever answers it."""
+    return mode != "recorded" or project.is_watched
+
+
 async def run_test(
     project: Project,
     test: Path | EvalCase,

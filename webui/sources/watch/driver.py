@@ -12,6 +12,7 @@ from webui.hosting.app_info import AppInfo
 from webui.hosting.app_thread import AppThread
 from webui.hosting.driver import Driver, TurnRequest
 from webui.hosting.errors import LoadFailure
+from webui.hosting.loading.edits import last_edit
 from webui.hosting.news import News
 from webui.hosting.project import Project
 from webui.hosting.session import HostedSession
@@ -31,6 +32,8 @@ from .upstream import Upstream
 
 COMMAND = "command"
 """The key of the session's state that names its command."""
+
+_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh")
 
 Caller = Callable[[Relay, asyncio.Event], Awaitable[TurnscopeError | None]]
 """Makes calls through the relay, until it ends or is stopped. Returns its own error, if any."""
@@ -122,6 +125,11 @@ class WatchDriver(Driver):
         given = message if command.takes_message else None
         await session.start(given, controls=project.controls(user_id))
         return session
+
+    def last_edit(self) -> float:
+        """Which files a program reads is not known, so this looks at the scripts in its folder."""
+        files = self._folder.path.iterdir()
+        return last_edit(each for each in files if each.suffix in _SCRIPTS or each.name == ".env")
 
     def keep_for_tests(self, state: Mapping[str, object]) -> None:
         if not self._folder.bundled and isinstance(line := state.get(COMMAND), str):

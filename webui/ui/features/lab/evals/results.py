@@ -54,8 +54,9 @@ class _Results:
 
     async def _refresh(self) -> None:
         page, look, jobs = self._page, self._desk.look, self._page.project.jobs
-        history = await jobs.history(Batch, page.user, _HISTORY, with_tasks=False)
-        self._titles = {each.id: _title(each) for each in history}
+        if not (self._batch and self._batch.running):  # Then it is called after every run.
+            history = await jobs.history(Batch, page.user, _HISTORY, with_tasks=False)
+            self._titles = {each.id: _title(each) for each in history}
         if look.batch_id not in self._titles:
             look = self._desk.look = Look(next(iter(self._titles), None))
         self._batch = batch = (
@@ -65,7 +66,8 @@ class _Results:
         if batch is None:
             self._body.set_content(kit.empty_html(t("evals.no_results")))
             return
-        table, prices = Table(batch, look.baseline), page.project.prices.read()
+        table = await asyncio.to_thread(Table, batch, look.baseline)
+        prices = page.project.prices.read()
         rows = range(len(batch.cases))[look.first_row :][:_ROWS_A_PAGE]
         values = {"letters": LETTERS, "names": [*map(describe, batch.variants)], "prices": prices}
         self._body.set_content(
@@ -75,6 +77,7 @@ class _Results:
                 table=table,
                 look=look,
                 rows=rows,
+                is_stale=page.project.require_driver().last_edit() > batch.created,
                 page_size=_ROWS_A_PAGE,
                 **values,
             )

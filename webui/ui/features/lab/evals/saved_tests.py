@@ -11,7 +11,7 @@ from webui.lab.evals.cases import Case
 from webui.lab.evals.files import evals_folder, saved_cases
 from webui.lab.evals.latest import Latest, latest_results
 from webui.lab.evals.renewal import accept
-from webui.lab.evals.runner import Mode
+from webui.lab.evals.runner import Mode, runs_tools
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
@@ -81,8 +81,7 @@ class _SavedTests:
             choice = kit.select("", options, mode, lambda e: self._choose(e.value), "evals-mode")
             choice.classes("grow")
             kit.button(t("evals.run_all"), lambda: self._run(None), "primary", "evals-run")
-        tools = t("evals.no_tool_runs") if mode == "recorded" else tools_that_run(self._page)
-        kit.testid(hint(tools), "evals-tools")
+        kit.testid(hint(tools_that_run(self._page, mode)), "evals-tools")
 
     def _choose(self, mode: Mode) -> None:
         self._desk.mode = mode
@@ -90,7 +89,7 @@ class _SavedTests:
 
     async def _run(self, name: str | None) -> None:
         page, mode = self._page, self._desk.mode
-        if mode != "recorded" and page.controls.faults:
+        if runs_tools(page.project, mode) and page.controls.faults:
             question = f"{t('evals.faults_do_not_hold')} {tools_that_run(page)}"
             if not await kit.confirm(question, t("common.run"), focus_cancel=True):
                 return

@@ -6,7 +6,7 @@ from webui.base.errors import SettingsError
 from webui.experiments.setup import TurnSetup
 from webui.lab.evals.batch import Batch
 from webui.lab.evals.cases import Case
-from webui.lab.evals.runner import calls_a_model
+from webui.lab.evals.runner import Mode, calls_a_model, runs_tools
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.formats import clip, number
@@ -18,7 +18,9 @@ from .desk import Look, desk_of, show
 from .words import listed
 
 
-def tools_that_run(page: Page) -> str:
+def tools_that_run(page: Page, mode: Mode = "live") -> str:
+    if not runs_tools(page.project, mode):
+        return t("evals.no_tool_runs")
     tools = page.info.tools if page.info else ()
     return (
         t("evals.tools_run", tools=clip(listed(tools), 300)) if tools else t("evals.any_tools_run")
@@ -26,12 +28,14 @@ def tools_that_run(page: Page) -> str:
 
 
 def plan_of(page: Page, batch: Batch, runs: int) -> str:
-    if batch.mode == "recorded":
-        tools = t("evals.no_tool_runs")
-    elif all(case.turn for case in batch.cases):
-        tools = t("evals.new_calls_run" if batch.variants[0].allow_live else "evals.tools_replayed")
+    if all(case.turn for case in batch.cases):
+        tools = t(
+            "evals.new_calls_run"
+            if any(each.allow_live for each in batch.variants)
+            else "evals.tools_replayed"
+        )
     else:
-        tools = tools_that_run(page)
+        tools = tools_that_run(page, batch.mode)
     cost = "evals.calls_the_model" if calls_a_model(batch.mode) else "evals.calls_no_model"
     return f"{t(cost, count=runs, runs=number(runs))} {tools}"
 
