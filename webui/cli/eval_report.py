@@ -3,14 +3,13 @@
 import sys
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import TextIO
 
 import click
 
 from webui.hosting.project import Project
-from webui.insights.context import Price
+from webui.insights.cost import Cost, PriceList
 from webui.lab.evals.adk_files import unchecked_criteria
 from webui.lab.evals.batch import Batch, Trial
 from webui.lab.evals.files import evals_folder
@@ -194,7 +193,7 @@ class TableReport(Report):
     async def conclude(self, keeper: Project) -> bool:
         table = Table(self._batch)
         await self._explain_failures(keeper, table)
-        prices = self._project.prices.read()
+        prices = await self._project.prices.of(table.routes)
         head = [
             "",
             "Variant",
@@ -209,7 +208,9 @@ class TableReport(Report):
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
         self._say("\n" + "\n".join(lines))
-        self._say("Tokens and time are the median of a run. Cost is for all runs.")
+        self._say(
+            "Tokens and time are the median of a run. Cost is for all runs; ~$ is an estimate."
+        )
         for letter, column in zip(LETTERS, table.columns, strict=False):
             self._remark(letter, column)
         return await super().conclude(keeper)
@@ -230,12 +231,12 @@ class TableReport(Report):
         if more := failing[_CELLS_EXPLAINED:]:
             self._say(f"\n{len(more)} more cells did not pass. --csv writes every run.")
 
-    def _summary(self, index: int, column: Column, prices: Mapping[str, Price]) -> list[str]:
+    def _summary(self, index: int, column: Column, prices: PriceList) -> list[str]:
         rate, tokens, seconds, cost = (
             column.rate,
             column.tokens,
             column.seconds,
-            column.cost(prices),
+            prices.cost(column.usage),
         )
         return [
             LETTERS[index],
@@ -244,7 +245,7 @@ class TableReport(Report):
             "{} ({:.0%} to {:.0%})".format(rate.percent, *rate.interval) if rate.runs else "-",
             f"{tokens.median:,.0f}" if tokens else "-",
             f"{seconds.median:.2f} s" if seconds else "-",
-            "-" if cost is None else f"{cost:.4f}",
+            _money(cost),
             _CHANGES[column.change],
         ]
 
@@ -263,3 +264,11 @@ class TableReport(Report):
         used = ", ".join(trial.measures.usage) if trial.measures else ""
         named = setup.model_copy(update={"model": setup.model or used})
         return f" [{describe(named)}] #{trial.round + 1}"
+
+
+def _money(cost: Cost) -> str:
+    """The user's prices may be in any currency, so the two amounts are not added."""
+    own = [] if cost.own is None else [f"{cost.own:.4f}"]
+    estimated = [] if cost.estimated is None else [f"~${cost.estimated:.4f}"]
+    amounts = " + ".join(own + estimated)
+    return f"{amounts} + unknown" if amounts and cost.unpriced_calls else amounts or "-"

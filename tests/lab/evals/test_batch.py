@@ -62,8 +62,13 @@ async def test_a_table_tells_its_columns_apart(open_shop):
     ]
     assert (table.columns[1].lost, table.rows[0][1].change) == ([0, 1], "unclear")
     assert table.rows[1][1].flags == {"unverified": 4, "tool_error": 4}
-    assert table.columns[2].cost({"other": Price(input=1, output=1)}) > 0
-    assert table.columns[0].cost({"other": Price(input=1, output=1)}) is None
+    shop.app.prices.write({"other": Price(input=1e6, output=1e6)})
+    prices, tokens = await shop.app.prices.of(table.routes), table.columns[2].tokens
+    assert [prices.cost(each.usage).own for each in table.columns] == [
+        None,
+        None,
+        8 * tokens.median,
+    ]
     assert len(shop.runs) == 16
     assert not any(trial.parts for trial in batch.tasks)
 

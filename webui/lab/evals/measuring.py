@@ -38,6 +38,7 @@ async def measure(
         path=[call.name for turn in turns for call in calls_in(turn)],
         flags=[*flags],
         usage=calls.usage_by_model,
+        endpoints=calls.endpoints,
         seconds=max(sum(run.duration for turn in turns for run in turn.runs) - paced, 0),
     )
 

@@ -106,7 +106,8 @@ class Measures(Record):
     """The tools that were called, in order."""
     flags: list[Flag] = Field(default_factory=list)
     usage: dict[str, Usage] = Field(default_factory=dict)
-    """By model."""
+    endpoints: dict[str, str | None] = Field(default_factory=dict)
+    """Both are by model."""
     seconds: float = 0
     """Without the waits for `LLM_RPM`."""
 

@@ -1,13 +1,13 @@
 """Adds a batch's runs up into its cells and columns."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 from typing import Literal, NamedTuple
 
-from webui.insights.context import Price
+from webui.insights.calls import Usage
+from webui.insights.cost import Route
 
 from .batch import Batch, Trial
 from .chance import Rate, real_change
@@ -72,16 +72,18 @@ class Spread:
     def seconds(self) -> Range | None:
         return _range([each.seconds for each in self._judged])
 
+    @cached_property
+    def usage(self) -> dict[Route, Usage]:
+        """Of all the runs, judged or not."""
+        by_route: defaultdict[Route, Usage] = defaultdict(Usage)
+        for each in self._measured:
+            for model, usage in each.usage.items():
+                by_route[model, each.endpoints.get(model)].merge(usage)
+        return by_route
+
     @property
     def models(self) -> list[str]:
-        return list(dict.fromkeys(model for each in self._measured for model in each.usage))
-
-    def cost(self, prices: Mapping[str, Price]) -> float | None:
-        """Of all the runs. None if a price or a count is missing."""
-        usages = [pair for each in self._measured for pair in each.usage.items()]
-        if not usages or any(m not in prices or each.unreported_calls for m, each in usages):
-            return None
-        return sum(prices[model].cost(usage) for model, usage in usages)
+        return list(dict.fromkeys(model for model, _ in self.usage))
 
     @cached_property
     def _measured(self) -> list[Measures]:
@@ -110,6 +112,10 @@ class Table:
         for index in range(len(self.columns)):
             if index != baseline:
                 self._compare(baseline, index)
+
+    @property
+    def routes(self) -> set[Route]:
+        return {route for column in self.columns for route in column.usage}
 
     def _compare(self, baseline: int, index: int) -> None:
         column, others, pairs = self.columns[index], len(self.columns) - 1, []

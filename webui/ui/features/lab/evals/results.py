@@ -67,7 +67,7 @@ class _Results:
             self._body.set_content(kit.empty_html(t("evals.no_results")))
             return
         table = await asyncio.to_thread(Table, batch, look.baseline)
-        prices = page.project.prices.read()
+        prices = await page.project.prices.of(table.routes)
         rows = range(len(batch.cases))[look.first_row :][:_ROWS_A_PAGE]
         values = {"letters": LETTERS, "names": [*map(describe, batch.variants)], "prices": prices}
         self._body.set_content(
