@@ -1,4 +1,4 @@
-// What the server does for the live page, done in the exported file itself.
+// What the server does for the page, done by the browser itself: in an exported file or a live link.
 
 {
   const all = (selector) => [...document.querySelectorAll(selector)];
@@ -19,8 +19,12 @@
     button.dataset.label ??= button.textContent;
     button.textContent = chip?.title ?? button.dataset.label;
     button.ariaPressed = only !== null;
-    for (const row of all(".event")) row.hidden = only !== null && !row.matches(`[data-problems~="${only}"]`);
+    turnscope.filterTimeline();
   }
+
+  turnscope.filterTimeline = () => {
+    for (const row of all(".event")) row.hidden = only !== null && !row.matches(`[data-problems~="${only}"]`);
+  };
 
   function explainMiss(seq) {
     const [row] = all(`.cache-row[data-seq="${seq}"]`);

@@ -10,21 +10,6 @@ Object.assign(turnscope, {
     emitEvent("act", data);
   },
 
-  // A row that is drawn again keeps what the user has opened, typed or focused in it.
-  carryOver(old, fresh) {
-    const pairs = (selector) => {
-      const now = fresh.querySelectorAll(selector);
-      return [...old.querySelectorAll(selector)].map((was, i) => [was, now[i]]).filter((pair) => pair[1]);
-    };
-    for (const [was, is] of pairs("details")) is.open = was.open;
-    for (const [was, is] of pairs(".result")) turnscope.carryResult(was, is);
-    for (const [was, is] of pairs("[data-field]")) is.value = was.value;
-    for (const [was, is] of pairs("[data-unfold]")) turnscope.unfold(is, was.ariaExpanded === "true");
-    const focusable = [[old, fresh], ...pairs("button, input, textarea, [tabindex]")];
-    const focused = focusable.find(([was]) => was === document.activeElement)?.[1];
-    if (focused) queueMicrotask(() => focused.focus({ preventScroll: true }));
-  },
-
   // Waits for Vue to draw what the server has just sent. A timer could fire later, and close a menu.
   reveal(selector) {
     Vue.nextTick(() => document.querySelector(selector)?.scrollIntoView({ block: "nearest" }));
@@ -51,7 +36,7 @@ Object.assign(turnscope, {
   },
 
   copyLink(query) {
-    turnscope.copy(`${location.origin}/?${new URLSearchParams(query)}`);
+    turnscope.copy(`${document.baseURI}?${new URLSearchParams(query)}`);
   },
 
   countDown() {

@@ -4,12 +4,6 @@
 const MARGIN = 300; // Pixels of rows to keep ready beyond each edge.
 const AT_END = 24;
 
-function elementOf(html) {
-  const template = document.createElement("template");
-  template.innerHTML = html;
-  return template.content.firstElementChild;
-}
-
 export default {
   props: { reversed: Boolean, estimate: Number, initial: Object },
   emits: ["window"],
@@ -35,7 +29,7 @@ export default {
       if (answer) this.asking = false;
       if (follow) this.following = this.serverFollows = true;
       if (rows) this.keepingPlace(() => this.showRows(rows, start, total, empty));
-      if (streams) this.showStreams(streams);
+      if (streams) turnscope.paintStreams(this.$refs.streams, this.streams, streams);
       if (reveal) this.reveal(reveal, seq);
       this.settle();
     },
@@ -46,7 +40,7 @@ export default {
       for (const [key, html] of this.reversed ? [...rows].reverse() : rows) {
         const old = this.rows.get(key);
         const same = old && (html === null || html === old.html);
-        if (same || html) shown.set(key, same ? old : { html, element: elementOf(html) });
+        if (same || html) shown.set(key, same ? old : { html, element: turnscope.elementOf(html) });
         if (old && !same) turnscope.carryOver(old.element, shown.get(key).element);
       }
       const elements = new Set([...shown.values()].map((row) => row.element));
@@ -56,34 +50,13 @@ export default {
         if (element === next) next = next.nextElementSibling;
         else body.insertBefore(element, next);
       }
-      if (empty) body.append(elementOf(empty));
+      if (empty) body.append(turnscope.elementOf(empty));
       Object.assign(this, { rows: shown, start, total });
       this.$el.toggleAttribute("data-filled", total > 0);
       const outside = [start, total - start - shown.size];
       [this.countAbove, this.countBelow] = this.reversed ? outside.reverse() : outside;
       above.style.height = `${this.countAbove * this.estimate}px`;
       below.style.height = `${this.countBelow * this.estimate}px`;
-    },
-
-    showStreams(streams) {
-      for (const [key, element] of this.streams) {
-        if (key in streams && !streams[key].frame) continue;
-        element.remove();
-        this.streams.delete(key);
-      }
-      for (const [key, { frame, reasoning, finished, growing }] of Object.entries(streams)) {
-        if (frame) this.streams.set(key, this.$refs.streams.appendChild(elementOf(frame)));
-        const part = (selector) => this.streams.get(key).querySelector(selector);
-        if (reasoning) {
-          part(".reasoning").hidden = false;
-          part(".reasoning div").append(reasoning);
-          part(".reasoning div").scrollTop = part(".reasoning div").scrollHeight;
-        }
-        if (growing === undefined) continue;
-        if (!part(".growing").hasChildNodes()) part(".reasoning").open = false;
-        part(".finished").insertAdjacentHTML("beforeend", finished);
-        part(".growing").innerHTML = growing;
-      }
     },
 
     // The first row on screen stays where it is, whatever changes around it.

@@ -50,7 +50,7 @@ def _chunks():
         yield before + word + (f"{closing}\n\n" if place == _BLOCK - 1 else "")
 
 
-def _start(bench, tab):
+def start_reply(bench, tab):
     """Gives a list that will hold the moment at which the model began."""
     began = []
 
@@ -68,7 +68,7 @@ def _streams(bench, product):
         with bench.tab(product) as tab:
             tab.open()
             tab.watch_for(WORDS[-1])
-            began = _start(bench, tab)
+            began = start_reply(bench, tab)
             painted = tab.painted()
             assert re.findall(r"w\d{4}", tab.chat_text()) == WORDS, "The text is not whole."
             moments = [*began, *(each for each in tab.changes() if each > began[0])]
@@ -83,7 +83,7 @@ def _stops(bench, product):
     def trial():
         with bench.tab(product) as tab:
             tab.open()
-            _start(bench, tab)
+            start_reply(bench, tab)
             tab.page.get_by_test_id("chat").get_by_text(WORDS[CHUNKS // 4]).wait_for()
             tab.watch_for("Stopped")
             tab.page.get_by_test_id("stop").click()

@@ -15,7 +15,7 @@ SHORT = f"\"' data-x >{TAG}"
 """Leaves an attribute and opens a tag, in few enough characters to outlast any clipping."""
 
 WATCH = """
-    const live = "[data-x], img:not([src^='/ui/'], [src^='data:image/png']), iframe, object, embed,"
+    const live = "[data-x], img:not([src^='ui/'], [src^='data:image/png']), iframe, object, embed,"
         + " [href^='javascript' i], [href^='data:text' i]";
     new MutationObserver(() => {
         const found = document.querySelector(live);

@@ -18,6 +18,7 @@ def api_server(
     address: str,
     port: int,
     allowed_hosts: tuple[str, ...],
+    url_prefix: str,
     data_dir: Path | None,
     model: str | None,
 ) -> None:
@@ -29,7 +30,7 @@ def api_server(
     from webui.server.listening import listen
 
     host = Host(directory, data_dir=data_dir, model=model, watch=True)
-    bound = listen(address, port, allowed_hosts)
+    bound = listen(address, port, allowed_hosts, url_prefix)
 
     from webui.server.serving import create_application, serve
 

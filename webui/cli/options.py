@@ -15,6 +15,12 @@ def checked_id(_: click.Context, __: click.Parameter, given: str | None) -> str 
     return given and given.strip()
 
 
+def _checked_prefix(_: click.Context, __: click.Parameter, given: str) -> str:
+    if any(mark in given for mark in ":?#\\") or {".", ".."} & set(given.split("/")):
+        raise click.BadParameter("give only the path, such as /user/ada/proxy/8000.")
+    return given
+
+
 data_dir_option = click.option(
     "--data-dir",
     type=click.Path(file_okay=False, path_type=Path),
@@ -51,6 +57,13 @@ def server_options(command: F) -> F:
             metavar="NAME",
             multiple=True,
             help="Also answer to this host name, as behind a proxy. Needs the access token.",
+        ),
+        click.option(
+            "--url-prefix",
+            metavar="/PATH",
+            default="",
+            callback=_checked_prefix,
+            help="The path under which a proxy shows it, unless it sends X-Forwarded-Prefix.",
         ),
     ]
     for option in reversed(options):

@@ -50,6 +50,7 @@ def watch(
     address: str,
     port: int,
     allowed_hosts: tuple[str, ...],
+    url_prefix: str,
     no_open: bool,
     user_id: str,
     data_dir: Path | None,
@@ -87,6 +88,12 @@ def watch(
     is_chosen = ctx.get_parameter_source("port") is not click.core.ParameterSource.DEFAULT
     sys.exit(
         watching.serve(
-            address, port, allowed_hosts, any_port=not is_chosen, opens=not no_open, steps=step
+            address,
+            port,
+            allowed_hosts,
+            url_prefix,
+            any_port=not is_chosen,
+            opens=not no_open,
+            steps=step,
         )
     )

@@ -65,6 +65,7 @@ class Watching:
         address: str,
         port: int,
         allowed_hosts: Collection[str],
+        url_prefix: str,
         *,
         any_port: bool,
         opens: bool,
@@ -77,11 +78,11 @@ class Watching:
         from .web import open_browser
 
         try:
-            bound = listen(address, port, allowed_hosts)
+            bound = listen(address, port, allowed_hosts, url_prefix)
         except SettingsError:
             if not any_port:
                 raise
-            bound = listen(address, 0, allowed_hosts)
+            bound = listen(address, 0, allowed_hosts, url_prefix)
         application = create_application(self._host)
         mount(application, self._host)
 

@@ -21,6 +21,7 @@ def web(
     address: str,
     port: int,
     allowed_hosts: tuple[str, ...],
+    url_prefix: str,
     no_open: bool,
     data_dir: Path | None,
     model: str | None,
@@ -34,7 +35,7 @@ def web(
         from webui.server.listening import listen
 
         host = Host(directory, data_dir=data_dir, model=model, watch=True)
-        bound = listen(address, port, allowed_hosts)
+        bound = listen(address, port, allowed_hosts, url_prefix)
 
         from webui.server.serving import create_application, serve
         from webui.ui.app import mount

@@ -5,20 +5,14 @@ import secrets
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
-from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-SECURITY_HEADERS = {
-    # Vue compiles templates in the browser, hence the two "unsafe" sources. Nothing is remote.
-    "content-security-policy": (
-        "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; img-src 'self' data: blob:; "
-        "object-src 'none'; base-uri 'self'; form-action 'none'; frame-ancestors 'none'"
-    ),
-    "x-content-type-options": "nosniff",
-    "referrer-policy": "same-origin",
-}
+from .prefix import prefix_of
+from .secured import secured
+
+LINK_PATH = "/live/"
 
 
 def is_loopback(host: str) -> bool:
@@ -37,9 +31,16 @@ class RequestGuard:
     """ASGI middleware. It wraps the whole application, so no route or socket is outside it."""
 
     def __init__(
-        self, app: ASGIApp, *, token: str | None = None, allowed_hosts: Collection[str] = ()
+        self,
+        app: ASGIApp,
+        doorway: ASGIApp,
+        *,
+        token: str | None = None,
+        allowed_hosts: Collection[str] = (),
     ) -> None:
+        """What is under `LINK_PATH` needs no token. It goes to `doorway`, and never to `app`."""
         self._app = app
+        self._doorway = doorway
         self._token = token
         self._allowed_hosts = {name.lower() for name in allowed_hosts}
 
@@ -47,32 +48,28 @@ class RequestGuard:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
-
-        async def send_secured(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message.setdefault("headers", [])
-                headers = MutableHeaders(scope=message)
-                for name, value in SECURITY_HEADERS.items():
-                    headers.setdefault(name, value)
-            await send(message)
-
-        answer = self._own_answer(HTTPConnection(scope))
+        request, is_link = HTTPConnection(scope), scope["path"].startswith(LINK_PATH)
+        answer = self._refuse_other_sites(request) or (None if is_link else self._admit(request))
         if answer is None:
-            await self._app(scope, receive, send_secured)
+            await (self._doorway if is_link else self._app)(scope, receive, secured(send))
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
-            await answer(scope, receive, send_secured)
+            await answer(scope, receive, secured(send))
 
-    def _own_answer(self, request: HTTPConnection) -> Response | None:
-        """A refusal or a redirect, or None to let the request in."""
+    def _refuse_other_sites(self, request: HTTPConnection) -> Response | None:
         host = request.headers.get("host", "")
         if not self._knows(host):
             return _refusal(403, "This Host is not served. Start with --allow-host NAME to add it.")
         if request.headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
             return _refusal(403, "Requests from another site's pages are refused.")
+        return None
+
+    def _admit(self, request: HTTPConnection) -> Response | None:
+        """A refusal or a redirect, or None to let the request in."""
         if self._token is None:
             return None
+        host = request.headers["host"]
         # Browsers share cookies between ports, and two servers have two tokens.
         cookie = f"turnscope_token_{urlsplit(f'//{host}').port or 80}"
         if self._is_token(request.query_params.get("token")):
@@ -115,6 +112,8 @@ def _refusal(status: int, detail: str) -> Response:
 def _sign_in(request: HTTPConnection, cookie: str, token: str) -> Response:
     """Moves the token from the address, which may be on a projector, into a cookie."""
     query = request.url.remove_query_params("token").query
-    response = RedirectResponse(f"/?{query}" if query else "/", status_code=303)
-    response.set_cookie(cookie, token, httponly=True, samesite="lax")
+    page = f"{prefix_of(request.scope)}/"
+    response = RedirectResponse(f"{page}?{query}" if query else page, status_code=303)
+    # Under a prefix, other people's servers share the host name.
+    response.set_cookie(cookie, token, path=page, httponly=True, samesite="lax")
     return response

@@ -11,6 +11,7 @@ from urllib.parse import quote, urlencode
 from webui.base.errors import SettingsError
 
 from .guard import is_loopback
+from .prefix import clean_prefix
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -21,6 +22,7 @@ class BoundSocket:
     url: str
     token: str | None
     allowed_hosts: list[str]
+    prefix: str
 
     @property
     def url_with_token(self) -> str:
@@ -31,7 +33,7 @@ class BoundSocket:
         return f"{self.url}?{urlencode(query, quote_via=quote)}" if query else self.url
 
 
-def listen(address: str, port: int, allowed_hosts: Collection[str] = ()) -> BoundSocket:
+def open_socket(address: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
         server = socket.create_server((address, port), family=family)
@@ -47,13 +49,20 @@ def listen(address: str, port: int, allowed_hosts: Collection[str] = ()) -> Boun
         ) from error
     # Accepted connections inherit this. asyncio sets it only on sockets that it made itself.
     server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return server
+
+
+def listen(
+    address: str, port: int, allowed_hosts: Collection[str] = (), url_prefix: str = ""
+) -> BoundSocket:
+    server, prefix = open_socket(address, port), clean_prefix(url_prefix)
     bound, port = server.getsockname()[:2]
     names = [*allowed_hosts, address]
     if not is_loopback(bound):
         names.append(socket.gethostname())
     shown = _EVERY_ADDRESS.get(bound, address)
-    url = f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
-    return BoundSocket(server, url, access_token(bound, allowed_hosts), names)
+    url = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}{prefix}/"
+    return BoundSocket(server, url, access_token(bound, allowed_hosts), names, prefix)
 
 
 def access_token(address: str, allowed_hosts: Collection[str]) -> str | None:

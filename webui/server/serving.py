@@ -12,7 +12,9 @@ from webui.base.limits import MAX_SOCKET_BYTES
 from .api import create_router
 from .guard import RequestGuard
 from .host import Host
+from .links import Links
 from .listening import BoundSocket
+from .prefix import UnderPrefix
 
 _SHUTDOWN_SECONDS = 2
 
@@ -27,19 +29,26 @@ def create_application(host: Host) -> FastAPI:
 def serve(
     application: FastAPI, host: Host, bound: BoundSocket, on_ready: Callable[[], None]
 ) -> None:
+    links = Links(bound.socket.getsockname()[1], has_token=bound.token is not None)
+
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
+            self.lifespan.state["links"] = links
             on_ready()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            # Turns first: their streams are among the connections that uvicorn waits for.
+            # Links and turns first: their streams are among the connections that uvicorn waits for.
+            links.closing.set()
             await host.stop_turns()
             await super().shutdown(sockets)
             await host.close()
 
+    guard = RequestGuard(
+        application, links.doorway, token=bound.token, allowed_hosts=bound.allowed_hosts
+    )
     config = uvicorn.Config(
-        RequestGuard(application, token=bound.token, allowed_hosts=bound.allowed_hosts),
+        UnderPrefix(guard, bound.prefix),
         log_level="warning",
         ws_max_size=MAX_SOCKET_BYTES,
         server_header=False,

@@ -16,6 +16,7 @@ from webui.base.limits import MAX_MESSAGE_CHARS, MAX_SOCKET_BYTES
 from webui.base.paths import STATIC_DIR
 from webui.hosting.project import Project
 from webui.server.host import Host
+from webui.server.prefix import prefix_of
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.assets import script, stylesheet
@@ -73,7 +74,8 @@ async def _serve(request: Request, host: Host) -> None:
     _speak(language_of(asked_for))
     theme = ui.dark_mode(_THEMES.get(cookies.get("turnscope_theme", "")))
     ui.on("theme", lambda event: theme.set_value(event.args))
-    ui.add_head_html(_head())
+    # Every address that we give the browser is relative to this one.
+    ui.add_head_html(f'<base href="{prefix_of(request.scope)}/">{_head()}')
     ui.on_exception(kit.show_error)
     page = Page(host, _first_app(host), query.get("userId") or "user", query)
     await page.follow_address(query)
@@ -113,8 +115,8 @@ def _load_for_first_reply() -> None:
 def _head() -> str:
     version = sha256(f"{stylesheet()}{script()}".encode()).hexdigest()[:12]
     return (
-        f'<link rel="stylesheet" href="/ui/page.css?{version}">'
-        f'<script defer src="/ui/page.js?{version}"></script>'
+        f'<link rel="stylesheet" href="ui/page.css?{version}">'
+        f'<script defer src="ui/page.js?{version}"></script>'
         # A browser would otherwise look up the host of every link in a model's reply.
         '<meta http-equiv="x-dns-prefetch-control" content="off">'
     )

@@ -20,7 +20,7 @@ def test_the_docs_load_only_from_this_server(client):
     addresses.remove("data:,")
     assert len(addresses) == 3
     for address in addresses:
-        assert address.startswith("/")
+        assert address.startswith(("docs/", "openapi.json"))
         assert client.get(address).status_code == 200
     assert {"/run", "/run_sse", "/list-apps"} < client.get("/openapi.json").json()["paths"].keys()
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, FastAPI
 from starlette.types import Receive, Scope, Send
 
 from ..host import Host
+from ..prefix import prefix_of
 from . import about, artifacts, runs, sessions
 from .route import ApiRoute
 
@@ -32,7 +33,10 @@ class _Api:
         self._host = host
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._application(scope, receive, send)
+        # FastAPI then puts the prefix in its redirects, and in the description of the API.
+        prefix = prefix_of(scope)
+        under_prefix = {**scope, "root_path": prefix, "path": prefix + scope["path"]}
+        await self._application(under_prefix, receive, send)
 
     @cached_property
     def _application(self) -> FastAPI:

@@ -47,9 +47,9 @@ def add_routes(router: APIRouter, host: Host) -> None:
     async def docs() -> HTMLResponse:
         return get_swagger_ui_html(
             title="Turnscope API",
-            openapi_url="/openapi.json",
-            swagger_js_url="/docs/swagger-ui-bundle.js",
-            swagger_css_url="/docs/swagger-ui.css",
+            openapi_url="openapi.json",
+            swagger_js_url="docs/swagger-ui-bundle.js",
+            swagger_css_url="docs/swagger-ui.css",
             swagger_favicon_url="data:,",
             swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
         )

@@ -51,7 +51,7 @@ class Composer(ui.element, component=STATIC_DIR / "js" / "composer.js"):
             "tooMany": t("composer.too_many", limit=_MAX_FILES),
         }
         self.props.update(
-            address=f"/ui/message/{page.client.id}",
+            address=f"ui/message/{page.client.id}",
             words=words,
             limits={"bytes": MAX_UPLOAD_BYTES, "files": _MAX_FILES},
         )

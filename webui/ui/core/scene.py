@@ -14,7 +14,7 @@ from .actions import action_buttons
 from .page import Page
 from .view import SessionView
 
-PART_PATH = "/ui/part"
+PART_PATH = "ui/part"
 IMAGE_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp"})
 """What is shown as a picture. SVG is not, since it can hold scripts."""
 

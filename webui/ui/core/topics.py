@@ -28,6 +28,7 @@ Topic = Literal[
     "evals_shown",
     "inspect",
     "lesson",
+    "live",
     "replay",
     "search",
     "try_tool",

@@ -21,7 +21,7 @@ from webui.ui.render.formats import pretty
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
-_ROUTE = "/ui/artifacts/file"
+_ROUTE = "ui/artifacts/file"
 _TEXT_ENDINGS = ("json", "xml", "yaml", "javascript")
 _PREVIEW_CHARS = 50_000
 
@@ -142,4 +142,4 @@ def routes(router: APIRouter, host: Host) -> None:
         told = mime_type if mime_type in IMAGE_TYPES else "application/octet-stream"
         return download(content, name, told)
 
-    router.add_api_route(_ROUTE, file, route_class_override=ApiRoute)
+    router.add_api_route(f"/{_ROUTE}", file, route_class_override=ApiRoute)

@@ -8,6 +8,7 @@ from webui.insights.calls import Call, Calls
 from webui.log import CacheDecision
 from webui.ui import extend
 from webui.ui.core import kit
+from webui.ui.core.listing import Listing
 from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
 from webui.ui.core.stored_requests import is_model_call, stored_request
@@ -19,14 +20,6 @@ from webui.ui.render.templates import render
 
 _MOST_COMPARED = 300
 """Misses whose requests an export reads. Each holds the history, so all could take minutes."""
-
-
-def _export(view: SessionView) -> Markup:
-    calls = view.fold(Calls)
-    if not calls.answered:
-        return kit.empty_html(t("cache.empty"))
-    rows = map(_row, calls.answered)
-    return render("cache/export.html", overview=_overview(calls, None), rows=rows)
 
 
 async def _explain_all(view: SessionView, session: HostedSession) -> Markup:
@@ -61,8 +54,18 @@ async def _why(calls: Calls, call: Call, session: HostedSession | None) -> Marku
     return render("cache/why.html", call=call, miss=miss) if miss else Markup()
 
 
+_LISTING = Listing[Call](
+    rows=lambda view: view.fold(Calls).answered,
+    render=lambda _, call: _row(call),
+    seq=lambda call: call.seq,
+    empty="cache.empty",
+    classes="cache-list",
+    overview=lambda view: _overview(view.fold(Calls), None),
+)
+
+
 @extend.panel(
-    "cache", "cache.title", order=30, shows=is_model_call, export=_export, export_lead=_explain_all
+    "cache", "cache.title", order=30, shows=is_model_call, export=_LISTING, export_lead=_explain_all
 )
 def cache_panel(page: Page) -> None:
     overview, explanation = kit.html(Markup()), kit.html(Markup())

@@ -19,7 +19,7 @@ from webui.ui.render.i18n import t
 from webui.ui.render.problems import problem_of
 from webui.ui.render.templates import render
 
-_EXPORT_ROUTE = "/ui/library/export"
+_EXPORT_ROUTE = "ui/library/export"
 _MAX_HITS = 50
 
 
@@ -95,4 +95,4 @@ def routes(router: APIRouter, host: Host) -> None:
         content = await export_session(hosted.project.store, hosted.store_key)
         return download(content, f"{app}-{session}.json", "application/json")
 
-    router.add_api_route(_EXPORT_ROUTE, export, route_class_override=ApiRoute)
+    router.add_api_route(f"/{_EXPORT_ROUTE}", export, route_class_override=ApiRoute)

@@ -11,7 +11,7 @@ from webui.ui.core.scene import IMAGE_TYPES, PART_PATH
 
 @extend.routes
 def _routes(router: APIRouter, host: Host) -> None:
-    @router.get(PART_PATH)
+    @router.get(f"/{PART_PATH}")
     async def part(app: str, user: str, session: str, seq: int, index: int) -> Response:
         try:
             hosted = host.project(app).session(user, session)

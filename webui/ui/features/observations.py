@@ -11,10 +11,10 @@ from webui.log.corrections import Correction, observations_in
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.findings import findings
+from webui.ui.core.listing import Listing
 from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
 from webui.ui.core.scene import Scene
-from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import t
 from webui.ui.render.markdown import marked
 from webui.ui.render.templates import render
@@ -83,18 +83,20 @@ def _badge(page: Page) -> tuple[int, str]:
     return counts["error"] + counts["empty"], "red" if counts["error"] else "amber"
 
 
-def _export(view: SessionView) -> Markup:
-    cards = (_render(Scene(view), card) for card in reversed(view.fold(Cards)))
-    return Markup('<div class="cards">{}</div>').format(Markup().join(cards) or _empty())
-
-
 @extend.panel(
     "observations",
     "observations.title",
     order=10,
     badge=_badge,
     shows=lambda entry: isinstance(entry, Event) and bool(entry.turnscope.observations),
-    export=_export,
+    export=Listing[Card](
+        rows=lambda view: view.fold(Cards),
+        render=_render,
+        seq=lambda card: card[0].seq,
+        empty="observations.empty",
+        classes="cards",
+        newest_first=True,
+    ),
 )
 def observations(page: Page) -> None:
     page.on("observations.correct", partial(_correct, page))

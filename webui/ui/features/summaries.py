@@ -6,6 +6,7 @@ from webui.insights.summaries import Summaries, Summary
 from webui.log import CompactionFailed, Entry, Event
 from webui.ui import extend
 from webui.ui.core import kit
+from webui.ui.core.listing import Listing
 from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
 from webui.ui.core.view import SessionView
@@ -23,12 +24,17 @@ def _shows(entry: Entry) -> bool:
     return is_summary or isinstance(entry, CompactionFailed)
 
 
-def _export(view: SessionView) -> Markup:
-    cards = [_card(view, attempt) for attempt in view.fold(Summaries).attempts]
-    return Markup().join(cards) or kit.empty_html(t("summaries.empty"))
+_LISTING = Listing[Summary | CompactionFailed](
+    rows=lambda view: view.fold(Summaries).attempts,
+    render=lambda scene, attempt: _card(scene.view, attempt),
+    seq=lambda attempt: attempt.seq,
+    empty="summaries.empty",
+    classes="cards",
+    newest_first=True,
+)
 
 
-@extend.panel("summaries", "summaries.title", order=20, badge=_badge, shows=_shows, export=_export)
+@extend.panel("summaries", "summaries.title", order=20, badge=_badge, shows=_shows, export=_LISTING)
 def summaries_panel(page: Page) -> None:
     RowList(
         page,

@@ -1,8 +1,16 @@
 """The page's CSS and script, each joined into one file."""
 
 from functools import cache
+from typing import Literal
 
 from webui.base.paths import STATIC_DIR
+
+Scripts = Literal["page", "exported", "live"]
+_OWN_SCRIPTS: dict[Scripts, tuple[str, ...]] = {
+    "page": ("rows", "page", "keys", "kept_files", "pastes"),
+    "exported": ("exported",),
+    "live": ("rows", "exported", "live"),
+}
 
 
 @cache
@@ -16,8 +24,7 @@ def stylesheet() -> str:
 
 
 @cache
-def script(*, exported: bool = False) -> str:
-    own = ("exported",) if exported else ("page", "keys", "kept_files", "pastes")
-    names = ("links", "frame", "gutters", "results", *own)
+def script(of: Scripts = "page") -> str:
+    names = ("links", "frame", "gutters", "results", *_OWN_SCRIPTS[of])
     folder = STATIC_DIR / "js"
     return "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in names)

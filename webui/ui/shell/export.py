@@ -11,38 +11,34 @@ from webui.ui import extend
 from webui.ui.chat import rows as chat
 from webui.ui.core.scene import Scene
 from webui.ui.core.view import SessionView
-from webui.ui.render.assets import script, stylesheet
-from webui.ui.render.i18n import Language, language_of, speaking
+from webui.ui.render.assets import Scripts, script, stylesheet
+from webui.ui.render.i18n import language, language_of, speaking
 from webui.ui.render.templates import render
 from webui.ui.timeline import pane as timeline
 
 from .header import is_scripted, render_counts
 
 
-async def export_html(session: HostedSession, language: str = "en") -> str:
+async def export_html(session: HostedSession, tag: str = "en") -> str:
     title = (await session.require()).title or session.id
     log = await session.read()
     view = await asyncio.to_thread(SessionView, log)
-    spoken = language_of(language)
-    with speaking(spoken):
+    with speaking(language_of(tag)):
         leads = {
             panel.name: await panel.export_lead(view, session)
             for panel in extend.PANELS
             if panel.export_lead
         }
-        return await asyncio.to_thread(_render, view, title, session.project.name, spoken, leads)
+        return await asyncio.to_thread(_render, view, title, session.project.name, leads)
 
 
-def _render(
-    view: SessionView, title: str, app: str, language: Language, leads: dict[str, str]
-) -> str:
+def _render(view: SessionView, title: str, app: str, leads: dict[str, str]) -> str:
     scene = Scene(view)
-    own_script = script(exported=True)
-    html = render(
+    return standalone_page(
         "sharing/page.html",
+        scripts="exported",
         title=title,
         app=app,
-        language=language,
         scripted=is_scripted(view),
         counts=render_counts(view),
         chat=(chat.render_row(scene, row) for row in view.fold(chat.Chat).rows),
@@ -52,6 +48,16 @@ def _render(
             for panel in extend.PANELS
             if panel.export
         ],
+    )
+
+
+def standalone_page(template: str, *, scripts: Scripts, **values: object) -> str:
+    """A page that holds its own style and script, and lets no other script run."""
+    own_script = script(scripts)
+    html = render(
+        template,
+        **values,
+        language=language(),
         stylesheet=Markup(stylesheet()),
         script=Markup(own_script),
         script_hash=b64encode(sha256(own_script.encode()).digest()).decode(),

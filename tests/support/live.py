@@ -1,0 +1,23 @@
+"""Starts a live link as a teacher does."""
+
+from playwright.async_api import expect
+
+
+async def share_live(tab, place="This computer only"):
+    """Gives the link. The place is always on loopback, so no test opens a port to a network."""
+    await tab.get("share-live").click()
+    await tab.get("live-place").click()
+    await tab.page.get_by_role("option", name=place).click()
+    await expect(tab.get("dialog")).to_contain_text(place)
+    await tab.get("live-start").click()
+    link = await tab.get("live-link").text_content()
+    assert link.startswith("http://127.0.0.1:")
+    await tab.shot("live-dialog")
+    await tab.get("dialog-close").click()
+    return link
+
+
+async def stop_sharing(tab):
+    await tab.get("live-chip").click()
+    await tab.get("live-stop").click()
+    await expect(tab.get("live-chip")).to_have_count(0)

@@ -1,0 +1,147 @@
+"""Links that need no access token. Each leads to one small application, and to nothing else."""
+
+import asyncio
+import ipaddress
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+
+import uvicorn
+from starlette.responses import PlainTextResponse, RedirectResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from webui.base.errors import SettingsError
+
+from .guard import LINK_PATH
+from .listening import open_socket
+from .secured import secured
+
+# Whoever follows a dead link has no page to tell us their language.
+_NO_SUCH_LINK = PlainTextResponse(
+    "This link has ended, or is mistyped.\n链接已失效，或输入有误。", status_code=404
+)
+_CLOSING_SECONDS = 1
+
+
+class Doorway:
+    """ASGI application. It answers `GET /live/KEY/...`, and refuses all else."""
+
+    def __init__(self) -> None:
+        # By the key's hash, so that the time of a look-up says nothing about a key.
+        self._apps: dict[bytes, ASGIApp] = {}
+
+    def add(self, key: str, app: ASGIApp) -> None:
+        self._apps[_hashed(key)] = app
+
+    def remove(self, key: str) -> None:
+        self._apps.pop(_hashed(key), None)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})
+            return
+        key, slash, _ = scope["path"].removeprefix(LINK_PATH).partition("/")
+        app = self._apps.get(_hashed(key)) or _NO_SUCH_LINK
+        if scope["method"] != "GET":
+            app = PlainTextResponse("This link is read-only.", 405, {"allow": "GET"})
+        elif app is not _NO_SUCH_LINK and not slash:
+            app = RedirectResponse(f"{key}/")
+        await app({**scope, "root_path": LINK_PATH + key}, receive, secured(send))
+
+
+def _hashed(key: str) -> bytes:
+    return sha256(key.encode()).digest()
+
+
+class _Listener(uvicorn.Server):
+    """A second server on the page's event loop."""
+
+    def __init__(self, app: ASGIApp, bound: socket.socket) -> None:
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            server_header=False,
+            timeout_graceful_shutdown=_CLOSING_SECONDS,
+        )
+        super().__init__(config)
+        self._serving = asyncio.create_task(self.serve([bound]))
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # Ctrl-C is the main server's.
+
+    async def close(self) -> None:
+        self.should_exit = True
+        await self._serving
+
+
+@dataclass(eq=False, slots=True)
+class Link:
+    url: str
+    key: str
+    doorway: Doorway
+    listener: _Listener | None = None
+
+
+class Links:
+    """A server's open links. The page finds it as `request.state.links`."""
+
+    def __init__(self, port: int, *, has_token: bool) -> None:
+        self.doorway = Doorway()
+        """That of the server's own listener."""
+        self.has_token = has_token
+        """Without one, whoever can reach that listener can use all of the page."""
+        self.closing = asyncio.Event()
+        """Set when the server is about to stop, and waits for the links' streams to end."""
+        self._port = port
+
+    def open_under(self, page_url: str, app: ASGIApp) -> Link:
+        """On the server's own listener, which browsers reach at `page_url`."""
+        return self._open(page_url, app, self.doorway)
+
+    def open_at(self, address: str, app: ASGIApp) -> Link:
+        """On a listener of its own, which serves nothing else and ends with the link."""
+        try:
+            # The same port each time, if it is free, so that one rule in a firewall will do.
+            bound = open_socket(address, (self._port + 1) % 65536)
+        except SettingsError:
+            bound = open_socket(address, 0)
+        link = self._open(f"http://{address}:{bound.getsockname()[1]}/", app, Doorway())
+        link.listener = _Listener(link.doorway, bound)
+        return link
+
+    async def close(self, link: Link) -> None:
+        link.doorway.remove(link.key)
+        if link.listener:
+            await link.listener.close()
+
+    def _open(self, base: str, app: ASGIApp, doorway: Doorway) -> Link:
+        key = secrets.token_urlsafe(12)
+        doorway.add(key, app)
+        return Link(f"{base.removesuffix('/')}{LINK_PATH}{key}/", key, doorway)
+
+
+def network_addresses() -> dict[str, str]:
+    """This machine's IPv4 addresses, with their adapters' names. The likeliest comes first."""
+    import ifaddr
+
+    found = [
+        (ipaddress.IPv4Address(each.ip), adapter.nice_name)
+        for adapter in ifaddr.get_adapters()
+        for each in adapter.ips
+        if isinstance(each.ip, str)
+    ]
+    found.sort(key=lambda each: _unlikeliness(*each))
+    return {str(ip): name for ip, name in found if not (ip.is_loopback or ip.is_link_local)}
+
+
+def _unlikeliness(address: ipaddress.IPv4Address, adapter: str) -> tuple[bool, bool]:
+    """Containers, virtual machines and VPNs have addresses too, which no phone can reach."""
+    virtual = ("docker", "br-", "bridge", "veth", "vir", "vm", "hyper-v", "tun", "tap", "wg")
+    is_virtual = any(name in adapter.lower() for name in virtual)
+    return is_virtual, address.packed[0] not in (10, 172, 192)
