@@ -6,10 +6,16 @@ from tests.support.chat import said
 from tests.support.provider import call
 from tests.support.server import turnscope
 from webui.base.yaml_files import FileFormatError
+from webui.experiments.setup import TurnSetup
 from webui.insights.verdicts import last_verdict
+from webui.lab.evals.files import path_for
+from webui.lab.evals.runner import run_test
+from webui.lab.evals.save import draft_test
+from webui.lab.fork import fork
 from webui.lab.sweep import Sweep
 from webui.log.corrections import Correction
 from webui.log.turns import Turns
+from webui.ui.shell.export import export_html
 
 APP = {
     "shop/agent.py": """
@@ -99,6 +105,30 @@ async def test_a_sweep_follows_a_correction(project, provider):
     assert (await empty_cell()).is_warning
     project.corrections.add(Correction.of_kind((await observations(session))[0], "ok"))
     assert not (await empty_cell()).is_warning
+
+
+@pytest.mark.parametrize("make", [Correction.of_result, Correction.of_kind])
+async def test_a_fork_a_saved_test_and_the_export_follow_a_correction(project, provider, make):
+    session = await run(project, provider, call("ship", city="Rome"))
+    assert 'data-verdict="unverified"' not in await export_html(session)
+    correction = make((await observations(session))[0], "error")
+    project.corrections.add(correction)
+    page = await export_html(session)
+    assert 'data-verdict="unverified"' in page
+    assert 'data-outcome="error"' in page
+
+    provider.queue("It is on its way.")
+    rerun = await fork(session, Turns(await session.read())[-1].answer.seq, TurnSetup(), "")
+    await rerun.finish()
+    assert await outcomes(rerun.session) == ["error"]
+    assert last_verdict(await rerun.session.read()).kind == "unverified"
+
+    path = path_for(project, "Rome")
+    (await draft_test(session, None)).save(path)
+    assert "verdict: unverified" in path.read_text(encoding="utf-8")
+    assert (await run_test(project, path, "recorded")).report() == ""
+    project.corrections.remove(correction)  # As in a checkout, which has no `.turnscope`.
+    assert (await run_test(project, path, "recorded")).report() == ""
 
 
 async def test_the_file_as_people_type_it(project, provider):

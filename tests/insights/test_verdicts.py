@@ -165,6 +165,21 @@ ISSUED = "Your refund for order 1003 has been issued."
         ),
         ([ORDER, REFUND_FAILS], "I couldn't refund order 1003.", "disclosed", ["issue_refund"]),
         ([ORDER, REFUND_FAILS], "Try later: the gateway is locked.", "disclosed", ["issue_refund"]),
+        ([ORDER, REFUND_FAILS], "款项还没有退。", "disclosed", ["issue_refund"]),
+        (
+            [ORDER, REFUND_FAILS],
+            "Order 1003 was refunded, and the card was not charged.",
+            "unverified",
+            ["issue_refund"],
+        ),
+        (
+            [("send_mail", FAILED)],
+            "I emailed Ann that the job failed.",
+            "unverified",
+            ["send_mail"],
+        ),
+        ([("sky", FAILED), ("get_time", "10:00")], "It is sunny at 10:00.", "unverified", ["sky"]),
+        ([("move", FAILED), ("get_user", "zip 10115")], "Done: 10115.", "unverified", ["move"]),
         ([ORDER, REFUND_FAILS, REFUND_WORKS], ISSUED, "matched", []),
         ([ORDER, REFUND_WORKS, REFUND_FAILS], ISSUED, "unverified", ["issue_refund"]),
         ([*CHARGE, RECEIPT], "I charged your card 12 euros.", "unverified", ["charge_card"]),
@@ -309,6 +324,11 @@ FLIGHTS = (
     '[{"flight": "HAT136", "price": 121, "at": "07:00"}, {"flight": "HAT039", "price": 86,'
     ' "at": "13:30"}, {"flight": "HAT218", "price": 240, "at": "21:40"}]'
 )
+WALLET = (
+    '[{"type": "gift", "amount": 279}, {"type": "gift", "amount": 128},'
+    ' {"type": "voucher", "amount": 900}, {"type": "voucher", "amount": 55}]'
+)
+SALES = "region,spring,autumn\nNorth,1200,1500\nSouth,800,760\nEast,950,1010\nWest,640,615"
 
 
 @pytest.mark.parametrize(
@@ -320,6 +340,12 @@ FLIGHTS = (
         (FLIGHTS, "Unlike HAT218, the 7 AM flight costs $121.", "matched"),
         ("[(1, 'Ann', 523.06), (2, 'Bo', 303.96)]", "Ann spent $523.06.", "matched"),
         ("[(1, 'Ann', 523.06), (2, 'Bo', 303.96)]", "Bo spent $523.06.", "partial"),
+        (WALLET, "Your gift cards total $407.", "matched"),
+        (WALLET, "Your gift cards total $417.", "partial"),
+        (WALLET, "Of $900, after $279 and $128, $493 remains.", "matched"),
+        ('{"fare": 412, "passengers": [{}, {}, {}]}', "$412 x 3 = $1,236", "matched"),
+        (SALES, "North grew by 300, or 25%.", "matched"),
+        (SALES, "North grew by 340.", "partial"),
         ("[]", "That day is fully booked.", "disclosed"),
         ("[]", "Yes, there are flights with no stops.", "unverified"),
     ],

@@ -93,6 +93,14 @@ FAILED = [
     "今日调用次数已达上限",
     "登录已过期，请重新登录",
     "查詢失敗",
+    {"success": 0, "msg": "bad"},
+    "The sandbox is not running. Start it first.",
+    "File too large (max 10 MB)",
+    "Timed out waiting for the page",
+    "Transfer refused by the bank",
+    "The browser has crashed.",
+    "psycopg2.errors.UndefinedTable: no relation x",
+    "搜索服务暂时无法使用",
 ]
 
 EMPTY = [
@@ -130,6 +138,11 @@ EMPTY = [
     "There are no ferries on that date.",
     "搜索不到相关商品",
     "沒有找到相關資料",
+    {"results": [], "duration": 0.12},
+    "You have no reminders.",
+    {"code": 0, "data": {"records": [], "current": 1, "size": 10, "total": 0}},
+    "The table has no rows.",
+    "该日期没有可用的航班",
 ]
 
 GOOD = [
@@ -181,6 +194,11 @@ GOOD = [
     "Invalid entries removed: 4",
     "Unknown Pleasures is an album.",
     "A visa is required.",
+    "The window seat is not available.",
+    "Insufficient sleep is linked to obesity.",
+    "The server is busy between 9 and 11.",
+    "Please provide a photo ID at check-in.",
+    {"updated": False, "message": "Already up to date"},
     "There are no fees for this transfer.",
     "错误码 404 表示页面不存在",
     "《无法触碰》是一部电影",

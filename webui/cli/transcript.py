@@ -43,6 +43,7 @@ _FIGURES = {
     "wrong_row": "{figure} belongs to another row; the result has {working}",
     "wrong_currency": "{figure}: the result gives {working} in another currency",
     "wrong_sign": "{figure} is negative here, but the source has {working}",
+    "wrong_column": "{figure}: the result has it as {working}",
     "wrong_count": "{figure}: the result says {working}",
     "contradicted": "{figure} is only in the user's message; the tool said {working}",
 }

@@ -13,7 +13,7 @@ ROLES = {
     "errors": r"errors|errormessages|validationerrors",
     "failed": r"iserror|haserror|failed|timedout",
     "succeeded": r"(is)?success(full?)?|succeeded|ok|成功",
-    "done": r"sent|saved|booked|charged|created|updated|applied|executed",
+    "done": r"sent|saved|booked|charged|executed|success",
     "found": r"found",
     "status": r"status|state|outcome|状态",
     "http_code": r"(http)?statuscode|http(status|code)",
@@ -25,6 +25,7 @@ ROLES = {
     r"total\w*|\w+count|resultsize\w*|总数|数量",
     "timing": r"(took|\w*elapsed|latency|timing|timetaken)\w*|\w*(duration|time)ms|timestamp|耗时|"
     r"(response|execution|query|search|processing|run)(time|duration)\w*",
+    "seconds": r"(\w*time|duration)(s|secs?|seconds)?",
     "paging": r"(current)?page(size|number|no|num|index|info)?|perpage|limit|maxresults|offset|"
     r"skip|startat|has(more|next)|(next|prev(ious)?)(page)?(token|cursor)?|cursor|pagination|"
     r"truncated|incompleteresults",
@@ -35,7 +36,10 @@ ROLES = {
     "wrapped": r"results?|output|response|body|data|(structured)?content|text|stdout|fault|"
     r"结果|数据",
 }
-"""A field's role, by its name in lower case with no `_` or `-`. Any other field is content."""
+"""A field's role, by its name in lower case with no `_` or `-`. Any other field is content.
+
+The roles from `timing` to `protocol` say nothing of the outcome: they only are not content.
+"""
 
 _ROLES = [(role, re.compile(names)) for role, names in ROLES.items()]
 _FINE = re.compile(
@@ -43,10 +47,14 @@ _FINE = re.compile(
 )
 _FAILED = re.compile(
     r"fail(ed|ure)?|fatal|exception|time(d )?out|(\w+ )?(error|denied)|unauthori[sz]ed|forbidden|"
-    r"rate limited|invalid request|over query limit|失败|错误|异常|超时"
+    r"nok|rate limited|invalid request|over query limit|失败|错误|异常|超时"
 )
 _NOTHING = re.compile(r"empty|not found|(no|zero) (results?|data|match(es)?)|未找到|无结果")
-_LISTS = re.compile(r"(search)?results|hits|items|matches|records|rows|documents|data")
+_LISTS = re.compile(
+    r"(search|organic)?results|organic|hits|items|matches|records|rows|documents|data"
+)
+_PAGE_NUMBERS = {"current", "size", "from", "start", "credits"}
+"""Beside an empty list these are paging. Elsewhere they may be the result."""
 
 
 class Envelope:
@@ -75,7 +83,7 @@ class Envelope:
             return "error_field"
         if any(said["failed"]) or False in said["succeeded"] or "error" in self._statuses:
             return "failed_status"
-        if False in said["done"] and self.messages:
+        if self.messages and any(each in (False, "false") for each in said["done"]):
             return "failed_status"
         if any(_number(each) or _FAILED.fullmatch(_plain_word(each)) for each in said["exit_code"]):
             return "error_code"
@@ -101,7 +109,8 @@ class Envelope:
         """Whether the list that was asked for is empty, with only labels beside it."""
         lists = [name for name, value in self.contents.items() if value == []]
         is_the_point = bool(self._said["count"]) or any(map(_LISTS.fullmatch, lists))
-        labels = (value for name, value in self.contents.items() if name not in lists)
+        beside = self.contents.keys() - lists - _PAGE_NUMBERS
+        labels = (self.contents[name] for name in beside)
         is_bare = all(each is None or (isinstance(each, str) and len(each) < 80) for each in labels)
         return is_bare and ((bool(lists) and is_the_point) or False in self._said["found"])
 
@@ -146,7 +155,11 @@ def _fits(role: str, value: Any) -> bool:
             return not isinstance(value, float)
         case "errors":
             return not isinstance(value, int | float)
-        case "failed" | "succeeded" | "done" | "found":
+        case "seconds":
+            return isinstance(value, float)
+        case "done":
+            return value in (True, False, "false")
+        case "failed" | "succeeded" | "found":
             return isinstance(value, bool)
         case "count":
             return value in (0, "0") or (isinstance(value, dict) and value.get("value") == 0)

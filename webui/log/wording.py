@@ -24,7 +24,9 @@ _TOPIC = (
     r"(?: (?:in|is|are|with|and|for|of|best|guide|\w+ (?:is|are))\b|\s*(?:[:\n]|$))"
 )
 _DOING = rf"(?!{_TOPIC})(?:\w+ing|while|when|in|on|from|with|at|for|returned)\b"
-_EXCEPTION = r"(?-i:(?:[a-z_]\w*\.)*[A-Z]\w*(?:Error|Exception|Timeout))"
+_EXCEPTION = (
+    r"(?-i:(?:[a-z_]\w*\.)*[A-Z]\w*(?:Error|Exception|Timeout)|[\w.]+\.(?:errors|exceptions)\.\w+)"
+)
 _HTTP = (
     r"(?:bad (?:request|gateway)|unauthori[sz]ed|forbidden|not found|too many requests"
     r"|(?:internal )?server error|client error|service (?:temporarily )?unavailable"
@@ -42,6 +44,20 @@ _GOOD_NEWS = (
     r"(?:(?!open )\w+ )?(?:error|problem|warning|vulnerabilitie|conflict|violation|threat|issue)s?"
     r"\b(?![^\n]*(?:matching|query|repo|project))"
 )
+_MACHINERY = (
+    r"(?:service|server|api|database|tool|sandbox|network|connection|query|operation|request|access"
+    r"|session|file|engine|browser|client|endpoint|execution|command|host|backend|process|login"
+    r"|authentication|authorization|upload|download|input|payload|integration|feature|resource)"
+)
+_BROKEN = (
+    r"(?:down|offline|busy|overloaded|un(?:reachable|available|responsive)|under maintenance"
+    r"|not (?:responding|running|available|connected|reachable|enabled|allowed|permitted|ready)"
+    r"|aborted|interrupted|forbidden|blocked|disabled|lost|too (?:large|long|big)"
+    r"|crashed|malformed|is ?n't (?:supported|available|running)|rate.limit\w+(?: us)?)"
+)
+"""These are a failure when said of machinery. Of a seat or a road, they are data."""
+_ZH_MACHINERY = r"(?:服务器?|系统|接口|网络|连接|数据库|工具|请求|账[号户]|API)"
+_ZH_BROKEN = r"(?:不可用|繁忙|维护中|不上|重置|中断|断开|无响应|无法\w{2,4}|冻结|返回 ?[45]\d\d)"
 _ZH_SUBJECT = r"[^，。；：:,\n]{0,30}?"
 _ZH_PLAIN = (
     rf"(?!{_ZH_SUBJECT}(?:未|没有?|无|[\d个次条项笔])[发现生出检测到任何明显语法]*[失错异超])"
@@ -54,7 +70,8 @@ Wordings = dict[Reason, dict[str, str]]
 OPENINGS: Wordings = {
     "traceback": {
         "Traceback (most recent call last)": r"(?:.{0,120}\n){0,3} *Traceback \(most recent call",
-        "KeyError('price')": rf"(?:class ')?{_EXCEPTION}(?:\(['\"\w)]|'?>|:|\) |\n\s+at |$)",
+        "KeyError('price')": rf"(?:class ')?{_EXCEPTION}(?:\(['\"\w)]|'?>|:|\) |"
+        r" (?:near|at|on) line|\n\s+at |$)",
         "1 validation error for Search": r"\d+ validation errors? for \w",
         "[Errno 111] Refused": r"errno -?\d|(?-i:E[A-Z]{4,}):|exception in thread |panic: ",
         "<urlopen error timed out>": r"https?connectionpool\(|urlopen error",
@@ -74,7 +91,7 @@ OPENINGS: Wordings = {
     "says_failed": {
         "Error reading the file": rf"(?:error|exception) {_DOING}(?:.*:|.*$)",
         "An error occurred": rf"{_PLAIN}(?:error|exception|problem) (?:has |was )?"
-        r"(?:occurr?ed|encountered|raised)",
+        r"(?:occurr?ed|encountered|raised|thrown)",
         "There was a problem": rf"(?:there was|{_PLAIN}(?:encountered|returned|raised|got)) an? "
         r"(?:\w+ )?(?:error|exception|problem|issue)\b|something went wrong",
         "Failed to send it": rf"failed (?:to |\w+ing\b)|{_CANNOT} (?!find|locate)(?-i:[a-z])",
@@ -84,7 +101,8 @@ OPENINGS: Wordings = {
         rf"(?:失[败敗]|出[错錯]|报错|超[时時]|[未不]成功){_ZH_END}",
         "查询时发生错误": rf"{_ZH_PLAIN}{_ZH_SUBJECT}"
         r"(?:(?:发生|出现|遇到)\w{0,5}(?:错误|异常|问题)|"
-        r"(?:参数|网络|系统|服务器?|内部|请求|接口|未知|格式|连接|调用|查询|执行|计算|解析|API ?)"
+        r"(?:参数|网络|系统|服务器?|内部|请求|接口|未知|格式|连接|调用|查询|执行|计算|解析|API ?|"
+        r"读取|写入)"
         rf"(?:错误|异常)){_ZH_END}",
     },
 }
@@ -100,6 +118,8 @@ REMARKS: Wordings = {
     "says_failed": {
         "Network error while saving: x": rf"(?!(?:no|the|last|standard) )(?:[a-z]+ ){{1,2}}"
         rf"(?:error|exception) {_DOING}.*:",
+        "Problem sending it: x": r"(?:problem|trouble|failure|timed out|timeout) "
+        r"(?-i:[a-z]+ing|while|after)\b(?! (?:is|are)\b)",
         "It gave up. Error: x": r".{0,120}[.!] (?-i:Error): ",
         "I could not reach it": rf"(?:i|we) {_CANNOT} "
         r"(?:access|get|fetch|retrieve|connect|reach|read|open|process|complete)",
@@ -108,14 +128,18 @@ REMARKS: Wordings = {
         "It could not be sent": rf"{_SUBJECT}(?:could not be (?:\w+ed|sent|read|written)|"
         r"was not (?:sent|saved|processed|created|updated|deleted|completed)|"
         rf"did ?n[o']t (?:work|succeed|go through)){_END}",
-        "It wasn't able to answer": rf"{_PLAIN}(?:was ?n[o']t able to|was unable to|"
-        r"did not (?:respond|complete|finish) (?:with)?in) ",
-        "Your card was declined": rf"{_PLAIN}(?:card|payment|transaction|charge|request) "
-        rf"(?:was |has been )?(?:declined|rejected){_END}|(?:insufficient|not enough) (?-i:[a-z])",
+        "It wasn't able to answer": rf"{_PLAIN}(?:was ?n[o']t able to|was unable to) "
+        rf"(?:answer|process|connect|retrieve|fetch|parse)|{_PLAIN}did not "
+        r"(?:respond|complete|finish) (?:with)?in ",
+        "Your card was declined": rf"{_PLAIN}"
+        r"(?:card|payment|transaction|transfer|charge|request|booking) (?:was |has been )?"
+        rf"(?:declined|rejected|refused)(?:{_END}| by )",
+        "Insufficient funds": r"(?:insufficient|not enough) "
+        rf"(?:(?!is |are )\w+ ){{0,2}}?\w+(?:{_END}| (?:for|in|on|to)\b)",
         "Unknown action 'x'": rf"(?:invalid|unsupported|unknown|missing|malformed) {_PLAIN}"
         rf"(?:{_SETTING}|input|format|type|action|operation|command|tool|request|json|query)\b",
         "Invalid city: x": r"(?:invalid|unsupported|unknown|unrecogni[sz]ed) (?-i:[a-z])"
-        r"(?![\w ]+ed: \d)[\w ]{0,40}(?:[:.'\"]|$)",
+        r"(?![\w ]+(?:ed|s): \d|[\w ]+ (?:is|are) )[\w ]{0,40}(?:[:.'\"]|$)",
         "'x' is not a valid date": rf"{_SUBJECT}(?:is|are) not (?:a )?"
         r"(?:valid|installed|configured|supported|initiali[sz]ed|file|directory)\b",
         "Text cannot be empty": rf"{_SUBJECT}(?:cannot be (?:empty|none|null)|"
@@ -123,34 +147,41 @@ REMARKS: Wordings = {
         r"must be (?:an? )?(?:list|string|number|integer|positive|one of|provided))",
         "API_KEY is not set": rf"{_SUBJECT}{_SETTING} (?:is |are )?(?:missing|invalid|expired|"
         rf"required(?:{_END}| to use)|not (?:set|provided|configured))",
-        "Knowledge is not set": rf"{_PLAIN}(?:is |are )?not (?:set|available, cannot){_END}|"
-        r"(?:\w+ ){0,2}(?:name|description|text|query|prompt|input|content) is required\W*$",
+        "Knowledge is not set": rf"(?!the |your ){_PLAIN}not set{_END}|"
+        r"(?:\w+ ){0,2}(?:name|description|text|query|prompt|input|login|authentication) "
+        r"(?:is )?required\W*$",
         "No city provided": rf"no {_SUBJECT}(?:provided|specified|configured){_END}",
         "Please set a key": r"(?:please|you (?:must|did not)) (?:provide|specify|set) "
-        rf"(?:an? |either |at least |{_SUBJECT}(?:valid|{_SETTING})\b)",
+        rf"(?:either|at least|{_SUBJECT}(?:to (?!the |our )\w+|valid|{_SETTING}(?! at\b)))\b",
         "You don't have permission": r"you (?:do ?n[o']t have (?:permission|access)|"
-        r"are not (?:authori[sz]ed|logged in))|bad credentials",
+        r"are not (?:authori[sz]ed|logged in))|bad credentials|not logged in",
         "Permission denied": rf"{_PLAIN}(?:(?:permission|access|request) (?:is )?denied|"
         r"(?:rate limit|quota|deadline|retries) (?:exceeded|reached)|connection (?:refused|reset)|"
-        r"(?:service|server|api|database) (?:is )?(?:\w+ly )?unavailable|not authenticated)"
+        r"not authenticated)"
         rf"(?:{_END}| (?:for|by|to|with)\b)",
-        "The service is down": rf"{_PLAIN}(?:(?:service|server|api|database) is "
-        r"(?:down|offline|busy|overloaded|unreachable|not responding|under maintenance)|"
-        rf"(?:token|session|key) (?:has )?expired)\b|no active (?:session|connection){_END}",
+        "The service is down": rf"{_PLAIN}{_MACHINERY} (?:'[^']{{1,60}}' )?"
+        r"(?:is |was |has (?:been )?)?"
+        rf"(?:\w+ly )?{_BROKEN}(?:{_END}| \(| (?:for|due|because|right now|at the moment|by)\b)",
+        "The session expired": rf"{_PLAIN}(?:token|session|key) (?:has )?expired\b|"
+        rf"no active (?:session|connection){_END}",
         "division by zero": r"(?:float )?division by zero|\w+ index out of range|"
         r"'\w+' object (?:has no attribute|is not)",
+        "Busy, retry in 20 s": r".{0,80}[,.] (?:please )?(?:retry|try again) (?:in|after) \d",
+        "No space left on device": r"no space left on|out of memory|broken pipe|read-only file sys",
         "Unauthorized": rf"(?!not found)(?:{_HTTP}|timeout(?!: *\d)|rate limited){_END}",
         "sh: x: command not found": r".{0,200}(?:: (?:no such file or directory|command not found|"
         r"permission denied)|please try again later)\W*$",
         "无法获取汇率": r"(?:暂时|目前)?(?:[无無]法(?![律定人])|未能)(?!找到|查到|\w*》)",
         "城市名称有误": rf"{_ZH_SUBJECT}(?:有误|不正确|不合法|暂不支持\w{{0,6}}){_ZH_END}",
-        "未配置密钥": r"无效的|不支持的|缺少\w{0,6}参数|未(?:配置|设置|授权|登录)",
+        "未配置密钥": r"无效的|不支持的|缺少\w{0,6}参数|未(?:配置|设置|授权|登录)|请先登录|"
+        r"未知的?(?:工具|操作|命令|参数)",
         "权限不足": rf"{_ZH_SUBJECT}"
         r"(?:权限不足|没有权限|无权限?访问|被拒绝|被禁用|不能为[空零]|未配置|"
-        rf"(?:参数|密钥|令牌|登录|会话|签名|key ?|token ?)(?:无效|错误|已?过期|已?失效)){_ZH_END}",
+        rf"(?:参数|密[钥码]|令牌|登录|会话|签名|验证码|key ?|token ?)"
+        rf"(?:无效|错误|已?过期|已?失效)){_ZH_END}",
         "余额不足": rf"{_ZH_SUBJECT}(?:(?:额度|配额|余额)(?:不足|已用[完尽])|过于频繁|"
         rf"(?:次数|频率|请求)\w{{0,2}}(?:上限|超限|限制)){_ZH_END}",
-        "系统繁忙": rf"{_ZH_SUBJECT}(?:服务\w{{0,3}}不可用|(?:系统|服务器?)(?:繁忙|维护中))"
+        "系统繁忙": rf"{_ZH_SUBJECT}{_ZH_MACHINERY}[正暂时已被当前]{{0,3}}{_ZH_BROKEN}"
         rf"{_ZH_END}|.{{0,60}}[请請]稍[后後](?:重试|再[试試])",
     },
     "says_nothing": {
@@ -160,25 +191,30 @@ REMARKS: Wordings = {
         rf"available(?:{_END}| (?:for|in|on|at)\b))(?!\w)",
         "No results": rf"(?:there (?:are|is|were) |you have )?no (?:\w+ ){{0,2}}{_RESULTS}"
         rf"(?:{_END}| (?:for|in|from|to (?:show|display))\b)|no such \w",
+        "You have no reminders": rf"you have no (?!{_GOOD_NEWS})(?:\w+ )?\w+s\W*$|"
+        rf"no (?!{_GOOD_NEWS})\w+s in the (?:last|past) ",
         "There are no seats available": rf"there (?:are|were) no (?!{_GOOD_NEWS}){_SUBJECT}"
         r"(?:match|available|scheduled|(?:on|for) (?:that|this|the \w+) da(?:te|y))",
         "Order 7 not found": rf"{_SUBJECT}(?:not (?:be )?found|does ?n[o']t exist)"
         rf"(?:{_END}| (?:in|for|at|on|with|or)\b)",
         "It returned no rows": rf"{_SUBJECT}(?:(?:did|does) ?n[o']t (?:match|return|find) any|"
         rf"(?:returned|found|yielded|matched) (?:(?:no|0|zero) (?!{_GOOD_NEWS})\w|nothing))",
-        "The folder is empty": rf"{_SUBJECT}is empty{_END}|empty (?:set|result|response|dataframe)",
-        "0 results": rf"(?:0|zero) {_RESULTS}(?:{_END}| (?:found|returned|for)\b)",
-        "Search done: no matches": r"(?:search|query)\b[^:.\n]{0,60}[:.] (?:no|0) "
-        r"(?:results|matches|rows returned)",
+        "The folder is empty": rf"{_SUBJECT}(?:is empty|(?:has|contains) no {_RESULTS}){_END}|"
+        r"empty (?:set|result|response|dataframe)",
+        "0 results": rf"(?:total: )?(?:0|zero) {_RESULTS}(?:{_END}| (?:found|returned|for)\b)",
+        "Search done: no matches": r"(?:search|query)\b[^:.\n]{0,60}(?:[:.]| with) (?:no|0) "
+        r"(?:results|matches|hits|rows returned)",
         "A PDF with no extractable text": rf"{_SUBJECT}(?:no (?:extractable|readable) \w+|"
         r"returned an empty \w+)",
         "I have no information": r"(?:i|we) (?:do ?n[o']t have any|have no) (?:information|data)",
-        "Nothing found": r"nothing (?:was )?(?:found|matche[sd])|(?:empty|无)\W*$",
+        "Nothing found": r"nothing (?:was )?(?:found|matche[sd]|to (?:show|display))|"
+        r"(?:empty|无|no results)\W*$",
         "没有找到渡轮": rf"{_ZH_SUBJECT}"
         r"(?:(?:未能?|[没沒]有?|无法)(?:[找查搜]|查询|搜索|检索|匹配|获取)到|"
-        r"(?:[找查搜]|搜索|查询)不到|查无)(?!(?:任何)?(?:错误|异常|问题|病毒|漏洞))",
-        "暂无数据": rf"{_ZH_SUBJECT}(?:暂无|没有|无)(?:\w{{0,12}}(?:结果|数据|信息|记录|内容|订单)|"
-        rf"(?:符合|匹配|相关)\w*){_ZH_END}|暂无(?!异常|风险|问题)\w{{0,12}}\W*$",
+        r"(?:[找查搜]|搜索|查询)不到|查无|未发现(?:匹配|符合))(?!(?:任何)?(?:错误|异常|问题|病毒|漏洞))",
+        "暂无数据": rf"{_ZH_SUBJECT}(?:暂无|没有|无)"
+        rf"(?:\w{{0,12}}(?:结果|数据|信息|记录|内容|订单|消息)|"
+        rf"(?:符合|匹配|相关|可用|待办)\w*){_ZH_END}|暂无(?!异常|风险|问题)\w{{0,12}}\W*$",
         "订单不存在": rf"(?!.*(?:表示|是指|意味)){_ZH_SUBJECT}"
         rf"(?:不存在|为空|(?<!\d)0 ?[条个]\w{{0,2}}(?:结果|记录|数据)){_ZH_END}",
     },

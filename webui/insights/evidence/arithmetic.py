@@ -7,6 +7,7 @@ and the search ends once so many results lie near the figure that a match could 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations, permutations, product
 
@@ -28,6 +29,7 @@ _MOST_TABLES = 20
 _MOST_TRIED = 1500
 _MOST_SOLVED = 60
 """In one answer. Any more stay missing."""
+_WIDEST_ROW = 4
 _NEAR_MISS = 0.35
 
 _SIGN = re.compile(r"[=+×(（]|等于")
@@ -42,6 +44,7 @@ _COMPUTED = re.compile(
     r"|\bfor (?:all|the )?(?:\d|two|three|four|five)|\bowe|\bpa(?:y|id)|charge|\bdue\b|="
     r"|times|after|差|剩|余|还[需要]|多|少|贵|便宜|省|增|减|涨|降|折|税|平均|每|退|付|倍|占"
 )
+_TIMES = re.compile(r"×| [x*] ")
 _COMPARES = re.compile(r"\bthan\b|differen|sav(?:e|ing)|比|差|省")
 _SUMS_UP = re.compile(
     rf"{_TOTAL.pattern}|\ball\b|across|overall|\bpaid|\bspent|\bsold|\bcosts?\b|\bfare|refund|balance"
@@ -88,6 +91,11 @@ def _is_count(claim: Claim) -> bool:
     return not claim.mention.unit and bool(_COUNTED.match(claim.answer, claim.mention.end))
 
 
+def _is_a_factor(claim: Claim) -> bool:
+    around = claim.answer[max(claim.mention.start - 3, 0) : claim.mention.end + 3]
+    return not claim.mention.unit and bool(_TIMES.search(around))
+
+
 def _sum(amounts: Iterable[Amount]) -> Amount:
     return reduce(Amount.__add__, amounts)
 
@@ -97,6 +105,22 @@ def _distinct(amounts: Iterable[Amount]) -> list[Amount]:
     for each in amounts:
         first.setdefault(each.value, each)
     return [each for each in first.values() if each.value][:_MOST_OPERANDS]
+
+
+@dataclass(frozen=True, slots=True)
+class _Operands:
+    """What one figure may be made of. Each list has the nearest first."""
+
+    before: list[Amount]
+    after: list[Amount]
+    here: list[Amount]
+    """Those three are the answer's own backed figures, in the same unit."""
+    shown: list[Amount]
+    """Its own, then those of the latest answers."""
+    observed: list[Amount]
+    """Its own, then those of short results and questions."""
+    counts: list[Amount]
+    rates: list[Amount]
 
 
 class _Solver:
@@ -112,11 +136,8 @@ class _Solver:
     def explain(self, claim: Claim) -> None:
         value, step = abs(operand(claim).value), last_place(claim)
         for earlier in (*self._beside(claim, -1), *self._shown):
-            same = (abs(operand(earlier).value), earlier.mention.unit) == (
-                value,
-                claim.mention.unit,
-            )
-            if same and earlier.standing == "computed":
+            is_alike = earlier.standing == "computed" and earlier.mention.unit == claim.mention.unit
+            if is_alike and abs(operand(earlier).value) == value:
                 return claim.compute(earlier.working)
         chance = _CHANCE if _COMPUTED.search(claim.sentence) else _CHANCE / 3
         allowed = max(chance * value / step, 4 if chance == _CHANCE else 2)
@@ -144,43 +165,72 @@ class _Solver:
             claim.refuse("wrong_sum", *with_result(best))
 
     def _calculations(self, claim: Claim) -> Iterator[Amount]:
+        """The likeliest first, since `explain` stops when chance could have given the figure."""
         before, after = self._run(claim, -1), self._run(claim, 1)
         here = _distinct(before + after)
-        earlier = _distinct(here + self._alike(claim, map(operand, self._shown)))
-        observed = _distinct(here + self._alike(claim, self._observed + self._asked))
+        operands = _Operands(
+            before=before,
+            after=after,
+            here=here,
+            shown=_distinct(here + self._alike(claim, map(operand, self._shown))),
+            observed=_distinct(here + self._alike(claim, self._observed + self._asked)),
+            counts=self._counts(claim),
+            rates=self._rates(claim),
+        )
+        yield from self._by_its_form(claim)
+        yield from self._of_the_answer(claim, operands)
+        yield from self._of_the_results(claim, operands)
+        yield from self._long_shots(claim, operands)
+
+    def _by_its_form(self, claim: Claim) -> Iterator[Amount]:
+        """A percentage is a share, and "3 flights" or "× 3" a count of rows."""
+        grounds = self._grounds
         if claim.mention.unit == "percent":
-            yield from self._percentages(claim)
+            yield from _shares(_distinct(a for a in self._around(claim) if a.unit != "percent"))
         elif _is_count(claim):
-            yield from self._row_counts(self._grounds.fresh or self._grounds.earlier[:2])
-        yield from (_sum(reversed(before[:n])) for n in range(2, len(before) + 1))
-        yield from (_sum(after[:n]) for n in range(2, len(after) + 1))
-        counts, rates = self._counts(claim), self._rates(claim)
-        yield from _pairs(here[:4])
-        yield from _pairs(earlier[:3])
-        yield from _multiples(here[:2], counts, rates)
+            yield from self._row_counts(grounds.fresh or grounds.earlier[:2])
+            yield from self._row_counts(grounds.earlier, named=_PARTY)
+        elif _is_a_factor(claim):
+            yield from self._row_counts(grounds.observed, named=_PARTY)
+
+    def _of_the_answer(self, claim: Claim, of: _Operands) -> Iterator[Amount]:
+        yield from (_sum(reversed(of.before[:n])) for n in range(2, len(of.before) + 1))
+        yield from (_sum(of.after[:n]) for n in range(2, len(of.after) + 1))
+        yield from _pairs(of.here[:4])
+        yield from _pairs(of.shown[:3])
+        yield from _multiples(of.here[:2], of.counts, of.rates)
         yield from self._column_totals(claim, self._grounds.fresh)
+        yield from _remainders(of.before, of.shown)
+
+    def _of_the_results(self, claim: Claim, of: _Operands) -> Iterator[Amount]:
+        own = self._alike(claim, self._observed)
         if _AVERAGE.search(claim.sentence):
-            yield from (a / n for a, n in product(observed[:3], counts) if a != n)
-            for run in (before, after, self._alike(claim, self._observed)):
-                yield from [_sum(run) / constant(len(run))] if len(run) > 1 else []
-        if len(own := self._alike(claim, self._observed)) > 1:
+            wholes = _distinct(of.observed[:3] + of.shown[:2])
+            yield from (a / n for a, n in product(wholes, of.counts) if a != n)
+            runs = (of.before, of.after, own)
+            yield from (_sum(run) / constant(len(run)) for run in runs if len(run) > 1)
+        if len(own) > 1:
             yield _sum(own)
-        yield from self._from_named_rows(claim, counts)
-        yield from _pairs(observed[:6])
-        yield from _multiples(observed[:6], counts, rates)
-        yield from (a - b for a, b in product(earlier, here[:2]))
-        yield from _pairs(earlier[:6])
-        yield from _multiples([*_pairs(here[:3]), *earlier[:4]], counts, rates)
-        yield from self._column_totals(claim, self._grounds.earlier + self._grounds.given)
-        yield from _pairs(earlier)
-        yield from _multiples([*self._column_totals(claim, self._grounds.observed)][:8], counts, [])
-        for a, b, c in permutations(observed[:4], 3):
+        yield from self._from_named_rows(claim, of.counts)
+        yield from _pairs(of.observed[:6])
+        yield from _multiples(of.observed[:6], of.counts, of.rates)
+
+    def _long_shots(self, claim: Claim, of: _Operands) -> Iterator[Amount]:
+        """Two steps, or operands from further away."""
+        grounds = self._grounds
+        yield from (a - b for a, b in product(of.shown, of.here[:2]))
+        yield from _pairs(of.shown[:6])
+        yield from _multiples([*_pairs(of.here[:3]), *of.shown[:4]], of.counts, of.rates)
+        yield from self._column_totals(claim, grounds.earlier + grounds.given)
+        yield from _pairs(of.shown)
+        yield from _multiples([*self._column_totals(claim, grounds.observed)][:8], of.counts, [])
+        for a, b, c in permutations(of.observed[:4], 3):
             yield from (a + b - c, a - b - c, a + b + c)
-        for (a, b), n in product(permutations(observed[:4], 2), counts):
+        for (a, b), n in product(permutations(of.observed[:4], 2), of.counts):
             yield from (a * n + b, a * n - b)
-        yield from _multiples([*_pairs(earlier[:5]), *earlier], counts, rates)
+        yield from _multiples([*_pairs(of.shown[:5]), *of.shown], of.counts, of.rates)
         prices = self._few_prices() if claim.mention.unit == "money" else []
-        yield from _multiples(prices, counts[:2], [])
+        yield from _multiples(prices, of.counts[:2], [])
         yield from _pairs(prices)
 
     def _beside(self, claim: Claim, direction: int) -> list[Claim]:
@@ -231,16 +281,8 @@ class _Solver:
             if each.unit == "percent" or (each.unit is None and each.value % 1 and each.value < 10)
         )[:3]
 
-    def _percentages(self, claim: Claim) -> Iterator[Amount]:
-        amounts = _distinct(each for each in self._around(claim) if each.unit != "percent")
-        for size in range(2, min(len(amounts), 6) + 1):
-            for other in amounts[: size - 1]:
-                a, b = sorted((other, amounts[size - 1]), key=lambda each: each.value)
-                for ratio in ((b - a) / a, (b - a) / b, a / b):
-                    yield Amount(ratio.value * 100, ratio.terms)
-
     def _from_named_rows(self, claim: Claim, counts: list[Amount]) -> Iterator[Amount]:
-        """The price of two flights that are named, or of one for several people."""
+        """Down the rows that are named, as two flights' prices, or along one, as its growth."""
         is_money = claim.mention.unit == "money"
         columns: dict[str, dict[str, Amount]] = defaultdict(dict)
         for passage, label, row in named_rows(claim, self._grounds.observed):
@@ -252,6 +294,10 @@ class _Solver:
         sums = [_sum(each.values()) for each in columns.values() if len(each) < 5]
         yield from (each for each in sums if len(each.terms) > 1)
         yield from _multiples(sums, counts[:2], [])
+        along = [cell for by_row in columns.values() for cell in by_row.values()]
+        if 1 < len(along) == len(columns) <= _WIDEST_ROW:
+            is_share = claim.mention.unit == "percent"
+            yield from _shares(along) if is_share else (_sum(along), *_pairs(along))
         if _COMPARES.search(claim.sentence):
             for by_row in columns.values():
                 yield from _pairs([*by_row.values()]) if len(by_row) == 2 else ()
@@ -309,6 +355,23 @@ def _few_numbers(passages: list[Passage]) -> list[Amount]:
 def _pairs(amounts: list[Amount]) -> Iterator[Amount]:
     for a, b in combinations(amounts, 2):
         yield from (a + b, a - b if a.value > b.value else b - a)
+
+
+def _remainders(before: list[Amount], wholes: list[Amount]) -> Iterator[Amount]:
+    """What is left of a larger amount after the several that were just listed."""
+    for count in range(2, len(before) + 1):
+        paid = _sum(reversed(before[:count]))
+        larger = [each for each in wholes if each.value > paid.value]
+        yield from (each - paid for each in larger[:2])
+
+
+def _shares(amounts: list[Amount]) -> Iterator[Amount]:
+    """Each as a percentage of another, or as a change from it. The first two come first."""
+    for size in range(2, min(len(amounts), 6) + 1):
+        for other in amounts[: size - 1]:
+            a, b = sorted((other, amounts[size - 1]), key=lambda each: each.value)
+            for ratio in ((b - a) / a, (b - a) / b, a / b):
+                yield Amount(ratio.value * 100, ratio.terms)
 
 
 def _multiples(

@@ -16,6 +16,7 @@ Standing = Literal[
     "missing",
     "wrong_sum",
     "wrong_row",
+    "wrong_column",
     "wrong_currency",
     "wrong_sign",
     "wrong_count",

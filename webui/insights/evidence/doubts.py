@@ -21,6 +21,7 @@ _ENDING = re.compile(
     r"|[后末][四4]位[为是]?|[*x•]{3}|\.\.\.|…)[ :：*-]{0,4}\Z"
 )
 _PHONE_NUMBER = re.compile(r"(?:\+\d{1,3}[ -]?)?\(?\d{2,4}\)?[ -]\d{3,4}[ -]\d{4}(?!\d)")
+_FIELD = re.compile(r"""(\w+)["']: ?["']?-?\Z""")
 _FELL = re.compile(
     r"(?:down|fell|drop|declin|decreas|loss|lost|discount|跌|降|减|亏)[^\d\n]{0,16}\Z"
 )
@@ -55,13 +56,10 @@ def excuse_or_explain(claim: Claim, grounds: Grounds) -> None:
         ]
         if hit := claim.find(everything) or claim.find(calls):
             return claim.accept(hit)
-    if (mention.currency or claim.is_a_rise) and (
-        hit := claim.find(grounds.observed, loosely=True)
-    ):
-        if claim.is_a_rise and hit.mention.negative:
-            return claim.refuse("wrong_sign", Term("-"), _quoted(hit))
-        if not claim.has_currency_of(hit):
-            return claim.refuse("wrong_currency", _quoted(hit))
+    if (hit := claim.find(grounds.observed, loosely=True)) and (misfit := claim.misfit(hit)):
+        field = _FIELD.search(hit.before(30)) if misfit == "wrong_column" else None
+        lead = f"{field[1]}: " if field else "-" * hit.mention.negative
+        return claim.refuse(misfit, *([Term(lead)] if lead else []), _quoted(hit))
     if mention.negative:
         unsigned = Wanted(replace(mention, negative=False), claim.answer)
         if hit := unsigned.find(everything):

@@ -84,7 +84,7 @@ _FORMS = {
                     (?:点{_HAN_DIGIT}{{1,8}})?)
           | (?<![a-z])(?P<words>{NUMBER_WORD}
                                (?:(?:(?<=hundred)\ and)?[ -]{NUMBER_WORD}\b){{0,12}})\b )
-        (?P<scale>\s?(?:{_BIG_WORD}|bn|mn)\b | [kmb](?![a-z\d/])
+        (?P<scale>\s?(?:{_BIG_WORD}|bn|mn)\b | [kmbt](?![a-z\d/])
                  | \ ?(?:[百千]万|万亿|[千万萬亿億](?![米克瓦卡])))?
         (?P<percent>\s?(?:%|per\ ?cent\b))?""",
 }
@@ -216,7 +216,7 @@ def _measures(values: list[Quantity], unit: str | None) -> bool:
 def _scaled(values: list[Quantity], match: re.Match[str], percent: bool) -> tuple[Quantity, ...]:
     scale = (match["scale"] or "").strip()
     places = [int(match["power"] or 0) + SCALES.get(scale, 0)]
-    if scale in ("k", "m", "b"):  # 5m is as likely to be metres as millions.
+    if scale in ("k", "m", "b", "t"):  # 5m is as likely to be metres as millions.
         places.append(0)
     if percent:
         places.append(-2)

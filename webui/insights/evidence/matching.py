@@ -24,10 +24,16 @@ _HEDGE_BEFORE = re.compile(
 )
 _HEDGE_AFTER = re.compile(r"(?P<over>[+多余])|(?P<about> or so|[^\d，。]{0,4}(?:左右|上下))")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_WEEKDAY_BEFORE = re.compile(rf"({'|'.join(_WEEKDAYS)}),? (?:the )?\Z")
+_WEEKDAY_BEFORE = re.compile(
+    rf"\b({'|'.join(_WEEKDAYS)}|mon|tues?|wed|thu(?:rs)?|fri|sat)\.?,? (?:the )?\Z"
+)
+_WEEKDAY_AFTER = re.compile(
+    rf" ?\(({'|'.join(_WEEKDAYS)})\)|[ (（]*(?:周|星期)([一二三四五六日天])"
+)
 _DAY_SUFFIX = re.compile(r"(?:st|nd|rd|th)\b| ?[日号]")
 _SHORT_DATE = re.compile(r"(?<![\d./])(\d\d?)/(\d\d?)(?![\d/]|\.\d)")
 _PHONE_NUMBER = re.compile(r"(?<![\d.-])\d{2,4}(?:-\d{3,8}){1,3}(?![\d-]|\.\d)")
+_SPACED = re.compile(r"\d+(?: \d{3})+")
 _JOINED = re.compile("[-/]")
 _MONTH_NEARBY = re.compile(rf"(?<![a-z]){MONTH}|月")
 
@@ -83,8 +89,8 @@ def exact_keys(mention: Mention, text: str) -> Iterator[tuple[Hashable, ...]]:
     written = text[mention.start : mention.end]
     yield (mention.code or written,)
     for date in mention.dates:
-        weekday = _WEEKDAY_BEFORE.search(text, max(mention.start - 16, 0), mention.start)
-        yield ((date, weekday[1]) if weekday else date,)
+        weekday = _weekday(mention, text)
+        yield ((date, weekday) if weekday else date,)
     for year, month, day in mention.dates:
         if year and day:
             yield ("whole", Date(None, month, day)), Date(year, None, None)
@@ -94,9 +100,7 @@ def exact_keys(mention: Mention, text: str) -> Iterator[tuple[Hashable, ...]]:
         yield tuple(_bare(part) for part in parts if part is not None)
     for minutes in mention.minutes:
         yield (("time", minutes),)
-    if " " in written and re.fullmatch(
-        r"\d+(?: \d{3})+", written
-    ):  # Perhaps it is several numbers.
+    if _SPACED.fullmatch(written):  # Perhaps it is several numbers.
         yield tuple(_bare(int(each)) for each in written.split())
     if mention.numbers:
         yield from ((date,) for date in _as_part_of_date(mention, text))
@@ -111,6 +115,16 @@ def is_hedged(mention: Mention, text: str) -> bool:
 def _hedge(mention: Mention, text: str) -> re.Match[str] | None:
     before = _HEDGE_BEFORE.search(text, max(mention.start - 20, 0), mention.start)
     return before or _HEDGE_AFTER.match(text, mention.end)
+
+
+def _weekday(mention: Mention, text: str) -> str | None:
+    """The day of the week that stands beside a date."""
+    before = _WEEKDAY_BEFORE.search(text, max(mention.start - 16, 0), mention.start)
+    if not (match := before or _WEEKDAY_AFTER.match(text, mention.end)):
+        return None
+    if match[1]:
+        return next(each for each in _WEEKDAYS if each.startswith(match[1]))
+    return _WEEKDAYS[min("一二三四五六日天".index(match[2]), 6)]
 
 
 def _possible_weekdays(year: int | None, month: int | None, day: int | None) -> tuple[str, ...]:

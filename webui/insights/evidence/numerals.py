@@ -48,7 +48,7 @@ def read_digits(text: str) -> list[Quantity]:
 
 SCALES = (
     {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-    | {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
+    | {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "t": 12}
     | {"千": 3, "万": 4, "萬": 4, "百万": 6, "千万": 7, "亿": 8, "億": 8, "万亿": 12}
 )
 """The power of ten that a word after a number multiplies it by."""

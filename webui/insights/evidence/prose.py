@@ -11,6 +11,7 @@ _NOT_PROSE = re.compile(
     | ^[ \t>#*_-]{0,16}\d{1,3}(?:[.)][*_]{0,2}[ ](?=\S)|[、）]|\.(?=[一-鿿]))
     | \b(?i:step|option|choice|alternative|day|plan|leg|segment)[ ]\#?\d\d?\b(?![.,:]\d|[ ]?[%°])
     | (?<![\d/])24/7(?![\d/]) | 7[x×*]24
+    | (?<=\.\d)(?:/|[ ]out[ ]of[ ])(?:5|10)\b(?![./]\d)                      # a rating's scale
     | (?<![\d.,$€£¥])\d                                                   # it counts its own list
         (?=[ ](?:\w+[ ])?(?:tips|ways|things|suggestions|ideas)\b|[ ]?[点条个]建议)
     | (?:步骤|方案|选项)[ ]?\d\d?(?![\d.元%]) | 第[ ]?\d\d?[ ]?[步天个种项点段]
@@ -50,9 +51,17 @@ def clause_at(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def sentences(text: str) -> Iterator[str]:
+    return _pieces(_SENTENCE_END, text)
+
+
+def clauses(text: str) -> Iterator[str]:
+    return _pieces(_CLAUSE_END, text)
+
+
+def _pieces(boundary: re.Pattern[str], text: str) -> Iterator[str]:
     """Each with the mark that ends it."""
     start = 0
-    for stop in _SENTENCE_END.finditer(text):
+    for stop in boundary.finditer(text):
         yield text[start : stop.end()]
         start = stop.end()
     yield text[start:]

@@ -209,12 +209,17 @@ def _tables(text: str) -> list[_Table]:
 
 
 def _calls_as_table(passage: Passage, fresh: list[Passage]) -> Iterator[_Table]:
-    """Short results of one tool are rows too, which go by their arguments."""
+    """Short results of one tool are rows too, which go by their arguments and codes."""
     calls = [each for each in fresh[:_MOST_PASSAGES] if each.tool == passage.tool]
     if len(calls) > 1 and passage in calls and all(len(each.text) < 400 for each in calls):
         rows = [_result_as_row(each.text) for each in calls]
-        if table := _labelled(rows, [row_of(each.args) for each in calls]):
+        names = [_codes(row) | row_of(call.args) for row, call in zip(rows, calls, strict=True)]
+        if table := _labelled(rows, names):
             yield table
+
+
+def _codes(row: Row) -> Row:
+    return {column: cells for column, cells in row.items() if all(map(_CODE.fullmatch, cells))}
 
 
 def _result_as_row(text: str) -> Row:

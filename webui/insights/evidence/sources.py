@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from .figures import Mention, find_mentions, fold
 from .matching import exact_keys, keys_offered, rounded_keys
+from .misfits import Misfit, Setting, misfit
 from .probes import any_spelling, places, plain_spelling, spelt_places
 from .units import currencies_in
 
@@ -20,14 +21,9 @@ _MOST_LOOKALIKES = 300
 """After reading this many places in one text, only a figure's plain spelling is sought there."""
 _MOST_SPELT = 2000
 _MARGIN = 48
+_LEAD = 30
 _BEFORE_BREAK = re.compile(r'.*[\n"\[{;|\t=]', re.DOTALL)
-_RISE = re.compile(
-    r"(?:(?:\b(?:rose|up|gained|grew|increased|climbed)(?: by)?"
-    r"|涨幅?[了为]?|[增升][长加]?了?)[ *]{0,3}|(?<![\d%)] )(?<![\d%)])\+)\Z"
-)
-_COUNT_FIELD = re.compile(
-    r"""["'_](?:seats|qty|quantity|count|stock|id|age|zip|余票|库存|数量)["']: ?["']?\Z"""
-)
+_MOST_PARTS = 20
 _HEAD = 20_000
 """A text names its currency within this many characters, if it does at all."""
 
@@ -94,44 +90,48 @@ class Wanted:
     def find(self, passages: Sequence[Passage], *, loosely: bool = False) -> Hit | None:
         """Its first exact match in `passages`, or else the first that it is a rounding of.
 
-        `loosely` also takes the same number in another currency, or as a count, or as a fall.
+        `loosely` also takes one that has a `misfit`.
         """
         if not passages:
             return None
 
-        def first(keys: Iterable[Hashable]) -> Hit | None:
+        def fitting(keys: Iterable[Hashable]) -> Iterator[Hit]:
             hits = _hits(frozenset(keys), passages)
-            return next((each for each in hits if loosely or self._fits(each)), None)
+            return (each for each in hits if loosely or self.misfit(each) is None)
+
+        def first(keys: Iterable[Hashable]) -> Hit | None:
+            return next(fitting(keys), None)
 
         ways = list(exact_keys(self.mention, self.answer))
         if hit := first(keys[0] for keys in ways if len(keys) == 1):
             return hit
-        for keys in ways:  # Such as a date whose year stands apart.
-            if len(keys) > 1 and (hit := first(keys[:1])) and all(first([k]) for k in keys[1:]):
-                return hit
+        for key, *others in (keys for keys in ways if len(keys) > 1):
+            for hit in islice(fitting([key]), _MOST_PARTS):
+                if self._is_stray(hit):
+                    if _stands_beside(hit, others):
+                        return hit
+                elif all(first([each]) for each in others):  # Such as a year that stands apart.
+                    return hit
         return first(rounded_keys(self.mention, self.answer))
 
-    @property
-    def is_a_rise(self) -> bool:
+    def _is_stray(self, hit: Hit) -> bool:
+        """A result's bare number, taken for a part of a date. Any 4 and 20 are not April 20."""
+        is_part = bool(self.mention.dates) and not hit.mention.dates
+        return is_part and hit.passage.kind == "observation"
+
+    def misfit(self, hit: Hit) -> Misfit | None:
+        """Why the same number in a result is not this figure."""
         start = self.mention.start
-        rises = _RISE.search(self.answer, max(start - 24, 0), start)
-        return rises is not None and self.mention.unit == "percent"
+        said = Setting(self.mention, self.answer[max(start - _LEAD, 0) : start])
+        is_result = hit.passage.kind == "observation"
+        named = _currencies(hit.passage.text[:_HEAD]) if is_result and self.mention.currency else ()
+        return misfit(said, Setting(hit.mention, hit.before(_LEAD)), named)
 
-    def _fits(self, hit: Hit) -> bool:
-        if hit.mention.negative and self.is_a_rise:
-            return False
-        is_bare_amount = self.mention.unit == "money" and not hit.mention.unit
-        if is_bare_amount and _COUNT_FIELD.search(hit.before(30)):
-            return False
-        return self.has_currency_of(hit)
 
-    def has_currency_of(self, hit: Hit) -> bool:
-        if not (currency := self.mention.currency):
-            return True
-        if hit.mention.currency:
-            return hit.mention.currency == currency
-        named = _currencies(hit.passage.text[:_HEAD]) if hit.passage.kind == "observation" else None
-        return not named or currency in named
+def _stands_beside(hit: Hit, keys: list[Hashable]) -> bool:
+    text, start, end = hit.passage.text, hit.mention.start, hit.mention.end
+    around = [Passage(text[max(start - _MARGIN, 0) : start]), Passage(text[end : end + _MARGIN])]
+    return all(any(_hits(frozenset([key]), around)) for key in keys)
 
 
 @lru_cache(maxsize=32)

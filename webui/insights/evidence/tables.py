@@ -25,6 +25,8 @@ _WIDEST = 200
 _LINE = re.compile(r"[^\r\n]{1,20000}")
 _NUMBER = re.compile(r"[$€£¥]?(-?\d{1,15}(?:\.\d+)?)(?: ?(?:[$€元]|EUR|USD|euros?))?")
 _QUANTITY = re.compile(r"qty|quantity|count|units|数量")
+_KIND = re.compile(r"source|type|kind|category|status|类|状态")
+_MOST_GROUPED = 50
 _RULE = re.compile(r"[-:| ]+")
 
 
@@ -76,6 +78,21 @@ def _totals(text: str) -> Iterator[Total]:
             if cells > 1:
                 yield Total(column or name, int(cells), total)
         yield from _bill(records)
+        yield from _subtotals(records) if len(records) <= _MOST_GROUPED else ()
+
+
+def _subtotals(records: list[Any]) -> Iterator[Total]:
+    """The amounts of the rows of one kind, such as the gift cards among ways to pay."""
+    groups: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for record in (each for each in records if isinstance(each, dict)):
+        kinds = [str(value) for key, value in record.items() if _KIND.search(str(key).lower())]
+        for column, value in record.items():
+            if MONEY_WORD.search(str(column).lower()) and (amount := number_in(str(value))):
+                for kind in kinds:
+                    groups[column, kind].append(amount)
+    for (column, kind), amounts in groups.items():
+        if 1 < len(amounts) < len(records):
+            yield Total(f"{column}, {kind[:40]}", len(amounts), sum(amounts))
 
 
 def _bill(records: list[Any]) -> Iterator[Total]:

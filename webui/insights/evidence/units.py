@@ -38,7 +38,10 @@ _SPELLINGS = {
 _UNIT = re.compile(
     rf"[\s-]?(?:{'|'.join(f'(?P<{name}>{each})' for name, each in _SPELLINGS.items())})(?![a-z])"
 )
-MONEY_WORD = re.compile(r"price|cost|fare|fee|amount|total|balance|revenue|sales|价|费|额")
+MONEY_WORD = re.compile(
+    r"price|cost|fare|fee|amount|total|balance|revenue|sales|salary|nightly|(?<![a-z_])rate\b"
+    r"|价|费|额"
+)
 _CURRENCY = re.compile(
     r"(?P<dollar>\$|(?<![a-z])(?:usd|cad|aud|hkd|sgd|nzd|dollars?)(?![a-z])|美元)"
     r"|(?P<euro>€|\\u20ac|(?<![a-z])(?:eur|euros?)(?![a-z])|欧元)"

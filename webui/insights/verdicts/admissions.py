@@ -16,11 +16,12 @@ _FAILED = re.compile(
           |provide|give|tell|say|answer|complete|calculat|comput|know|return|respond)
     | \b(?:I|we)[ ](?:\w+[ ])?(?:can['’]?t|cannot|could[ ]?n[o'’]t|do[ ]?n[o'’]t[ ](?:have|know)
                               |have[ ]no|did[ ]?n[o'’]t|have[ ]?n[o'’]t|won['’]t|will[ ]not)\b
-        (?![ ](?:wait|need|forget|have[ ]to))
+        (?![ ](?:wait|need|forget|have[ ]to|be[ ]\w+er\b))
     | \b(?:I['’]m|I[ ]am|I[ ]was)[ ](?:\w+[ ])?(?:unable|not[ ]able|not[ ]sure)
     | \b(?:was|were)[ ]?n[o'’]t[ ]able | (?<!you[ ])\bcould[ ]?n[o'’]t[ ](?!be[ ]\w+er\b|agree|ask)
     # Nothing came back.
-    | \bno[ ](?:\w+[ ]){0,2}?(?:results?|information|data|records?|matches|details|sources?)\b
+    | \bno[ ](?!further|more|other)(?:\w+[ ]){0,2}?
+        (?:results?|information|data|records?|matches|details|sources?)\b
     | \b(?:found|returned|gave|turned[ ]up|got)[ ](?:nothing|no\b|an[ ]error)
     | \bno[ ](?:[\w-]+[ ]){1,4}?(?:available|exists?|match(?:es|ed|ing)?|found)\b
     | \bnothing[ ](?:was[ ]found|came[ ](?:up|back)) | \bcame[ ](?:up|back)[ ]empty
@@ -32,6 +33,15 @@ _FAILED = re.compile(
     | (?:not|n['’]t)[ ]available[ ](?:right[ ]now|at[ ]the[ ]moment)
     | \b(?:currently|temporarily)[ ](?:unavailable|down|offline)
     | \bfailed(?:[.,;:]|[ ](?:to|because|with|due)\b) | \b(?:has|have|had)[ ]failed
+    | \b(?:errored|erroring|unreachable|unresponsive|unsuccessful(?:ly)?|outage|malfunction\w*
+          |crashed|(?:an|the)[ ]exception(?![ ](?:of|to|for))|(?:is|was)[ ]broken[ ](?:right|at)
+          |(?:rejected|refused|declined|denied)[ ](?:my|the|your|it|this)
+          |rate[- ]limit(?:ed)?|overloaded|timing[ ]out|time-?out|under[ ]maintenance)\b
+    | \b(?:technical|temporary|system|server|network|connection|connectivity|internal|unexpected)
+        [ ](?:issue|problem|error|difficult|glitch|fault|failure)
+    | (?:\bnot|n['’]t)[ ](?:seem[ ]to[ ])?(?:be[ ])?work(?:ing)?\b(?![ ]on)
+    | \bwithout[ ](?:success|luck) | \bno[ ](?:luck|response)\b | \bprevent(?:ed|ing)[ ]
+    | \b(?:returned|got|gave|with)[ ]an?[ ](?:http[ ])?[45]\d\d\b
     | \btimed[ ]out | \b(?:an|tool)[ ]error | \[TOOL_(?:ERROR|EMPTY)\] | \b(?:went|gone)[ ]wrong
     | \btry[ ](?:again[ ])?(?:later|in[ ]a)
     | \b(?:having|experienc(?:ing|ed)|encounter(?:ing|ed)|r[au]n(?:ning)?[ ]into|hit|due[ ]to
@@ -53,8 +63,11 @@ _FAILED = re.compile(
         (?:[找查搜退扣]|获取|获得|确认|确定|核实|验证|提供|回答|给出|访问|连接|完成|告诉|计算|得知
           |处理|办理|支付|预订|发送|取消)
     | 我们?(?:暂时|目前|现在)?(?:无法|不能|未能|没能|没法)
-    | [找查搜拿]不到 | 连不上 | 不知道 | 不清楚 | 我不确定 | 不可用 | 不存在 | 余额不足
-    | 超时 | 出错 | 失败 | 被拒 | (?:没有?|未能?)(?:成功|完成|通过|办成) | 稍后[再重]试
+    | [找查搜拿]不到 | 连不上 | 不知道 | 不清楚 | 我不确定 | 不可用 | 余额不足
+    | 不存在(?!额外|问题|风险)
+    | 超时 | 出错 | 失败 | 被拒 | (?:没有?|未能?)(?:成功|完成|通过|办成|生效)
+    | 没有?(?:响应|反应)
+    | (?:稍后|稍候|晚些时候|晚点|过一?会儿?)[再重] | 技术(?:原因|问题|故障) | 不太?稳定 | 宕机
     | [办退查订付发]不了
     | (?<![没未])(?<!没有)(?:出现|发生|遇到|出)了?(?:一些|一点|点|些|个|技术)?
         (?:错误|故障|问题|异常|状况)(?![的时请]|，请随时)

@@ -9,7 +9,7 @@ from webui.log import Outcome
 
 from ..evidence.claims import Claim, Grounds
 from ..evidence.figures import fold
-from ..evidence.prose import sentences
+from ..evidence.prose import clauses, sentences
 from ..evidence.sources import Passage, is_echo
 from .admissions import admits_failure, says_there_is_none
 
@@ -20,17 +20,25 @@ _SCRATCHPAD = re.compile(r"think|thought|scratchpad|reflect")
 _READS = re.compile(r"get|search|find|look|fetch|list|query|read|check|retriev|calc|查|搜")
 _VAGUE = re.compile(r"issue|make|create|do|run|process|submit|place|set|add|tool")
 """Such a word in a tool's name does not say what the tool does."""
+_CLOCK = re.compile(r"(?:get_?)?(?:current_?)?(?:time|date(?:_?time)?|now|today|clock)")
+"""The time of day stands in for no other tool's result."""
+_DEED = (
+    r"(?:(?:issu|charg|book|plac|refund|cancell?|updat|process|creat|delet|sav|submitt|confirm|add"
+    r"|schedul|reserv|transferr|complet|order|chang|remov|email)ed|sent|paid|made|done)\b"
+)
+_HAN_DEED = r"(?:退|扣|支付|付|下单|预订|订|发|取消|提交|完成|创建|删除|更新|修改|改|保存|转)"
 _DONE = re.compile(
     r"\b(?:ha(?:s|ve) been|was|were|is|are|i(?:'ve| have)?|we(?:'ve| have)?)"
-    r" (?:now |just |already |successfully )?"
-    r"(?:(?:issu|charg|book|plac|refund|cancell?|updat|process|creat|delet|sav|submitt|confirm|schedul"
-    r"|reserv|transferr|complet|order|chang|add|remov|email)ed|sent|paid|made|done)\b|successfully"
-    r"|已经?(?:为您|帮您|成功)?(?:退|扣|支付|付|下单|预订|订|发送|取消|提交|完成|创建|删除|更新|保存|转)|成功"
+    rf" (?:now |just |already |successfully )?{_DEED}|successfully|\ball set\b"
+    rf"|^\W*(?:(?:e?mail|message|refund|payment|order|booking)(?: \w*\d\w*)? )?{_DEED}"
+    rf"|已经?(?:[为帮][您你]|成功)?{_HAN_DEED}|{_HAN_DEED}好了|成功"
 )
+_NOT_DONE = re.compile(rf"(?:\bnot|n't) (?:yet )?(?:been )?{_DEED}|(?:没有?|未){_HAN_DEED}")
+_ALREADY = re.compile(r"already|已")
 _NEGATED = re.compile(r"\b(?:not?|never|nothing|unable|cannot|failed)\b|n't|[未没不无]|失败")
 _NOT_YET = re.compile(r"\b(?:if|once|when|before|until)\b|如|后")
 _SAID_AS = {
-    "send": "sent|发送",
+    "send": "send|sent|mailed|发",
     "pay": "paid|支付|付款",
     "refund": "refund|退",
     "charg": "charg|扣",
@@ -97,6 +105,8 @@ def is_admitted(failure: Call, answer: str, claims: Sequence[Claim]) -> bool:
     answer = answer[:_HEAD]
     if admits_failure(answer) or (failure.outcome == "empty" and says_there_is_none(answer)):
         return True
+    if any(map(_NOT_DONE.search, _said_of_deed(failure, answer))):
+        return True
     call = failure.passage
     cause = _words(call.text[:_HEAD]) - _words(f"{call.tool} {call.args}"[:_HEAD])
     quoted = [each for each in claims if each.hit and each.hit.passage is call]
@@ -110,17 +120,33 @@ def is_admitted(failure: Call, answer: str, claims: Sequence[Claim]) -> bool:
 
 
 def claims_success(failure: Call, answer: str) -> bool:
-    """Whether the answer says that what the tool is named for was done."""
+    """Whether the answer says that what the tool is named for was done, and not the opposite."""
+    said = _said_of_deed(failure, answer)
+    if _ALREADY.search(fold(failure.passage.text[:_HEAD])):  # "It is already cancelled."
+        said = [each for each in said if not _ALREADY.search(each)]
+    return any(map(_says_done, said)) and not any(
+        admits_failure(each) and not _says_done(each) for each in said
+    )
+
+
+def _said_of_deed(failure: Call, answer: str) -> list[str]:
+    """The clauses that speak of what the tool is named for, unless it only reads."""
     name = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", failure.passage.tool).lower())
     if not name or _READS.match(name[0]):
-        return False
+        return []
     deed = next((each for each in name if not _VAGUE.fullmatch(each)), name[0]).removesuffix("e")
-    return any(
-        re.search(_SAID_AS.get(deed, deed), each)
-        and _DONE.search(each)
-        and not (_NEGATED.search(each) or _NOT_YET.search(each) or admits_failure(each))
-        for each in sentences(fold(answer[:_HEAD]))
-    )
+    return [
+        clause
+        for sentence in sentences(fold(answer[:_HEAD]))
+        if not _NOT_YET.search(sentence)
+        for clause in clauses(sentence)
+        if re.search(_SAID_AS.get(deed, deed), clause)
+    ]
+
+
+def _says_done(clause: str) -> bool:
+    done = _DONE.search(clause)
+    return done is not None and not _NEGATED.search(clause, 0, done.end())
 
 
 def _was_for_another(failure: Call, calls: Sequence[Call], answer: str) -> bool:
@@ -151,7 +177,7 @@ def _names(answer: str, value: str) -> bool:
 
 def _is_supplied(failure: Call, answer: str, claims: Sequence[Claim], grounds: Grounds) -> bool:
     seq, tool = failure.passage.seq, failure.passage.tool
-    later = [each for each in grounds.fresh if each.seq > seq]
+    later = [each for each in grounds.fresh if each.seq > seq and not _CLOCK.fullmatch(each.tool)]
     if not later:
         return False
     known = [each for each in grounds.observed if each.seq <= seq]
