@@ -60,6 +60,8 @@ async def test_each_figure_leads_to_its_turns(tab, new_tab, server, model):
     await expect(tab.get("timeline").locator(".selected")).to_contain_text("not stocked")
     assert tab.query["userId"] == other.user
     assert "view" not in tab.query
+    await tab.page.go_back()
+    await expect(tab.get("total-turn")).to_have_text("4")
 
 
 async def test_sessions_show_what_tells_them_apart(tab, server, model):

@@ -14,5 +14,4 @@ def overview_button(page: Page) -> None:
     kit.button(t("overview.title"), screen.open, "overview-button", "open-overview").props(
         "icon=insights"
     )
-    if page.query.get("view") == "overview":
-        screen.open()
+    page.watch(screen.follow_address, "session")

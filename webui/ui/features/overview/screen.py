@@ -49,6 +49,13 @@ class OverviewScreen:
             page.watch(self._read, "sessions", "index", "prices")
         self._dialog.classes("overview-dialog").on_value_change(self._closed)
 
+    def follow_address(self) -> None:
+        """So that a link opens it, and Back returns to it from one of its turns."""
+        if self._page.query.get("view") == "overview":
+            self.open()
+        elif self._is_open:
+            self._dialog.close()
+
     def _closed(self) -> None:
         self._is_open = False
         self._page.set_query("view", None)
