@@ -16,7 +16,7 @@ def history(events):
 
 def last_answer(events):
     """Its end, after the figure, which Turnscope puts in an element of its own."""
-    return f"degrees in Town{events // EVENTS_A_TURN}."
+    return f"degrees in {_town(events // EVENTS_A_TURN)}."
 
 
 def weather_reply(request):
@@ -26,12 +26,17 @@ def weather_reply(request):
     return call("get_weather", city="Oslo")
 
 
+def _town(number):
+    """With no digits, which would be marked as a figure too."""
+    return "Town" + str(number).translate(str.maketrans("0123456789", "abcdefghij"))
+
+
 def _turn(number):
     def event(author, role, part):
         content = {"role": role, "parts": [part]}
         return {"author": author, "invocationId": f"e-{number}", "content": content}
 
-    city, tool = f"Town{number}", {"id": f"call-{number}", "name": "get_weather"}
+    city, tool = _town(number), {"id": f"call-{number}", "name": "get_weather"}
     # The first is empty, so that the header has something to count, at the far end of the log.
     result = {"city": city, "sky": "clear", "celsius": 21} if number > 1 else {}
     return [
