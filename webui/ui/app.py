@@ -80,6 +80,8 @@ async def _serve(request: Request, host: Host) -> None:
     page = Page(host, _first_app(host), query.get("userId") or "user", query)
     await page.follow_address(query)
     ui.on("address", lambda event: page.follow_address(event.args))
+    for read in extend.FIRST_READS:
+        await read(page)
     build_page(page)
     too_long = t("composer.paste_too_long", limit=number(MAX_MESSAGE_CHARS))
     page.call("turnscope.limitPastes", MAX_MESSAGE_CHARS, too_long)

@@ -81,6 +81,7 @@ PANELS: list[Panel] = []
 ACTIONS: dict[str, list[Action]] = defaultdict(list)
 SESSION_ACTIONS: list[SessionAction] = []
 SEND_CHECKS: list[Callable[[Page], Awaitable[bool]]] = []
+FIRST_READS: list[Callable[[Page], Awaitable[None]]] = []
 ROUTES: list[Callable[[APIRouter, Host], None]] = []
 _SLOTS: dict[SlotName, list[tuple[int, Callable[[Page], object]]]] = defaultdict(list)
 
@@ -132,6 +133,11 @@ def session_action(label: str, *, order: int = 50) -> Callable[[F], F]:
 def before_send(check: F) -> F:
     """When the check gives False, the message is not sent, and stays in the composer."""
     return _adding(SEND_CHECKS.append)(check)
+
+
+def before_build(read: F) -> F:
+    """For what has to be in the page's first HTML. Every page load waits for it."""
+    return _adding(FIRST_READS.append)(read)
 
 
 def routes(add: F) -> F:

@@ -1,6 +1,7 @@
 """The overview's figures, kept current while they are on show."""
 
 import asyncio
+from dataclasses import dataclass
 
 from nicegui import ui
 
@@ -20,6 +21,17 @@ from .turns import show_turns
 _REDRAW_PAUSE = 0.5
 _FIRST_FEW = 10
 """Rows of a table, until the user asks for all."""
+
+
+@dataclass
+class FirstReading:
+    """Made before the page was built, so that its figures need not wait for the socket."""
+
+    reading: Reading | None = None
+
+
+def is_addressed(page: Page) -> bool:
+    return page.query.get("view") == "overview"
 
 
 class OverviewScreen:
@@ -46,12 +58,16 @@ class OverviewScreen:
         page.on("overview.prices", self._edit_prices)
         with kit.dialog(t("overview.of", app=page.app), wide=True) as self._dialog:
             self._body = kit.testid(kit.html(kit.empty_html(t("overview.reading"))), "overview")
+            first = page.state(FirstReading)
+            if first.reading:
+                self._reading, first.reading = first.reading, None
+                self._draw()
             page.watch(self._read, "sessions", "index", "prices")
         self._dialog.classes("overview-dialog").on_value_change(self._closed)
 
     def follow_address(self) -> None:
         """So that a link opens it, and Back returns to it from one of its turns."""
-        if self._page.query.get("view") == "overview":
+        if is_addressed(self._page):
             self.open()
         elif self._is_open:
             self._dialog.close()
@@ -62,13 +78,13 @@ class OverviewScreen:
 
     async def _read(self) -> None:
         project = self._page.project
+        await self._page.client.connected()
         try:
             self._reading = await project.index.read()
         except TurnscopeError as error:
             self._body.set_content(render("overview/problem.html", problem=problem_of(error)))
             return
-        self._draw()
-        await self._page.client.connected()  # The figures need not wait for the table of prices.
+        self._draw()  # The figures need not wait for the table of prices.
         routes = {(model, endpoint) for _, model, endpoint in self._reading.overview.spend}
         try:
             self._prices, self._price_problem = await project.prices.of(routes), None
