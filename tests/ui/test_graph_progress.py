@@ -7,7 +7,7 @@ import pytest
 from tests.support.hosts import until
 from webui.demo import read_about
 from webui.experiments.controls import Controls, Decision
-from webui.ui.features.graph.progress import Progress, at_work
+from webui.ui.features.graph.progress import NodeStates, at_work
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ async def newsroom(host_of):
 
 
 def moments(log, root):
-    progress = Progress()
+    progress = NodeStates()
     for entry in log:
         progress.add(entry)
         yield progress.states(root)

@@ -42,7 +42,7 @@ async def settle(result: Any) -> Any:
 
 
 async def uninterrupted(work: Awaitable[T]) -> T:
-    """A cancellation takes effect once the work is done."""
+    """Awaits the work to its end. A cancellation takes effect only then."""
     task = asyncio.ensure_future(work)
     try:
         return await asyncio.shield(task)
@@ -57,7 +57,7 @@ async def outcome_of(future: Future[T]) -> T:
 
 
 async def run_in_thread(function: Callable[[], T]) -> T:
-    """Unlike `asyncio.to_thread`, one that hangs neither uses up a pool nor blocks the exit."""
+    """Calls it in a daemon thread, so that one that hangs neither fills a pool nor blocks exit."""
     outcome: Future[T] = Future()
     finished: Future[None] = Future()
     finished.set_running_or_notify_cancel()

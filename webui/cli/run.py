@@ -64,7 +64,7 @@ def run(
     from webui.experiments.faults import Fault
     from webui.server.host import Host
 
-    from .conversation import Conversation
+    from .chat import TerminalChat
     from .transcript import JsonTranscript, LiveTranscript, Transcript
 
     faults = [Fault.parse(flag) for flag in fault_flags]
@@ -84,7 +84,7 @@ def run(
     with asyncio.Runner() as loop:
         try:
             session, log = loop.run(_open(host.only_project(), user_id, session_id, faults))
-            conversation = Conversation(
+            conversation = TerminalChat(
                 loop, session, log, transcript, Controls(faults) if faults else None
             )
             if message is None:

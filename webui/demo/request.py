@@ -40,23 +40,23 @@ def _as_text(content: Any) -> Any:
     return "" if content is None else content
 
 
-class Function(BaseModel):
+class ChatFunction(BaseModel):
     name: str
     description: str = ""
     parameters: dict[str, Any] | None = None
     arguments: str = ""
 
 
-class Tool(BaseModel):
-    """One on offer, or a call to one."""
+class ChatTool(BaseModel):
+    """A tool on offer, or a call to one."""
 
-    function: Function
+    function: ChatFunction
 
 
-class Message(BaseModel):
+class ChatMessage(BaseModel):
     role: str
     content: Annotated[str, BeforeValidator(_as_text)] = ""
-    tool_calls: list[Tool] = Field(default_factory=list)
+    tool_calls: list[ChatTool] = Field(default_factory=list)
 
     @property
     def tool_result(self) -> str | None:
@@ -73,8 +73,8 @@ class Message(BaseModel):
 
 class ChatRequest(BaseModel):
     model: str
-    messages: list[Message] = Field(min_length=1)
-    tools: list[Tool] = Field(default_factory=list)
+    messages: list[ChatMessage] = Field(min_length=1)
+    tools: list[ChatTool] = Field(default_factory=list)
     stream: bool = False
     temperature: float | None = None
     max_tokens: int | None = None
@@ -85,7 +85,7 @@ class ChatRequest(BaseModel):
     """Not in the body: clients count their retries in a header."""
 
     @cached_property
-    def turn(self) -> list[Message]:
+    def turn(self) -> list[ChatMessage]:
         """The live question, and all that has followed it."""
         starts = (i for i in reversed(range(len(self.messages))) if self.messages[i].is_question)
         return self.messages[next(starts, len(self.messages) - 1) :]

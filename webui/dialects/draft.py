@@ -7,7 +7,13 @@ from typing import Any
 from webui.base.errors import ContextFullError, NoAnswerError
 from webui.base.plain import plain_text
 from webui.log import EventDetails, Notice
-from webui.log.content import Content, FinishReason, GenerateContentResponseUsageMetadata, Part
+from webui.log.content import (
+    Content,
+    FinishReason,
+    GenerateContentResponseUsageMetadata,
+    Part,
+    kept_on,
+)
 from webui.log.response import LlmResponse
 
 from .failures import CallFailure, malformed_call
@@ -217,4 +223,4 @@ class ReplyDraft(ABC):
 
 def keep_on(part: Part, **fields: Any) -> None:
     """Adds to what a part holds for later requests."""
-    part.part_metadata = {"turnscope": (part.part_metadata or {}).get("turnscope", {}) | fields}
+    part.part_metadata = {"turnscope": kept_on(part) | fields}

@@ -13,6 +13,8 @@ from .faults import Fault
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """How the user lets a held call go on."""
+
     args: dict[str, Any] | None = None
     """Arguments in place of the model's."""
     result: str | None = None
@@ -23,6 +25,8 @@ class Decision:
 
 @dataclass(eq=False, slots=True)
 class Pause:
+    """A call that stepping holds until the user decides."""
+
     session_id: str
     agent: str
     tool: str | None
@@ -37,7 +41,7 @@ class Pause:
 
 
 class Controls:
-    """One user's, for one project. They belong to the server, so any tab can work them."""
+    """One user's faults and stepping in one project. The server holds them, for every tab."""
 
     def __init__(
         self,

@@ -42,7 +42,7 @@ class Supplied:
 
 @dataclass(frozen=True, slots=True)
 class HeldBack:
-    """Tools have side effects, so a replay runs one only when the user has allowed it."""
+    """A call that a replay has no result for, and that the user has not allowed to run."""
 
     tool: str
 
@@ -56,7 +56,7 @@ Interception = Fault | RecordedResult | Supplied | HeldBack
 
 
 class Experiment:
-    """It serves one turn, and may go on to serve that turn's resumptions."""
+    """Decides the calls of one turn and of its resumptions: run, hold, break or replay."""
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ REFUSED_TEMPERATURE = 0.7
 
 
 class Fault(Section):
-    """A file may also give one as `parse` reads it."""
+    """One way to break a tool or the model. A file may also give it as `parse` reads it."""
 
     model_config = ConfigDict(frozen=True)
 

@@ -138,14 +138,7 @@ async def _without_exit(work: Coroutine[Any, Any, T]) -> T:
     try:
         return await work
     except (SystemExit, KeyboardInterrupt) as error:
-        raise exit_as_error(error) from error
-
-
-def exit_as_error(error: BaseException) -> AppExitedError:
-    return AppExitedError(
-        f"The app's code tried to end the process, with {error!r}.",
-        remedy="Raise an exception instead of calling sys.exit.",
-    )
+        raise AppExitedError(error) from error
 
 
 def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:

@@ -16,6 +16,9 @@ from .services import StoredServices
 
 AnyApp = TypeVar("AnyApp", bound=BaseModel)
 
+TOOLSET_SECONDS = 30
+"""How long `describe` waits for a toolset: an MCP server may be downloaded at its first start."""
+
 
 class AgentModel(NamedTuple):
     llm: OpenAILlm

@@ -17,7 +17,7 @@ class _File(Versioned):
 
 
 class CorrectionFiles:
-    """Those for a tool go with its code. Those for one result stay with the sessions."""
+    """Two files: corrections for a tool go with its code, those for one result with the data."""
 
     def __init__(self, folder: Path, data_dir: Path, on_change: Callable[[], None]) -> None:
         self._of_tools = folder / "flags.yaml"

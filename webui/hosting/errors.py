@@ -37,6 +37,12 @@ class AppLoadError(TurnscopeError):
 class AppExitedError(TurnscopeError):
     """The app's code called `sys.exit`."""
 
+    def __init__(self, raised: BaseException) -> None:
+        super().__init__(
+            f"The app's code tried to end the process, with {raised!r}.",
+            remedy="Raise an exception instead of calling sys.exit.",
+        )
+
 
 class UnsupportedError(TurnscopeError):
     """This kind of app cannot do what was asked."""

@@ -57,6 +57,8 @@ class _Edition:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
+    """The overview at one moment, and the sessions that it leaves out."""
+
     overview: Overview
     waiting: int
     """How many sessions have turns that it does not count yet."""
@@ -64,7 +66,7 @@ class Reading:
 
 
 class SessionIndex:
-    """It does nothing until it is asked, and calls `on_change` when it has more to say."""
+    """The digests behind the overview. It works only when asked, and then calls `on_change`."""
 
     def __init__(
         self,

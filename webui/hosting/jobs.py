@@ -67,7 +67,7 @@ J = TypeVar("J", bound=Job[Any])
 
 
 class Jobs:
-    """One project's. Use it from one event loop."""
+    """Runs and stores one project's jobs. Use it from one event loop."""
 
     def __init__(
         self, database: Callable[[], Database], app_name: str, on_change: Callable[[], None]
@@ -186,7 +186,7 @@ class Jobs:
         database, key = self._database(), SessionKey(self._app_name, job.kind, job.id)
         if not isinstance(database, FileDatabase):
             return lambda: None
-        locks = FileLocks(database.path.with_name(f"{database.path.name}-locks"))
+        locks = FileLocks(database.path)
         if not (release := locks.acquire(key)):
             raise TurnscopeError(
                 "These runs are under way, here or in another process.",

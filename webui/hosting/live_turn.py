@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from webui.log import Entry, Event
 from webui.log.content import Content, Part
-from webui.log.drafts import Drafts, Progress
+from webui.log.drafts import Drafts, Marks
 
 
 class _Piece(NamedTuple):
@@ -23,7 +23,7 @@ class _Piece(NamedTuple):
 
 
 class LiveTurn:
-    """Written by the app's thread, and read by followers at their own pace."""
+    """A turn's entries and streamed text. The app's thread writes it, and followers read it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -50,11 +50,11 @@ class LiveTurn:
         """Every entry and partial event after the first `count`, one by one as they came."""
         return (each.event() if isinstance(each, _Piece) else each for each in self._shown[count:])
 
-    def read(self, seen: Progress) -> tuple[int | None, list[Event], Progress]:
+    def read(self, seen: Marks) -> tuple[int | None, list[Event], Marks]:
         """The log's last seq, the text streamed at that moment beyond `seen`, and the new mark."""
         with self._lock:
-            deltas, progress = self._drafts.read(seen)
-            return self._last_seq, list(deltas.values()), progress
+            deltas, marks = self._drafts.read(seen)
+            return self._last_seq, list(deltas.values()), marks
 
 
 def _goes_on(last: Event, event: Event) -> bool:

@@ -27,7 +27,7 @@ class News:
 
 
 class Listener(Generic[T]):
-    """Equal news is kept once, so a slow listener does not pile it up."""
+    """One receiver's inbox. Equal news is kept once, so a slow one does not pile it up."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()

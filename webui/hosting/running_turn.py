@@ -12,8 +12,9 @@ from webui.base.errors import TurnscopeError
 from webui.log import Entry, Event, Failure, TurnEnded, TurnOutcome, TurnStarted
 from webui.runtime.context.invocation import redacted_failure
 
-from .app_thread import AppThread, exit_as_error
+from .app_thread import AppThread
 from .driver import TurnRequest
+from .errors import AppExitedError
 from .live_turn import LiveTurn
 from .news import Broadcast
 
@@ -91,7 +92,7 @@ class RunningTurn:
         except Exception as raised:
             error = raised
         except (SystemExit, KeyboardInterrupt) as raised:
-            error = exit_as_error(raised)
+            error = AppExitedError(raised)
         except asyncio.CancelledError:
             error = TurnscopeError("The turn was cancelled from inside the app, or by its closing.")
         unstored = None

@@ -14,7 +14,7 @@ from webui.experiments.recording import RecordingReader
 from webui.experiments.setup import TurnSetup
 from webui.log import Entry, Event, Failure
 from webui.log.content import Content
-from webui.log.drafts import Progress
+from webui.log.drafts import Marks
 from webui.log.event import new_id
 from webui.log.storage import SessionInfo, SessionKey
 from webui.log.storage.unstored import Unstored
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class HostedSession:
-    """Get one from `Project.session`, so that everyone shares the same."""
+    """The handle by which a session is read, run and followed. `Project.session` shares it."""
 
     def __init__(self, project: Project, user_id: str, session_id: str) -> None:
         self.project = project
@@ -99,7 +99,7 @@ class HostedSession:
     ) -> RunningTurn:
         """Returns once the turn's first entry is stored. A refusal raises, and stores nothing."""
         info = await self.require()
-        app = await self.project.require("chat")
+        app_info = await self.project.require("chat")
         content = Content.from_text(message) if isinstance(message, str) else message
         services = self.project.services
         experiment = await compile_setup(
@@ -108,7 +108,7 @@ class HostedSession:
             self.recordings(),
             message=content,
             controls=controls,
-            tools=() if self.project.is_watched else app.tools,
+            tools=() if self.project.is_watched else app_info.tools,
         )
         request = TurnRequest(
             key=self.store_key,
@@ -170,15 +170,15 @@ class HostedSession:
         a slow one costs no memory.
         """
         followed: RunningTurn | None = None
-        progress: Progress = {}
+        marks: Marks = {}
         told_unstored = None
         first = True
         with self._news.listening() as listener:
             while True:
                 turn = self.turn
                 if turn is not followed:
-                    followed, progress = turn, {}
-                head, deltas, reached = turn.live.read(progress) if turn else (None, [], {})
+                    followed, marks = turn, {}
+                head, deltas, reached = turn.live.read(marks) if turn else (None, [], {})
                 if head is None:
                     head = (await self.require()).last_seq
                 batch: list[Entry] = []
@@ -188,7 +188,7 @@ class HostedSession:
                 # Otherwise the follower has read ahead, and may already hold the whole reply.
                 if head == after:
                     batch += deltas
-                    progress = reached
+                    marks = reached
                 unstored = None if turn else self.project.store.unstored.get(self.store_key)
                 if unstored and unstored is not told_unstored:
                     told_unstored = unstored

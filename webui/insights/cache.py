@@ -41,7 +41,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class PrefixBreak:
     """The first place at which a prompt stops repeating the previous one."""
 
     part: Literal["instruction", "tools", "message"]
@@ -54,7 +54,7 @@ class Difference:
 @dataclass(frozen=True, slots=True)
 class Miss:
     cause: Cause
-    difference: Difference | None = None
+    difference: PrefixBreak | None = None
     idle: float | None = None
     """With `expired`: the seconds since the previous call."""
     minimum: int | None = None
@@ -86,7 +86,7 @@ def _explain_from_log(call: Call, previous: Call) -> Miss | None:
     decision = call.record.cache
     if previous.instruction != call.instruction:
         excerpts = _excerpts(previous.instruction, call.instruction)
-        return Miss("instruction", Difference("instruction", *excerpts))
+        return Miss("instruction", PrefixBreak("instruction", *excerpts))
     if call.follows_summary:
         return Miss("summary")
     if decision and decision.action == "prefix_changed":
@@ -119,18 +119,18 @@ def _explain_unchanged(calls: Calls, call: Call, previous: Call) -> Miss:
     return Miss("unknown")
 
 
-def first_difference(before: Request, after: Request) -> Difference | None:
+def first_difference(before: Request, after: Request) -> PrefixBreak | None:
     """None when one prompt only adds messages to the other."""
     old, new = read_messages(before), read_messages(after)
     if _instruction(old) != _instruction(new):
-        return Difference("instruction", *_excerpts(_instruction(old), _instruction(new)))
+        return PrefixBreak("instruction", *_excerpts(_instruction(old), _instruction(new)))
     old_tools, new_tools = as_json(read_tools(before)), as_json(read_tools(after))
     if old_tools != new_tools:
-        return Difference("tools", *_excerpts(old_tools, new_tools))
+        return PrefixBreak("tools", *_excerpts(old_tools, new_tools))
     for number, (was, now) in enumerate(zip(old, new, strict=False), 1):
         if was != now:
             _, *excerpts = _excerpts(f"{was.role}: {was.text}", f"{now.role}: {now.text}")
-            return Difference("message", number, *excerpts)
+            return PrefixBreak("message", number, *excerpts)
     return None
 
 

@@ -1,6 +1,6 @@
 """Checks faults, and whatever else names a tool, against the app."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from webui.base.errors import SettingsError
 from webui.experiments.faults import Fault
@@ -14,18 +14,19 @@ async def check_faults(project: Project, faults: Iterable[Fault]) -> None:
         tools = (await project.require("faults")).tools
         # A watched program's tools are known only once it has run.
         if fault.tool and fault.tool not in tools and not project.is_watched:
-            raise SettingsError(
-                f"{project.name} has no tool named {fault.tool!r} to break.",
-                remedy=f"Its tools are: {', '.join(tools)}." if tools else "It has no tools.",
-            )
+            raise _no_such_tool(project, f"{fault.tool!r} to break", tools)
 
 
 def check_tool_names(project: Project, names: Iterable[str]) -> None:
-    """Nor could a check on one ever fail. Only an app with code has a known list of tools."""
+    """A check on a mistyped tool could never fail. Only an app with code lists its tools."""
     if project.app and project.info:
         tools = project.info.tools
         if unknown := [name for name in names if name not in {*tools, *CONTROL_CALLS}]:
-            raise SettingsError(
-                f"{project.name} has no tool named {unknown[0]!r}.",
-                remedy=f"Its tools are: {', '.join(tools)}." if tools else "It has no tools.",
-            )
+            raise _no_such_tool(project, repr(unknown[0]), tools)
+
+
+def _no_such_tool(project: Project, wanted: str, tools: Collection[str]) -> SettingsError:
+    return SettingsError(
+        f"{project.name} has no tool named {wanted}.",
+        remedy=f"Its tools are: {', '.join(tools)}." if tools else "It has no tools.",
+    )

@@ -35,6 +35,8 @@ CellStatus = Literal[
 
 
 class Cell(Task):
+    """One fork of the turn, with one fault."""
+
     fault: Fault
     label: str
     live_from: int

@@ -50,8 +50,14 @@ class FunctionResponse(Record):
 
     def as_text(self) -> str:
         """The string that a model reads for this response."""
-        value = self.response["result"] if self.response.keys() == {"result"} else self.response
+        value = unwrapped(self.response)
         return value if isinstance(value, str) else _to_json(value)
+
+
+def unwrapped(response: Any) -> Any:
+    """What the tool returned: a response holds any value but a dict under the one key `result`."""
+    is_wrapped = isinstance(response, dict) and response.keys() == {"result"}
+    return response["result"] if is_wrapped else response
 
 
 class Part(Record):
@@ -86,6 +92,17 @@ class Part(Record):
     @classmethod
     def from_function_response(cls, *, name: str, response: dict[str, Any]) -> Self:
         return cls(function_response=FunctionResponse(name=name, response=response))
+
+
+def kept_on(part: Part) -> dict[str, Any]:
+    """Our own entries in the part's metadata."""
+    kept: dict[str, Any] = (part.part_metadata or {}).get("turnscope", {})
+    return kept
+
+
+def unparsed_arguments(part: Part) -> str | None:
+    """What the model wrote for a call, if it was no JSON object. Its `args` are then empty."""
+    return kept_on(part).get("unparsedArguments")
 
 
 class Content(Record):

@@ -11,9 +11,9 @@ from .event import Event
 from .notes import Entry, Retry, TurnEnded
 
 Mark = tuple[int, int]
-"""A length of reasoning, and one of text."""
+"""A place in a draft: so many characters into its reasoning, and so many into its text."""
 
-Progress = dict[int, Mark]
+Marks = dict[int, Mark]
 """How much of each draft a reader has been given."""
 
 
@@ -68,7 +68,7 @@ class Drafts:
                 id: draft for id, draft in self._drafts.items() if not ends(entry, draft.first)
             }
 
-    def read(self, seen: Progress) -> tuple[dict[int, Event], Progress]:
+    def read(self, seen: Marks) -> tuple[dict[int, Event], Marks]:
         """A partial event for each draft that has grown beyond `seen`, and the new marks."""
         news = {
             draft.number: draft.first.model_copy(update={"content": content})

@@ -75,3 +75,11 @@ class ModelCall(Record):
     def add_failed_usage(self, usage: GenerateContentResponseUsageMetadata | None) -> None:
         if usage:
             self.failed_usage = [*(self.failed_usage or ()), usage]
+
+    def take_failed_usage(self) -> GenerateContentResponseUsageMetadata | None:
+        """Removes the last attempt's counts, for the event that tells of its failure."""
+        if not self.failed_usage:
+            return None
+        *earlier, last = self.failed_usage
+        self.failed_usage = earlier or None
+        return last

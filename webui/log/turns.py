@@ -1,13 +1,14 @@
 """The one reader of turns: folds a log into its turns, and each turn into its runs."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from webui.base.errors import TurnscopeError
 
 from .content import FunctionCall
 from .event import Event
+from .history import live_events
 from .notes import Entry, ToolFinished, TurnEnded, TurnOutcome, TurnStarted
 from .observation import Observation
 from .pending import REQUEST_CONFIRMATION, REQUEST_INPUT, subject_of
@@ -15,6 +16,8 @@ from .pending import REQUEST_CONFIRMATION, REQUEST_INPUT, subject_of
 
 @dataclass(frozen=True, slots=True)
 class ToolRun:
+    """One tool call with its result. `event` holds the result, and `seq` is its place."""
+
     seq: int
     event: Event
     call: FunctionCall
@@ -181,7 +184,7 @@ class Turns(list[Turn]):
                 run.rewound = True
 
     def joined(self) -> list[Turn]:
-        """What each start gave: the turns of one run of a watched program count as one."""
+        """The turns, with those of one run of a watched program merged into one."""
         joined: list[Turn] = []
         for turn in self:
             if not (turn.started.follows and joined):
@@ -220,6 +223,25 @@ class Turns(list[Turn]):
             self.append(Turn())
         self.runs.append(Run(started))
         self[-1].runs.append(self.runs[-1])
+
+
+def next_number(log: Sequence[Entry]) -> int:
+    """The number of a new turn. It reads back only to the start of the last one."""
+    starts = (each for each in reversed(log) if isinstance(each, TurnStarted) and not each.resumed)
+    return next((started.number for started in starts), 0) + 1
+
+
+def entries_to_resume(log: Iterable[Entry], invocation_id: str | None) -> list[Entry]:
+    """What the turn's runs have logged. Raises `ValueError` if it is unknown, or rewound."""
+    entries = [entry for entry in live_events(log) if entry.invocation_id == invocation_id]
+    if not any(isinstance(entry, Event) for entry in entries):
+        raise ValueError(f"The session has no turn {invocation_id} to resume.")
+    return entries
+
+
+def is_answered(entries: Iterable[Entry]) -> bool:
+    """Whether the last run among them that ended did so with an answer."""
+    return [entry.outcome for entry in entries if isinstance(entry, TurnEnded)][-1:] == ["answered"]
 
 
 def _follows_end_of(turn: Turn, entry: Entry) -> bool:

@@ -9,7 +9,7 @@ from webui.base.concurrency import uninterrupted
 from webui.base.errors import SessionNotFoundError, StorageError
 
 from .answers import final_answer
-from .drafts import Drafts, Progress
+from .drafts import Drafts, Marks
 from .event import Event
 from .notes import Entry, TurnEnded, TurnOutcome, TurnStarted
 from .pending import PendingCalls
@@ -42,7 +42,7 @@ class TurnWriter:
         self._show = show
         self._writing = asyncio.Lock()
         self._drafts = Drafts()
-        self._saved: Progress = {}
+        self._saved: Marks = {}
         self._saving: asyncio.Task[None] | None = None
 
     @property

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from typing import Any, Protocol
 
 
-class Listener(Protocol):
+class HttpObserver(Protocol):
     """The arguments are a `Request` and a `Response` of httpx or httpx2."""
 
     async def sending(self, request: Any) -> None: ...
@@ -15,13 +15,13 @@ class Listener(Protocol):
     def received(self, response: Any) -> None: ...
 
 
-_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_observer: ContextVar[HttpObserver | None] = ContextVar("observer", default=None)
 
 
-def listen(listener: Listener) -> None:
-    """Tells `listener` of the requests of this task, and of the tasks that it starts."""
+def observe_http(observer: HttpObserver) -> None:
+    """Tells `observer` of the requests of this task, and of the tasks that it starts."""
     _tap_clients()
-    _listener.set(listener)
+    _observer.set(observer)
 
 
 @functools.cache
@@ -35,11 +35,11 @@ def _tap_clients() -> None:
 def _tapped(send: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
     @functools.wraps(send)
     async def tapped(client: Any, request: Any, **options: Any) -> Any:
-        if (listener := _listener.get()) is None:
+        if (observer := _observer.get()) is None:
             return await send(client, request, **options)
-        await listener.sending(request)
+        await observer.sending(request)
         response = await send(client, request, **options)
-        listener.received(response)
+        observer.received(response)
         return response
 
     return tapped

@@ -1,1 +1,1 @@
-"""Finds and loads apps, owns their running turns, and serves them over HTTP."""
+"""Serves one folder's projects: the HTTP API behind its guard, the lessons and `doctor`."""

@@ -17,6 +17,7 @@ from webui.patches.environment import OwnVariables, exported
 
 from ..app_info import AppInfo
 from ..backend import AppBackend
+from ..discovery import AGENT_FILE
 from ..errors import AppLoadError, LoadFailure
 from .edits import FileStamps, last_edit
 from .failures import describe_failure, describe_stall
@@ -148,7 +149,7 @@ class AppCode:
             await asyncio.wait([after])
         self._set_status("loading")
         await asyncio.shield(self.close())
-        self._stamps = FileStamps([self._folder / "agent.py", *self._env_files])
+        self._stamps = FileStamps([self._folder / AGENT_FILE, *self._env_files])
         self._neighbours = self._python_files()
         self._data_stamps = FileStamps()
         reads = FileReads(self._note_read)

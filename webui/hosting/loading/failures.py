@@ -12,8 +12,8 @@ from webui.base.lacking import RUN_UNCHANGED, explain_lack
 from webui.base.plain import plain_text
 from webui.patches.app_imports import AppModules
 
-from ..app_thread import exit_as_error, own_frame, stack_of
-from ..errors import LoadFailure
+from ..app_thread import own_frame, stack_of
+from ..errors import AppExitedError, LoadFailure
 from .edits import FileStamps
 
 _ADK_REMEDIES = [
@@ -34,7 +34,7 @@ def describe_failure(error: BaseException, sources: FileStamps) -> LoadFailure:
     message = str(error)
     remedies = []
     if isinstance(error, SystemExit):
-        message = exit_as_error(error).message
+        message = AppExitedError(error).message
         remedies = ['Put the code that runs it as a script under `if __name__ == "__main__":`.']
     elif isinstance(error, TurnscopeError):
         message, remedies = error.message, [error.remedy] if error.remedy else []

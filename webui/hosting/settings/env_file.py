@@ -13,7 +13,7 @@ from webui.patches.environment import seeing_only
 _NAME = re.compile(r"[\w.-]+")
 _ESCAPED_PATH = re.compile(r"[C-Hc-h]:(?:\\.*)?[\a-\r]")
 """A drive, and then a control character: what is left of a path such as "C:\\temp"."""
-_CURLY_QUOTES = _CURLY_QUOTES = ("“", "”", "‘", "’")
+_CURLY_QUOTES = ("“", "”", "‘", "’")
 
 
 def env_candidates(folder: Path) -> list[Path]:

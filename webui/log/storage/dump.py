@@ -60,7 +60,7 @@ class SessionDump(Record):
     user_id: str
     title: str | None = None
     created: float | None = Field(default=None, ge=0)
-    """By this, its forks tell it from a later session that has the same id."""
+    """When the session was made. Its forks tell it by this from a later one with the same id."""
     fork: Lineage | None = None
     state: dict[str, Any] = Field(default_factory=dict)
     log: list[_TaggedEntry]

@@ -28,8 +28,8 @@ class ProcessLocks:
 class FileLocks:
     """Locks among processes. The operating system releases those of a process that dies."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, database: Path) -> None:
+        self._folder = database.with_name(f"{database.name}-locks")
 
     def acquire(self, key: SessionKey) -> Release | None:
         """The way to release the lock, or None if it is held."""

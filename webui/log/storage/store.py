@@ -36,13 +36,11 @@ class SessionStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.unstored: dict[SessionKey, Unstored] = {}
-        """It is kept until the log takes it, or the session's next turn begins."""
+        """What a failed write has lost, until the log takes it or the next turn begins."""
         self._logs = log.LogCache()
         self._requests = requests.RequestWriter(database)
         self._locks = (
-            FileLocks(database.path.with_name(f"{database.path.name}-locks"))
-            if isinstance(database, FileDatabase)
-            else ProcessLocks()
+            FileLocks(database.path) if isinstance(database, FileDatabase) else ProcessLocks()
         )
 
     async def close(self) -> None:

@@ -10,6 +10,8 @@ from .drafts import words_of
 
 @dataclass(eq=False, slots=True)
 class Unstored:
+    """A turn's failure and replies, held in memory until the database takes writes again."""
+
     failure: Failure
     replies: list[Event] = field(default_factory=list)
 

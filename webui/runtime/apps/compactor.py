@@ -7,7 +7,7 @@ from webui.log import CompactionFailed, Event, ModelCall, TurnStarted
 
 from ..agents import LlmAgent
 from ..agents.prompt.history import build_contents
-from ..agents.prompt.summaries import Summary
+from ..agents.prompt.summaries import SummaryInForce
 from ..agents.prompt.transcript import is_conversation
 from ..context import Context, InvocationContext
 from ..context.invocation import redacted_failure
@@ -88,7 +88,12 @@ class Compactor:
             await self._summarise(view, "window", covered, rolled_in=[])
 
     async def _summarise(
-        self, view: HistoryView, trigger: Trigger, covered: list[Event], *, rolled_in: list[Summary]
+        self,
+        view: HistoryView,
+        trigger: Trigger,
+        covered: list[Event],
+        *,
+        rolled_in: list[SummaryInForce],
     ) -> bool:
         ctx = view.ctx
         given = [_as_event(each) for each in rolled_in] + list(filter(is_conversation, covered))
@@ -125,7 +130,7 @@ class Compactor:
         return True
 
 
-def _as_event(summary: Summary) -> Event:
+def _as_event(summary: SummaryInForce) -> Event:
     assert summary.event.actions.compaction is not None
     start = summary.event.actions.compaction.start_timestamp
     return Event(author="model", content=summary.content, timestamp=start)

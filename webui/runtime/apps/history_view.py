@@ -8,7 +8,7 @@ from webui.log import Event, SummaryDetails
 from webui.log.event import new_id
 
 from ..agents.prompt.history import events_in_view
-from ..agents.prompt.summaries import Summary, summaries_in_force
+from ..agents.prompt.summaries import SummaryInForce, summaries_in_force
 from ..context import InvocationContext
 from . import ranges
 
@@ -27,7 +27,7 @@ class HistoryView:
     def without_last(self, keep: int) -> list[Event]:
         return ranges.self_contained(self.unsummarised, keep, self.ctx.invocation_id)
 
-    def is_worth_it(self, covered: list[Event], rolled_in: list[Summary]) -> bool:
+    def is_worth_it(self, covered: list[Event], rolled_in: list[SummaryInForce]) -> bool:
         """The last summary's size is the best guess at the next one's."""
         new = [event.content for event in covered if event.seq > self.summarised_to]
         if not any(new):
@@ -36,7 +36,11 @@ class HistoryView:
         return removed > ranges.serialised_size(each.content for each in self.summaries[-1:])
 
     def place(
-        self, summary: Event, trigger: Trigger, covered: list[Event], rolled_in: list[Summary]
+        self,
+        summary: Event,
+        trigger: Trigger,
+        covered: list[Event],
+        rolled_in: list[SummaryInForce],
     ) -> None:
         """Makes the summariser's event the summary of this range. Raises if it is unfit."""
         compaction = summary.actions.compaction

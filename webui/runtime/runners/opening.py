@@ -9,12 +9,12 @@ from webui.log import (
     Event,
     PendingCalls,
     ToolConfirmation,
-    TurnEnded,
     TurnStarted,
     live_events,
 )
 from webui.log.event import new_id
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.turns import entries_to_resume, is_answered, next_number
 
 from ..agents import BaseAgent, LlmAgent
 from ..agents.prompt.history import is_user_message
@@ -62,10 +62,9 @@ def open_run(
         return _response(root, session, message)
     if invocation_id and any(entry.invocation_id == invocation_id for entry in session.log):
         raise ValueError(f"The turn {invocation_id} exists. To start a new one, leave the id out.")
-    starts = (e for e in reversed(session.log) if isinstance(e, TurnStarted) and not e.resumed)
     return Opening(
         invocation_id=invocation_id or f"e-{new_id()}",
-        number=next((start.number for start in starts), 0) + 1,
+        number=next_number(session.log),
         agent=_next_speaker(root, session),
         message=message,
         question=message,
@@ -110,13 +109,10 @@ def _can_transfer_up(agent: BaseAgent | None, root: BaseAgent) -> bool:
 def _resumption(
     root: BaseNode, session: Session, invocation_id: str, *, even_if_answered: bool = False
 ) -> Opening | None:
-    earlier = [entry for entry in live_events(session.log) if entry.invocation_id == invocation_id]
-    events = [entry for entry in earlier if isinstance(entry, Event)]
-    if not events:
-        raise ValueError(f"The session has no turn {invocation_id} to resume.")
-    outcomes = [entry.outcome for entry in earlier if isinstance(entry, TurnEnded)]
-    if outcomes[-1:] == ["answered"] and not even_if_answered:
+    earlier = entries_to_resume(session.log, invocation_id)
+    if is_answered(earlier) and not even_if_answered:
         return None
+    events = [entry for entry in earlier if isinstance(entry, Event)]
     start = next((entry for entry in earlier if isinstance(entry, TurnStarted)), None)
     first_agent = start and isinstance(root, BaseAgent) and root.find_agent(start.author)
     return Opening(

@@ -7,6 +7,7 @@ from webui.base.concurrency import exit_as_error
 from webui.log import Event, EventActions, TurnOutcome
 from webui.log.answers import is_answer
 from webui.log.classify import classify
+from webui.log.content import unwrapped
 from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
 
 from ..agents import LlmAgent
@@ -105,7 +106,7 @@ class TurnDriver:
         for response in event.get_function_responses():
             call, value = calls[response.id], storable(response.response)
             is_question = call.name in (REQUEST_CONFIRMATION, REQUEST_INPUT)
-            value = value["result"] if value.keys() == {"result"} and not is_question else value
+            value = value if is_question else unwrapped(value)
             result = observe(call, value, None if is_question else classify(value, call.args))
             answer = FunctionResponse(id=call.id, name=call.name, response=result.response)
             parts.append(Part(function_response=answer))

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from webui.base.errors import WorkflowError
 from webui.log import Event, RequestInput
+from webui.log.content import unwrapped
 from webui.log.pending import REQUEST_INPUT
 
 from ..context import InvocationContext
@@ -72,7 +73,7 @@ def replies_so_far(ctx: InvocationContext) -> Replies:
 
 def _read(response: dict[str, Any], schema: dict[str, Any] | None) -> Any:
     """Checks the reply's type, choices and required keys; `output_schema` can check the rest."""
-    value = response["result"] if response.keys() == {"result"} else response
+    value = unwrapped(response)
     if not schema:
         return value
     value = conform(value, _JSON_TYPES.get(str(schema.get("type"))), "The reply")

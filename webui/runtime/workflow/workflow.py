@@ -15,7 +15,7 @@ from ..context import InvocationContext
 from ..nodes import BaseNode
 from .graph import START, Graph, as_routes
 from .node_run import Composite, Result, checked_output, run_as_root, run_node
-from .progress import Progress, Run
+from .schedule import NodeVisit, Schedule
 
 
 class Workflow(Composite):
@@ -45,7 +45,7 @@ class _Scheduler:
     def __init__(self, workflow: Workflow, ctx: InvocationContext, node_input: Any) -> None:
         self._workflow = workflow
         self._ctx = ctx
-        self._progress = Progress(workflow.graph, node_input)
+        self._schedule = Schedule(workflow.graph, node_input)
         self._tasks = asyncio.TaskGroup()
         limit = workflow.max_concurrency
         self._slots = asyncio.Semaphore(limit) if limit else nullcontext()
@@ -56,14 +56,14 @@ class _Scheduler:
             await self._checkpoint()
         try:
             async with self._tasks:
-                for run in self._progress.due.values():
+                for run in self._schedule.due.values():
                     self._tasks.create_task(self._perform(run, resume_from))
         except ExceptionGroup as errors:
             failure = errors.exceptions[0]
         else:
-            if self._progress.due:
+            if self._schedule.due:
                 return Result(paused=True)
-            return Result(checked_output(self._workflow, self._progress.output()))
+            return Result(checked_output(self._workflow, self._schedule.output()))
         raise failure
 
     def _catch_up(self) -> int | None:
@@ -77,15 +77,15 @@ class _Scheduler:
                 else:
                     began, finishes = event.seq, []
         for saved in finishes:
-            if saved["finished"] not in self._progress.due:
+            if saved["finished"] not in self._schedule.due:
                 raise WorkflowError(
                     f"The graph of {self._workflow.name} has changed since this turn began.",
                     remedy="Send the message again, as a new turn.",
                 )
-            self._progress.finish(saved["finished"], saved.get("output"), saved["routes"])
+            self._schedule.finish(saved["finished"], saved.get("output"), saved["routes"])
         return began
 
-    async def _perform(self, run: Run, resume_from: int | None) -> None:
+    async def _perform(self, run: NodeVisit, resume_from: int | None) -> None:
         if self._ctx.end_invocation:
             return
         if run.missing:
@@ -99,13 +99,13 @@ class _Scheduler:
             return
         routes = as_routes(result.route)
         # Nothing is awaited between these two, so the log has the finishes in their true order.
-        next_runs = self._progress.finish(run.id, result.output, routes)
+        next_runs = self._schedule.finish(run.id, result.output, routes)
         await self._checkpoint(finished=run.id, output=result.output, routes=routes)
         for each in next_runs:
             self._tasks.create_task(self._perform(each, None))
 
     async def _checkpoint(self, **saved: Any) -> None:
-        state = plain(saved | {"due": list(self._progress.due)})
+        state = plain(saved | {"due": list(self._schedule.due)})
         event = self._ctx.new_event(actions=EventActions(agent_state=state))
         event.turnscope.hidden = True
         await self._ctx.record(event)

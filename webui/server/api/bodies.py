@@ -36,7 +36,7 @@ def _has_parts(message: Content) -> Content:
 
 State = Annotated[dict[str, Any], AfterValidator(plain)]
 SessionId = Annotated[str, AfterValidator(_addressable)]
-Message = Annotated[Content, BeforeValidator(_without_nulls), AfterValidator(_has_parts)]
+UserMessage = Annotated[Content, BeforeValidator(_without_nulls), AfterValidator(_has_parts)]
 
 
 class CreateSession(Record):
@@ -70,7 +70,7 @@ class RunRequest(Record):
     app_name: str | None = Field(default=None, description="Optional when one app is served.")
     user_id: str
     session_id: str
-    new_message: Message | None = None
+    new_message: UserMessage | None = None
     state_delta: State | None = None
     invocation_id: str | None = Field(default=None, description="The turn to resume.")
     streaming: bool = Field(default=False, description="`/run_sse` then sends partial events.")

@@ -43,9 +43,9 @@ async def _start(host: Host, body: RunRequest, *, streaming: bool) -> RunningTur
         raise BadJsonError("Field required, since several apps are served", ["appName"])
     if body.new_message is None and body.invocation_id is None:
         raise BadJsonError("Field required, unless `invocationId` is given", ["newMessage"])
-    app = host.only_project() if body.app_name is None else host.project(body.app_name)
+    project = host.only_project() if body.app_name is None else host.project(body.app_name)
     try:
-        return await app.session(body.user_id, body.session_id).start(
+        return await project.session(body.user_id, body.session_id).start(
             body.new_message,
             invocation_id=body.invocation_id,
             state_delta=body.state_delta,

@@ -27,15 +27,15 @@ def add_routes(router: APIRouter, host: Host) -> None:
         body = body or CreateSession()
         state = lasting(body.state or {})
         log = adk_log(body.events or [], state)  # First, so that a bad event creates nothing.
-        app = host.project(app_name)
-        hosted = await app.create_session(user_id, body.session_id, state)
+        project = host.project(app_name)
+        hosted = await project.create_session(user_id, body.session_id, state)
         if body.events:
-            service = app.services.sessions
+            service = project.services.sessions
             async with service.claim(**hosted.key):
                 session = await hosted.load()
                 for entry in log[len(session.log) :]:
                     await service.append_entry(session, entry)
-            app.sessions_changed()
+            project.sessions_changed()
         return await _answer(hosted)
 
     @router.post(SESSION, **_GIVES_SESSION)
@@ -50,11 +50,11 @@ def add_routes(router: APIRouter, host: Host) -> None:
     @router.get(SESSIONS, tags=["sessions"], response_model=list[Session])
     async def list_sessions(app_name: str, user_id: str) -> Response:
         """Least recently updated first, with their state but no events."""
-        app = host.project(app_name)
-        found = await app.services.sessions.list_sessions(
-            app_name=app.storage_name, user_id=user_id
+        project = host.project(app_name)
+        found = await project.services.sessions.list_sessions(
+            app_name=project.storage_name, user_id=user_id
         )
-        listed = ({**each.to_json(), "appName": app.name} for each in found.sessions)
+        listed = ({**each.to_json(), "appName": project.name} for each in found.sessions)
         return await asyncio.to_thread(lambda: JSONResponse(list(listed)))
 
     @router.get(SESSION, **_GIVES_SESSION)
@@ -89,9 +89,9 @@ def add_routes(router: APIRouter, host: Host) -> None:
 
     @router.patch("/apps/{app_name}/users/{user_id}/memory", tags=["sessions"])
     async def add_session_to_memory(app_name: str, user_id: str, body: UpdateMemory) -> None:
-        app = host.project(app_name)
-        session = await app.session(user_id, body.session_id).load()
-        await app.services.memory.add_session_to_memory(session)
+        project = host.project(app_name)
+        session = await project.session(user_id, body.session_id).load()
+        await project.services.memory.add_session_to_memory(session)
 
 
 async def _answer(hosted: HostedSession) -> Response:

@@ -14,7 +14,7 @@ from webui.log.steps import ConclusionStep
 
 
 class Check(Section):
-    """It is met when one finished turn fits all that is given."""
+    """A step's `until`. It is met when one finished turn fits every field that is set."""
 
     turn: int | None = None
     """The turn's number, at the least."""

@@ -17,14 +17,14 @@ class Listed(NamedTuple):
     app: str
 
 
-def list_lessons(apps: Iterable[Project], language: Language) -> list[Listed]:
-    found = [_listed(app, language) for app in apps if has_lesson(app.folder.path)]
+def list_lessons(projects: Iterable[Project], language: Language) -> list[Listed]:
+    found = [_listed(project, language) for project in projects if has_lesson(project.folder.path)]
     return sorted(found, key=lambda each: math.inf if each.number is None else each.number)
 
 
-def _listed(app: Project, language: Language) -> Listed:
+def _listed(project: Project, language: Language) -> Listed:
     try:
-        lesson = read_lesson(app.folder.path, language)
+        lesson = read_lesson(project.folder.path, language)
     except FileFormatError:
-        return Listed(None, app.name, app.name)  # Opening it shows what is wrong.
-    return Listed(lesson.number, lesson.title, app.name)
+        return Listed(None, project.name, project.name)  # Opening it shows what is wrong.
+    return Listed(lesson.number, lesson.title, project.name)

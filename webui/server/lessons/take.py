@@ -37,8 +37,8 @@ class Take:
 
     def session(self, name: str) -> HostedSession:
         """A handle: the session may not exist yet."""
-        app = self.host.project(self.lesson.sessions[name].app or self.app)
-        return app.session(self.user_id, f"{self.app}-{self.number}-{name}")
+        project = self.host.project(self.lesson.sessions[name].app or self.app)
+        return project.session(self.user_id, f"{self.app}-{self.number}-{name}")
 
     async def open(self, name: str) -> HostedSession:
         session, run = self.session(name), self.lesson.sessions[name]

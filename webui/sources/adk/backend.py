@@ -19,19 +19,20 @@ from webui.hosting.app_info import AppInfo
 from webui.hosting.backend import AgentModel, as_app
 from webui.hosting.driver import TurnRequest
 from webui.hosting.services import StoredServices
-from webui.log import Entry, Event, Observation, TurnEnded, live_events
+from webui.log import Entry, Event, Observation
 from webui.log.storage import SessionKey
+from webui.log.turns import entries_to_resume, is_answered
 from webui.runtime.models import OpenAILlm
 from webui.runtime.runners.opening import check_message
 from webui.runtime.runners.turn_task import TurnTask
 from webui.runtime.sessions import Session
 
-from .own_models import Unreachable, is_replaced, lack_of, own_model
+from .own_models import UnreachableLlm, is_replaced, lack_of, own_model
 from .plugin import ExperimentPlugin
 from .recorder import Recorder
 from .services import Artifacts, Memory
 from .sessions import Sessions
-from .structure import Survey, llm_agents
+from .structure import AdkSurvey, llm_agents
 from .summaries import watched_compaction
 from .translation import to_adk
 from .try_tool import run_tool
@@ -76,7 +77,9 @@ class AdkBackend:
             if is_replaced():
                 found.append(AgentModel(OpenAILlm(), needs_tool_calls))
             elif lack := lack_of(own):
-                found.append(AgentModel(Unreachable(model=own.model, lack=lack), needs_tool_calls))
+                found.append(
+                    AgentModel(UnreachableLlm(model=own.model, lack=lack), needs_tool_calls)
+                )
         return found
 
     async def try_tool(
@@ -85,7 +88,7 @@ class AdkBackend:
         return await run_tool(self._app, name, args, session, services, self._credentials)
 
     async def describe(self) -> AppInfo:
-        return await Survey().app(self._app, self._owner.agent)
+        return await AdkSurvey().app(self._app, self._owner.agent)
 
     async def close(self) -> None:
         await self._owner.close()
@@ -144,10 +147,7 @@ def _has_work(session: Session, request: TurnRequest) -> bool:
     if request.message:
         check_message(request.message)
         return True
-    turn = [e for e in live_events(session.log) if e.invocation_id == request.invocation_id]
-    if not turn:
-        raise ValueError(f"The session has no turn {request.invocation_id} to resume.")
-    return [entry.outcome for entry in turn if isinstance(entry, TurnEnded)][-1:] != ["answered"]
+    return not is_answered(entries_to_resume(session.log, request.invocation_id))
 
 
 async def _session(services: StoredServices, key: SessionKey) -> Session:

@@ -28,7 +28,7 @@ _KEY_HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key")
 
 
 class ModelCallWatch:
-    """For ADK's classes it listens to the wire. Our client fills in `record` itself."""
+    """Builds a call's `record`: from HTTP for ADK's model classes. Our client fills it in."""
 
     def __init__(
         self, request: LlmRequest | None, client: Client, report: Callable[[Note], Awaitable[None]]
@@ -103,6 +103,8 @@ class ModelCallWatch:
 
 @dataclass(kw_only=True)
 class ToolCallWatch:
+    """What the hooks learn of a tool call, for its Observation."""
+
     name: str
     args: dict[str, Any]
     speaker: Speaker

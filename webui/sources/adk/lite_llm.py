@@ -4,10 +4,10 @@ from typing import Any
 
 from webui.base.keys import remember_key
 
-from .own_models import Unresolved
+from .own_models import UnresolvedLlm
 
 
-class LiteLlm(Unresolved):
+class LiteLlm(UnresolvedLlm):
     def __init__(self, model: str, **options: Any) -> None:
         remember_key(options.get("api_key"))
         problem = f"{model} needs litellm: run `pip install litellm` in Turnscope's environment."

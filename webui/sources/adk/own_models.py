@@ -26,7 +26,7 @@ def is_replaced(settings: ModelSettings | None = None) -> bool:
     return bool(settings.override or settings.scripted)
 
 
-class Unresolved(BaseLlm):
+class UnresolvedLlm(BaseLlm):
     """A name that ADK has no class for, such as `openai/gpt-5` without litellm."""
 
     problem: str
@@ -35,7 +35,7 @@ class Unresolved(BaseLlm):
         raise ValueError(self.problem)
 
 
-class Relay(BaseLlm):
+class RelayLlm(BaseLlm):
     """Takes the place of the app's `own` model for one call."""
 
     own: BaseLlm
@@ -49,8 +49,8 @@ def own_model(agent: LlmAgent) -> BaseLlm:
     try:
         llm = agent.canonical_model
     except (ValueError, ImportError) as error:
-        return Unresolved(model=str(agent.model), problem=str(error))
-    return llm.own if isinstance(llm, Relay) else llm
+        return UnresolvedLlm(model=str(agent.model), problem=str(error))
+    return llm.own if isinstance(llm, RelayLlm) else llm
 
 
 def client_for(own: BaseLlm) -> Client:
@@ -60,7 +60,7 @@ def client_for(own: BaseLlm) -> Client:
 
 def lack_of(llm: BaseLlm) -> ModelNotConfiguredError | None:
     """What a call to this model is sure to fail for."""
-    if isinstance(llm, Unresolved):
+    if isinstance(llm, UnresolvedLlm):
         problem = f"ADK cannot run the app's model. {' '.join(llm.problem.split())}"
     elif _lacks_gemini_key(llm):
         problem = f"No model is connected: {llm.model} needs GOOGLE_API_KEY or GEMINI_API_KEY."
@@ -75,8 +75,8 @@ def lack_of(llm: BaseLlm) -> ModelNotConfiguredError | None:
     )
 
 
-class Unreachable(OpenAILlm):
-    """Stands for such a model among the app's own: only another in its place can be called."""
+class UnreachableLlm(OpenAILlm):
+    """A model that `lack_of` says will fail. Only one chosen in its place can be called."""
 
     lack: ModelNotConfiguredError
 

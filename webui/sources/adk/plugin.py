@@ -20,7 +20,7 @@ from webui.experiments.recording import Recording
 from webui.log import Notice
 
 from .model_calls import RelayedCall, needs_relay
-from .own_models import Relay, Replies, Unresolved, is_replaced, own_model
+from .own_models import RelayLlm, Replies, UnresolvedLlm, is_replaced, own_model
 from .recorder import Recorder
 from .search import SEARCH
 from .tool_calls import DivertedCall, diverted_call, is_sealed
@@ -45,7 +45,7 @@ class ExperimentPlugin(BasePlugin):
         if not isinstance(agent, LlmAgent):
             return
         changes: dict[str, Any] = {}
-        if isinstance(own := own_model(agent), Unresolved):
+        if isinstance(own := own_model(agent), UnresolvedLlm):
             changes["model"] = own
         searches = any(isinstance(tool, GoogleSearchTool) for tool in agent.tools)
         if searches and self._has_our_search:
@@ -70,7 +70,7 @@ class ExperimentPlugin(BasePlugin):
         if not isinstance(ctx.agent, LlmAgent):
             return
         agent, own = ctx.agent, own_model(ctx.agent)
-        if isinstance(agent.model, Relay):  # A callback answered in the last call's place.
+        if isinstance(agent.model, RelayLlm):  # A callback answered in the last call's place.
             agent = ctx.agent = agent.model_copy(update={"model": own})
         if not needs_relay(own, self._experiment):
             return
@@ -85,7 +85,7 @@ class ExperimentPlugin(BasePlugin):
                         agent.instruction = self._instruction(callback_context)
                     yield response
 
-        relay = Relay(model=own.model, own=own, generate=generate)
+        relay = RelayLlm(model=own.model, own=own, generate=generate)
         ctx.agent = agent.model_copy(update={"model": relay})
 
     async def before_tool_callback(

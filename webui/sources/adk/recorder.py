@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from google.adk.events import Event as AdkEvent
 from google.adk.sessions import Session as AdkSession
@@ -23,9 +23,10 @@ from webui.log import (
     live_events,
 )
 from webui.log.classify import classify, reason_for
-from webui.log.content import Content, FunctionCall, FunctionResponse, Part
+from webui.log.content import Content, FunctionCall, FunctionResponse, Part, unparsed_arguments
 from webui.log.drafts import StreamedText
 from webui.log.history import Speaker
+from webui.log.turns import next_number
 from webui.log.writer import TurnWriter
 from webui.runtime.context.invocation import redacted_failure
 from webui.runtime.sessions import BaseSessionService, Session
@@ -40,6 +41,8 @@ _BLANK_REPLY = "The model's reply was blank."
 
 
 class Recorder:
+    """Writes one run of an ADK app. `Watcher` gives it the calls, and `Sessions` the events."""
+
     def __init__(
         self,
         sessions: BaseSessionService,
@@ -88,8 +91,7 @@ class Recorder:
         for event in reversed(self._writer.events):
             for part in event.content.parts if event.content else ():
                 if part.function_call and part.function_call.id == call_id:
-                    details = (part.part_metadata or {}).get("turnscope", {})
-                    return cast(str | None, details.get("unparsedArguments"))
+                    return unparsed_arguments(part)
         return None
 
     def watches(self, session: AdkSession) -> bool:
@@ -102,7 +104,7 @@ class Recorder:
         numbers = {e.invocation_id: e.number for e in session.log if isinstance(e, TurnStarted)}
         earlier = [e for e in live_events(session.events) if e.invocation_id == invocation_id]
         self._writer = TurnWriter(self._append, self._show, invocation_id, earlier)
-        number = numbers.get(invocation_id) or max(numbers.values(), default=0) + 1
+        number = numbers.get(invocation_id) or next_number(session.log)
         await self._writer.begin(self._root_name, number, session.state)
 
     def stream(self, delta: AdkEvent) -> None:
@@ -223,9 +225,8 @@ class Recorder:
         event.turnscope.cut = event.turnscope.cut or call.details.cut
         if call.said:
             record.reply = _if_changed(call.said, event)
-        if event.error_code and record.failed_usage and not event.usage_metadata:
-            *earlier, event.usage_metadata = record.failed_usage
-            record.failed_usage = earlier or None
+        if event.error_code and not event.usage_metadata:
+            event.usage_metadata = record.take_failed_usage()
         if record.instruction == self._instructions.get(speaker.author):
             record.instruction = None
         else:

@@ -31,6 +31,7 @@ from webui.hosting.app_info import (
     abilities_of,
     numbers_of,
 )
+from webui.hosting.backend import TOOLSET_SECONDS
 
 from .own_models import own_model
 from .search import SEARCH
@@ -47,11 +48,7 @@ _KINDS: dict[type[BaseNode], NodeKind] = {
 }
 
 
-_TOOLSET_SECONDS = 30
-"""An MCP server may have to be downloaded at its first start."""
-
-
-class Survey:
+class AdkSurvey:
     """One walk over an app. It asks each toolset for its tools."""
 
     def __init__(self) -> None:
@@ -98,7 +95,7 @@ class Survey:
         tools = []
         for each in agent.tools:
             try:
-                listed = await asyncio.wait_for(tools_in(each), _TOOLSET_SECONDS)
+                listed = await asyncio.wait_for(tools_in(each), TOOLSET_SECONDS)
             except Exception as error:
                 problem = redact(str(error) or type(error).__name__)
                 self._warnings.append(

@@ -14,12 +14,12 @@ from webui.experiments.experiment import Experiment
 from webui.experiments.recording import SUMMARISER
 from webui.log import CompactionFailed
 from webui.log.history import Speaker
-from webui.patches import http_clients as wire
+from webui.patches.http_clients import observe_http
 from webui.runtime.context.invocation import redacted_failure
 
 from .calls import ModelCallWatch
 from .model_calls import RelayedCall, needs_relay
-from .own_models import Relay, client_for
+from .own_models import RelayLlm, client_for
 from .recorder import Recorder
 
 
@@ -58,7 +58,7 @@ class _WatchedSummarizer(BaseEventsSummarizer):
             await recorder.end()  # The answer does not wait for the summary.
         summarizer, call = self._prepare()
         try:
-            # In a task of its own, so that the listener ends with it.
+            # In a task of its own, so that the HTTP observer ends with it.
             summary = await asyncio.ensure_future(_summarize(summarizer, events, call))
         except Exception as error:
             await self._report(error, call)
@@ -85,14 +85,14 @@ class _WatchedSummarizer(BaseEventsSummarizer):
         if needs_relay(own, self._experiment):
             call = RelayedCall(own, Speaker(SUMMARISER), watch, self._experiment, recorder)
             summarizer = copy.copy(summarizer)
-            summarizer._llm = Relay(model=own.model, own=own, generate=call.generate)
+            summarizer._llm = RelayLlm(model=own.model, own=own, generate=call.generate)
         return summarizer, watch
 
 
 async def _summarize(
     summarizer: BaseEventsSummarizer, events: list[Event], call: ModelCallWatch
 ) -> Event | None:
-    wire.listen(call)
+    observe_http(call)
     try:
         return await summarizer.maybe_summarize_events(events=events)
     finally:

@@ -31,7 +31,7 @@ from webui.runtime.tools.results import storable
 from .calls import ToolCallWatch
 from .translation import to_adk
 
-Run = Callable[[], Awaitable[Any]]
+RunTool = Callable[[], Awaitable[Any]]
 
 _AWAITING_APPROVAL = {"error": "This tool call requires confirmation, please approve or reject."}
 
@@ -40,6 +40,8 @@ _current: ContextVar["DivertedCall | None"] = ContextVar("diverted_call", defaul
 
 @dataclass(slots=True)
 class DivertedCall:
+    """One tool call that asks the experiment first, in place of going straight to its tool."""
+
     tool: BaseTool
     context: ToolContext
     watch: ToolCallWatch
@@ -54,7 +56,7 @@ class DivertedCall:
             self.tool.run_async = _Detour(self.tool, run)  # type: ignore[method-assign]
         _current.set(self)
 
-    async def answer(self, args: dict[str, Any], run: Run) -> Any:
+    async def answer(self, args: dict[str, Any], run: RunTool) -> Any:
         order, branch = self.experiment.order, self.context.branch
         await order.wait_until_due(branch)
         if not _runs_agents(self.tool):
@@ -73,7 +75,7 @@ class DivertedCall:
         edit = self.experiment.instead_of_refusal(self._call(args))
         return await self._stand_in(edit) if edit else None
 
-    async def _answer(self, args: dict[str, Any], run: Run) -> Any:
+    async def _answer(self, args: dict[str, Any], run: RunTool) -> Any:
         self.is_answered, asked = True, dict(args)
         interception = await self.experiment.intercept(self._call(args))
         self.watch.restart()

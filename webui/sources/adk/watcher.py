@@ -17,7 +17,7 @@ from google.adk.tools.tool_context import ToolContext
 
 from webui.log import Note
 from webui.log.history import Speaker
-from webui.patches import http_clients as wire
+from webui.patches.http_clients import observe_http
 
 from .calls import ModelCallWatch, ToolCallWatch
 from .own_models import client_for, own_model
@@ -70,7 +70,7 @@ class Watcher(BasePlugin):
         agent = callback_context.get_invocation_context().agent
         if isinstance(agent, LlmAgent):
             call.record.instruction = _instruction(agent, llm_request)
-        wire.listen(call)
+        observe_http(call)
 
     async def after_model_callback(
         self, *, callback_context: CallbackContext, llm_response: LlmResponse

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from webui.base.foreign_json import validate_known
 from webui.base.plain import plain_text
+from webui.log.content import unwrapped
 from webui.runtime import models, types
 from webui.runtime.models.cache_config import ContextCacheConfig
 from webui.runtime.models.wire import request_body
@@ -55,8 +56,7 @@ def result_text(client: Client, result: adk_types.FunctionResponse) -> str:
     if client is None:
         return types.FunctionResponse(response=response).as_text()
     if client in _RESPONSES:
-        value = result.response or {}
-        value = value["result"] if value.keys() == {"result"} else value
+        value = unwrapped(result.response or {})
         return value if isinstance(value, str) else json.dumps(value, default=str)
     return json.dumps(response, ensure_ascii=client == _OPENAI)
 

@@ -8,16 +8,16 @@ from typing import Any
 from webui.base.foreign_json import validate_known
 from webui.log import Entry, Event, EventCompaction, Failure, ModelCall, Observation, SummaryDetails
 from webui.log.classify import classify, reason_for
-from webui.log.content import FinishReason, FunctionResponse
+from webui.log.content import FinishReason, FunctionResponse, unwrapped
 from webui.log.pending import CONTROL_CALLS
 from webui.log.storage.state import lasting
+from webui.runtime.apps.ranges import CHARS_PER_TOKEN
 
 UNKNOWN_FIELDS = "adkFields"
 """The key in `custom_metadata` that keeps, by path, what our `Event` has no field for."""
 
 _REQUEST_CREDENTIAL = "adk_request_credential"
 _ABORTED = "INVOCATION_ABORTED"
-_CHARS_PER_TOKEN = 4
 
 
 class AdkConverter:
@@ -64,7 +64,7 @@ class AdkConverter:
     def _observe(self, event: Event, response: FunctionResponse) -> Observation:
         call_id, result = response.id or response.name, response.response
         args = self._arguments.get(call_id, {})
-        value = _unwrapped(result)
+        value = unwrapped(result)
         outcome = classify(value, args)
         interim = call_id in self._long_running and event.author != "user" and outcome != "error"
         unflagged = (
@@ -89,8 +89,8 @@ class AdkConverter:
             first_seq=self._seqs[start] if end > start else 0,
             last_seq=self._seqs[end - 1] if end > start else 0,
             event_count=end - start,
-            tokens_before=(self._chars[end] - self._chars[start]) // _CHARS_PER_TOKEN,
-            tokens_after=len(summary.compacted_content.text) // _CHARS_PER_TOKEN,
+            tokens_before=(self._chars[end] - self._chars[start]) // CHARS_PER_TOKEN,
+            tokens_after=len(summary.compacted_content.text) // CHARS_PER_TOKEN,
         )
 
 
@@ -113,10 +113,6 @@ def read_event(data: Any) -> Event:
         if response.name == _REQUEST_CREDENTIAL:
             response.response = {}
     return event
-
-
-def _unwrapped(result: Any) -> Any:
-    return result["result"] if isinstance(result, dict) and result.keys() == {"result"} else result
 
 
 def _set_error_aside(event: Event) -> None:

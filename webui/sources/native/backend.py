@@ -20,7 +20,7 @@ from webui.runtime.runners import Runner
 from webui.runtime.sessions import Session
 
 from .plugins import plugins_for
-from .structure import Survey
+from .structure import RuntimeSurvey
 from .try_tool import run_tool
 
 _KEEP_THEIR_PLACE = (SequentialAgent, ParallelAgent, LoopAgent)
@@ -53,7 +53,7 @@ class RuntimeBackend:
                 yield entry
 
     async def describe(self) -> AppInfo:
-        return await Survey().app(self.app)
+        return await RuntimeSurvey().app(self.app)
 
     def models(self) -> list[AgentModel]:
         agents = (node for node in _walk(self.app.root_agent, set()) if isinstance(node, LlmAgent))

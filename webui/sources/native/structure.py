@@ -12,6 +12,7 @@ from webui.hosting.app_info import (
     abilities_of,
     numbers_of,
 )
+from webui.hosting.backend import TOOLSET_SECONDS
 from webui.runtime.agents import LlmAgent, LoopAgent, ParallelAgent, SequentialAgent
 from webui.runtime.apps import App
 from webui.runtime.models import OpenAILlm, redact
@@ -29,11 +30,8 @@ _KINDS: dict[type[BaseNode], NodeKind] = {
     JoinNode: "join",
 }
 
-_TOOLSET_SECONDS = 30
-"""An MCP server may have to be downloaded at its first start."""
 
-
-class Survey:
+class RuntimeSurvey:
     """One walk over an app. It asks each toolset for its tools."""
 
     def __init__(self) -> None:
@@ -93,7 +91,7 @@ class Survey:
                 tools.append(each if isinstance(each, BaseTool) else FunctionTool(each))
                 continue
             try:
-                tools += await asyncio.wait_for(each.get_tools(), _TOOLSET_SECONDS)
+                tools += await asyncio.wait_for(each.get_tools(), TOOLSET_SECONDS)
             except Exception as error:
                 problem = redact(str(error) or type(error).__name__)
                 self._warnings.append(

@@ -14,10 +14,10 @@ def app_notices(page: Page) -> None:
     shown = kit.html("").classes("app-notices")
 
     def show() -> None:
-        app = page.project
+        project = page.project
         notices = render(
             "shell/notices.html",
-            app=app,
+            project=project,
             refusal=page.problem,
             unstored=page.feed.unstored,
         )

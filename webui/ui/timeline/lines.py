@@ -35,7 +35,7 @@ _OUTCOMES = {
 
 
 @dataclass(slots=True)
-class Line:
+class TimelineLine:
     kind: str
     tone: str
     text: str
@@ -55,40 +55,44 @@ class Line:
         return self.tone in ("red", "amber")
 
 
-def describe(view: SessionView, entry: Entry) -> Line:
+def describe(view: SessionView, entry: Entry) -> TimelineLine:
     match entry:
         case Event():
             return _describe_event(view, entry)
         case Retry():
             text = _join(t(f"chat.cause.{entry.cause}"), entry.message)
-            return Line("retry", "amber", text, entry.wait, True, _injected(entry))
+            return TimelineLine("retry", "amber", text, entry.wait, True, _injected(entry))
         case Paced():
-            return Line("wait", "grey", t("timeline.paced", rpm=entry.rpm), entry.wait, True)
+            return TimelineLine(
+                "wait", "grey", t("timeline.paced", rpm=entry.rpm), entry.wait, True
+            )
         case ParameterAdapted():
             text = _join(entry.parameter, entry.message)
-            return Line("adapted", "amber", text, origin=_injected(entry))
+            return TimelineLine("adapted", "amber", text, origin=_injected(entry))
         case ToolFinished():
             observations = entry.response.turnscope.observations or ()
             tools = ", ".join(each.tool for each in observations)
-            return Line("done", "quiet", _join(t("timeline.has_run", name=tools)))
+            return TimelineLine("done", "quiet", _join(t("timeline.has_run", name=tools)))
         case CompactionFailed():
-            return Line("summary", "red", _join(t("timeline.failed"), entry.failure.message))
+            return TimelineLine(
+                "summary", "red", _join(t("timeline.failed"), entry.failure.message)
+            )
         case Notice():
-            return Line("notice", "amber", _join(str(problem(entry.code, entry.message))))
+            return TimelineLine("notice", "amber", _join(str(problem(entry.code, entry.message))))
         case InitialState():
-            return Line("state", "grey", _join(", ".join(entry.state)))
+            return TimelineLine("state", "grey", _join(", ".join(entry.state)))
         case TurnEnded():
             tone = {"failed": "red", "interrupted": "amber"}.get(entry.outcome, "grey")
-            return Line("end", tone, t(f"timeline.outcome.{entry.outcome}"))
+            return TimelineLine("end", tone, t(f"timeline.outcome.{entry.outcome}"))
         case ProgramEnded():
-            return Line("exit", "grey", t("watch.ended", status=entry.status))
+            return TimelineLine("exit", "grey", t("watch.ended", status=entry.status))
         case OpaqueNote():
-            return Line("unknown", "grey", _join(entry.kind))
+            return TimelineLine("unknown", "grey", _join(entry.kind))
         case TurnStarted():
-            return Line("start", "quiet", entry.author)
+            return TimelineLine("start", "quiet", entry.author)
 
 
-def _describe_event(view: SessionView, event: Event) -> Line:
+def _describe_event(view: SessionView, event: Event) -> TimelineLine:
     details, actions = event.turnscope, event.actions
     call = details.model_call
     results = details.observations or []
@@ -99,15 +103,15 @@ def _describe_event(view: SessionView, event: Event) -> Line:
         said = problem(
             event.error_code, message, case=details.failure.case if details.failure else None
         )
-        line = Line("error", "red", _join(f"{said.headline or ''}{message}"))
+        line = TimelineLine("error", "red", _join(f"{said.headline or ''}{message}"))
     elif actions.compaction:
-        line = Line("summary", "violet", _describe_summary(view, event))
+        line = TimelineLine("summary", "violet", _describe_summary(view, event))
     elif actions.rewind_before_invocation_id:
-        line = Line("rewind", "grey", t("chat.rewound"))
+        line = TimelineLine("rewind", "grey", t("chat.rewound"))
     elif event.author == "user" and event.content:
         answers = map(_describe_answer, event.get_function_responses())
         files = (part.inline_data.display_name for part in event.content.parts if part.inline_data)
-        line = Line("user", "grey", _join(event.text, *answers, *files))
+        line = TimelineLine("user", "grey", _join(event.text, *answers, *files))
     elif event.content or details.cut:
         line = _describe_reply(view, event)
     else:
@@ -125,26 +129,26 @@ def _describe_answer(answer: FunctionResponse) -> str:
     return signature(answer.name, answer.response)
 
 
-def _describe_silent(event: Event) -> Line:
+def _describe_silent(event: Event) -> TimelineLine:
     actions, name = event.actions, speaker(event)
     route = None if actions.route is None else t("timeline.route", route=actions.route)
     if event.output is not None:
-        return Line("output", "blue", _join(name, route, inline(event.output)))
+        return TimelineLine("output", "blue", _join(name, route, inline(event.output)))
     if actions.state_delta:
-        return Line("state", "grey", _join(name, route, ", ".join(actions.state_delta)))
+        return TimelineLine("state", "grey", _join(name, route, ", ".join(actions.state_delta)))
     if route or actions.transfer_to_agent:
-        return Line("agent", "grey", _join(name, route, actions.transfer_to_agent))
+        return TimelineLine("agent", "grey", _join(name, route, actions.transfer_to_agent))
     if node := str((actions.agent_state or {}).get("finished") or "").partition("@")[0]:
-        return Line("checkpoint", "quiet", t("timeline.checkpoint_after", name=node))
+        return TimelineLine("checkpoint", "quiet", t("timeline.checkpoint_after", name=node))
     text = t("timeline.finished" if actions.end_of_agent else "timeline.checkpoint", name=name)
-    return Line("checkpoint", "quiet", text)
+    return TimelineLine("checkpoint", "quiet", text)
 
 
-def _describe_results(event: Event, observations: list[Observation]) -> Line:
+def _describe_results(event: Event, observations: list[Observation]) -> TimelineLine:
     worst_first = sorted(observations, key=lambda each: list(_OUTCOMES).index(each.outcome))
     kind, tone = _OUTCOMES[worst_first[0].outcome]
     is_cut = tone != "red" and any(each.shortened_from for each in observations)
-    return Line(
+    return TimelineLine(
         kind,
         "amber" if is_cut else tone,
         _join(*(_describe_result(event, each) for each in worst_first)),
@@ -169,7 +173,7 @@ def _describe_result(event: Event, observation: Observation) -> str:
     return t("timeline.characters", tool=tool, length=number(len(text)), count=len(text))
 
 
-def _describe_reply(view: SessionView, event: Event) -> Line:
+def _describe_reply(view: SessionView, event: Event) -> TimelineLine:
     details, run = event.turnscope, view.turns.run_at(event.seq)
     kind, tone, text = "model" if details.model_call else "agent", "blue", event.text
     calls = event.get_function_calls()
@@ -199,7 +203,7 @@ def _describe_reply(view: SessionView, event: Event) -> Line:
         notes.append(t("header.count.retry", count=details.model_call.attempts - 1))
     author = speaker(event) if run and speaker(event) != run.started.author else None
     said, note = _join(author, text), _join(*notes)
-    return Line(kind, tone, said, note=note) if said else Line(kind, tone, note)
+    return TimelineLine(kind, tone, said, note=note) if said else TimelineLine(kind, tone, note)
 
 
 def _describe_cache(view: SessionView, event: Event) -> str | None:

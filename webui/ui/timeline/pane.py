@@ -20,7 +20,7 @@ from webui.ui.core.view import SessionView, parent_call
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
-from .lines import Line, describe
+from .lines import TimelineLine, describe
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,7 @@ class _Filter:
         return any(text in each.casefold() for each in words)
 
 
-def _problems(view: SessionView, entry: Entry, line: Line) -> list[str]:
+def _problems(view: SessionView, entry: Entry, line: TimelineLine) -> list[str]:
     """The header's counts that the entry is in, and "any"."""
     if not line.is_problem:
         return []
@@ -106,7 +106,7 @@ def render_row(scene: Scene, row: TimelineRow) -> Markup:
     return render("timeline/row.html", row=row, line=line, run=run, bar=bar, problems=problems)
 
 
-def _bar(line: Line, ended: float, total: float) -> tuple[int, int] | None:
+def _bar(line: TimelineLine, ended: float, total: float) -> tuple[int, int] | None:
     """The left edge and the width, in hundredths of the run."""
     if line.duration is None or total <= 0:
         return None

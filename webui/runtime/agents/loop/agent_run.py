@@ -25,8 +25,8 @@ from ..prompt.request import build_request
 from .model_step import ModelStep
 from .output import apply_output
 from .repeats import RepeatGuard
-from .tool_batch import Job, ToolBatch
-from .unfinished import unfinished_jobs
+from .tool_batch import DueCall, ToolBatch
+from .unfinished import due_calls
 
 if TYPE_CHECKING:
     from ..llm_agent import LlmAgent
@@ -62,21 +62,21 @@ class AgentRun:
         return self.ask()
 
     async def run(self) -> Events:
-        jobs = self._unfinished_jobs()
+        due = self._unfinished_calls()
         while not self.ctx.end_invocation:
-            if jobs:
-                stream = self._run_tools(jobs)
+            if due:
+                stream = self._run_tools(due)
             elif self.ctx.is_paused or self._has_finished():
                 break
             else:
                 stream = self._structured_answer() or self.step()
-            jobs = []
+            due = []
             async with aclosing(stream):
                 async for event in stream:
                     yield event
                     if _is_progress(event):
                         self.events.append(event)
-                        jobs = _jobs(event)
+                        due = _calls_in(event)
             self._repeats.check()
 
     async def ask(self) -> Events:
@@ -161,22 +161,20 @@ class AgentRun:
         if decoded != reply.content:
             reply.content = decoded
 
-    async def _run_tools(self, jobs: list[Job]) -> Events:
+    async def _run_tools(self, due: list[DueCall]) -> Events:
         self.tools = self.tools or await self.agent.tools_by_name(Context(self.ctx))
-        for event in await ToolBatch(self.agent, self.ctx, self.tools, jobs).run():
+        for event in await ToolBatch(self.agent, self.ctx, self.tools, due).run():
             if observations := event.turnscope.observations:
                 self._repeats.count(observations, self.tools)
             async with aclosing(self.conclude(event)) as events:
                 async for each in events:
                     yield each
 
-    def _unfinished_jobs(self) -> list[Job]:
+    def _unfinished_calls(self) -> list[DueCall]:
         if self.ctx.resume_from is None:
             return []
         finished = {id for id, result in self.ctx.turn.finished_calls.items() if not result.content}
-        return unfinished_jobs(
-            self.agent.name, self.ctx.events_after(self.ctx.resume_from), finished
-        )
+        return due_calls(self.agent.name, self.ctx.events_after(self.ctx.resume_from), finished)
 
     def _has_finished(self) -> bool:
         if not self.events:
@@ -202,7 +200,7 @@ def _is_progress(event: Event) -> bool:
     return event.content is not None and not (event.partial or event.interrupted)
 
 
-def _jobs(reply: Event) -> list[Job]:
+def _calls_in(reply: Event) -> list[DueCall]:
     parts = reply.content.parts if reply.content else []
     return [
         (part, None)

@@ -14,7 +14,7 @@ from ...context import Context, StreamingMode
 from ...context.invocation import redacted_failure
 from ...models import LlmRequest, LlmResponse
 from ...plugins.chain import first_result
-from ...types import Content, GenerateContentResponseUsageMetadata
+from ...types import Content
 from .generation import generate, require_answer
 
 if TYPE_CHECKING:
@@ -71,9 +71,10 @@ class ModelStep:
         failure = redacted_failure(error)
         message = f"A callback replied in place of {failure.error_type}: {failure.message}"
         await self._ctx.note(Notice(code="model_error_recovered", message=message))
-        self._request.call.origin = "edited"
+        call = self._request.call
+        call.origin = "edited"
         await self._finish(stand_in)
-        self.reply.usage_metadata = self.reply.usage_metadata or self._take_failed_usage()
+        self.reply.usage_metadata = self.reply.usage_metadata or call.take_failed_usage()
         return True
 
     def error_event(self, error: Exception) -> Event | None:
@@ -85,17 +86,8 @@ class ModelStep:
             call = self._request.call
             if call.request is not None:
                 event.turnscope.model_call = call
-            event.usage_metadata = self._take_failed_usage()
+            event.usage_metadata = call.take_failed_usage()
         return event
-
-    def _take_failed_usage(self) -> GenerateContentResponseUsageMetadata | None:
-        """The last attempt's counts belong to the event that tells of it."""
-        call = self._request.call
-        if not call.failed_usage:
-            return None
-        *earlier, last = call.failed_usage
-        call.failed_usage = earlier or None
-        return last
 
     async def _finish(self, response: LlmResponse) -> None:
         call, said = self._request.call, response

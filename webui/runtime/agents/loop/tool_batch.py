@@ -19,16 +19,20 @@ from .tool_step import ToolStep, UnknownTool, merge_actions
 if TYPE_CHECKING:
     from ..llm_agent import LlmAgent
 
-Job = tuple[Part, ToolConfirmation | None]
-"""A call, with the user's answer if it had to ask."""
+DueCall = tuple[Part, ToolConfirmation | None]
+"""A tool call that is to run, with the user's answer if it had to ask for approval."""
 
 
 class ToolBatch:
     def __init__(
-        self, agent: LlmAgent, ctx: InvocationContext, tools: dict[str, BaseTool], jobs: list[Job]
+        self,
+        agent: LlmAgent,
+        ctx: InvocationContext,
+        tools: dict[str, BaseTool],
+        due: list[DueCall],
     ) -> None:
-        self._agent, self._ctx, self._tools, self._jobs = agent, ctx, tools, jobs
-        self._results: list[Event | None] = [None] * len(jobs)
+        self._agent, self._ctx, self._tools, self._due = agent, ctx, tools, due
+        self._results: list[Event | None] = [None] * len(due)
         self._unsaved_state: dict[str, Any] = {}
         self._one_at_a_time = asyncio.Lock()
 
@@ -36,15 +40,15 @@ class ToolBatch:
         """The request for confirmation, if a tool wants one, and then the response."""
         turn = self._ctx.turn
         turn.in_progress[self] = self._ctx.branch
-        if len(self._jobs) == 1:
-            await self._run_job(0)
+        if len(self._due) == 1:
+            await self._run_call(0)
         else:
-            await gather(self._run_job(index) for index in range(len(self._jobs)))
+            await gather(self._run_call(index) for index in range(len(self._due)))
         del turn.in_progress[self]
         return self._events()
 
-    async def _run_job(self, index: int) -> None:
-        part, confirmation = self._jobs[index]
+    async def _run_call(self, index: int) -> None:
+        part, confirmation = self._due[index]
         call = part.function_call
         assert call is not None and call.id is not None
         finished = self._ctx.turn.finished_calls.get(call.id)
@@ -90,7 +94,7 @@ class ToolBatch:
         return [self._ask_for_confirmation(questions), response] if questions else [response]
 
     def _ask_for_confirmation(self, questions: dict[str, ToolConfirmation]) -> Event:
-        calls = {call.id: call for part, _ in self._jobs if (call := part.function_call)}
+        calls = {call.id: call for part, _ in self._due if (call := part.function_call)}
         requests = [
             FunctionCall(
                 id=new_call_id(),

@@ -15,6 +15,7 @@ from webui.base.errors import StateError, ToolError, ToolTimeoutError
 from webui.base.lacking import explain_lack
 from webui.base.plain import plain_text
 from webui.log import Event, EventActions, ToolConfirmation
+from webui.log.content import unparsed_arguments
 from webui.patches.output import Printed, capturing
 
 from ...context import Context, InvocationContext
@@ -58,7 +59,7 @@ class ToolStep:
         self._call: FunctionCall = part.function_call.model_copy(
             update={"args": copy.deepcopy(part.function_call.args)}
         )
-        self._unparsed = (part.part_metadata or {}).get("turnscope", {}).get("unparsedArguments")
+        self._unparsed = unparsed_arguments(part)
         self._context = Context(
             ctx,
             function_call_id=self._call.id,

@@ -6,10 +6,10 @@ from webui.log import Event, ToolConfirmation
 from webui.log.pending import REQUEST_CONFIRMATION
 
 from ...types import Part
-from .tool_batch import Job
+from .tool_batch import DueCall
 
 
-def unfinished_jobs(agent_name: str, events: Sequence[Event], finished: set[str]) -> list[Job]:
+def due_calls(agent_name: str, events: Sequence[Event], finished: set[str]) -> list[DueCall]:
     """The calls with no result, and those whose confirmation has come since their last one.
 
     `finished` has the ids of calls that have run, whether or not their results were logged.

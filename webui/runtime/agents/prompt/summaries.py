@@ -9,17 +9,17 @@ from webui.log import Event
 from ...types import Content
 
 
-class Summary(NamedTuple):
+class SummaryInForce(NamedTuple):
     first_seq: int
     last_seq: int
     content: Content
     event: Event
 
 
-def summaries_in_force(events: Sequence[Event], branch: str | None) -> list[Summary]:
+def summaries_in_force(events: Sequence[Event], branch: str | None) -> list[SummaryInForce]:
     """In order, without those that lie wholly inside another."""
     found = [
-        Summary(*_covered_range(event, events), compaction.compacted_content, event)
+        SummaryInForce(*_covered_range(event, events), compaction.compacted_content, event)
         for event in events
         if (compaction := event.actions.compaction)
         and compaction.compacted_content.text.strip()
@@ -27,7 +27,7 @@ def summaries_in_force(events: Sequence[Event], branch: str | None) -> list[Summ
             (details := event.turnscope.summary) is None or details.shared or event.branch == branch
         )
     ]
-    in_force: list[Summary] = []
+    in_force: list[SummaryInForce] = []
     for summary in sorted(found, key=lambda s: (s.first_seq, -s.last_seq, -s.event.seq)):
         if not in_force or summary.last_seq > in_force[-1].last_seq:
             in_force.append(summary)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from webui.base.plain import plain
+from webui.log.content import kept_on
 
 from ...tools import BaseTool
 from ...types import FunctionCall, Part
@@ -49,7 +50,7 @@ def as_action(part: Part, tools: Mapping[str, BaseTool]) -> str:
     assert call is not None
     main = _main_parameter(_schema(tools[call.name])) if call.name in tools else None
     value = call.args[main] if main and call.args.keys() == {main} else call.args or ""
-    value = (part.part_metadata or {}).get("turnscope", {}).get(_UNPARSED, value)
+    value = kept_on(part).get(_UNPARSED, value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return f"Action: {call.name}[{text}]"
 

@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from webui.dialects import Json
-from webui.log.content import GenerateContentResponseUsageMetadata, Part
+from webui.log.content import (
+    GenerateContentResponseUsageMetadata,
+    Part,
+    kept_on,
+    unparsed_arguments,
+)
 from webui.log.response import LlmResponse
 
 BLANK_OBSERVATION = {"role": "user", "content": "Observation: (to come)"}
@@ -44,19 +49,14 @@ class Said:
             calls=[_call(part) for part in parts if part.function_call],
             is_cut=response.turnscope.cut == "length",
             usage=response.usage_metadata,
-            kept={name: value for part in parts for name, value in _kept(part).items()},
+            kept={name: value for part in parts for name, value in kept_on(part).items()},
         )
-
-
-def _kept(part: Part) -> Json:
-    kept: Json = (part.part_metadata or {}).get("turnscope", {})
-    return kept
 
 
 def _call(part: Part) -> SaidCall:
     assert part.function_call
     call = part.function_call
-    arguments = _kept(part).get("unparsedArguments") or json.dumps(call.args, ensure_ascii=False)
+    arguments = unparsed_arguments(part) or json.dumps(call.args, ensure_ascii=False)
     return SaidCall(call.id or "", call.name, arguments)
 
 

@@ -9,7 +9,7 @@ from webui.ui.render.templates import render
 
 from .diagram import Diagram, active_keys
 from .layout import BOX_HEIGHT, BOX_WIDTH, lay_out
-from .progress import Progress, at_work
+from .progress import NodeStates, at_work
 
 
 @extend.panel("graph", "graph.title", order=60, shows=lambda entry: True)
@@ -25,7 +25,7 @@ def graph_panel(page: Page) -> None:
         links = [(arrow.source, arrow.target) for arrow in diagram.arrows]
         # An earlier event that the user has selected is lit alone, unless a turn is under way.
         is_live = page.selected is None or page.view.turns.open_run is not None
-        states = page.view.fold(Progress).states(root) if is_live else {}
+        states = page.view.fold(NodeStates).states(root) if is_live else {}
         entry = _entry_in_focus(page)
         markup = render(
             "graph/panel.html",

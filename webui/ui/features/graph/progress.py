@@ -14,7 +14,7 @@ _AT_END: dict[TurnOutcome, State] = {"answered": "finished", "paused": "waiting"
 """What becomes of those that were running. After any other ending they are unfinished."""
 
 
-class Progress:
+class NodeStates:
     def __init__(self) -> None:
         self._began: dict[Key, int] = {}
         self._ended: dict[Key, int] = {}

@@ -14,14 +14,14 @@ from .widgets import hint
 
 
 async def open_save_dialog(page: Page, session_id: str | None, seq: int | None = None) -> None:
-    app = page.project
-    session = app.session(page.user, session_id) if session_id else shown_session(page)
+    project = page.project
+    session = project.session(page.user, session_id) if session_id else shown_session(page)
     info = await session.require()
     draft = await draft_test(session, seq)
     expect = draft.case.turns[-1].expect
 
     async def save() -> None:
-        path = path_for(app, name.value)
+        path = path_for(project, name.value)
         question = t("evals.replace_question", file=path.name)
         if path.exists() and not await kit.confirm(question, t("evals.replace")):
             return
@@ -29,13 +29,13 @@ async def open_save_dialog(page: Page, session_id: str | None, seq: int | None =
         expect.verdict = verdicts.value
         draft.save(path)
         kit.toast(t("evals.saved", file=f"evals/{path.name}"))
-        app.lab_changed()
+        project.lab_changed()
         show(page, "tests")
         dialog.close()
 
     with kit.dialog(t("evals.save_as_test")) as dialog:
         hint(t("evals.save_hint", count=len(draft.case.turns)))
-        if app.is_watched:
+        if project.is_watched:
             ui.label(t("watch.save_hint")).classes("callout amber")
         suggested = " ".join(filter(None, [info.title, info.label]))
         name = kit.field(t("evals.name"), suggested, testid="test-name").props("autofocus")

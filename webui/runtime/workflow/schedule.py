@@ -15,7 +15,9 @@ MAX_RUNS_OF_A_NODE = 10_000
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class NodeVisit:
+    """One time that a node is due. A cycle visits a node many times."""
+
     id: str
     """The node's name and how often it has been due, such as `fetch@2`."""
     node: BaseNode
@@ -24,16 +26,16 @@ class Run:
     """For a join: the nodes that it goes on without, because no route led to them."""
 
 
-class Progress:
+class Schedule:
     def __init__(self, graph: Graph, first_input: Any) -> None:
-        self.due: dict[str, Run] = {}
+        self.due: dict[str, NodeVisit] = {}
         self._graph = graph
         self._counts: Counter[str] = Counter()
         self._arrived: dict[str, tuple[BaseNode, dict[str, Any]]] = {}
         self._final_outputs: dict[str, Any] = {}
         self._pass_on(START.name, first_input, [])
 
-    def finish(self, run_id: str, output: Any, routes: list[Route]) -> list[Run]:
+    def finish(self, run_id: str, output: Any, routes: list[Route]) -> list[NodeVisit]:
         """Returns the runs that this makes due."""
         name = self.due.pop(run_id).node.name
         if output is not None and self._graph.is_terminal(name):
@@ -51,7 +53,7 @@ class Progress:
             )
         return next(iter(self._final_outputs.values()), None)
 
-    def _pass_on(self, source: str, output: Any, routes: list[Route]) -> list[Run]:
+    def _pass_on(self, source: str, output: Any, routes: list[Route]) -> list[NodeVisit]:
         runs = []
         for node in self._graph.next_nodes(source, routes):
             if isinstance(node, JoinNode):
@@ -68,19 +70,19 @@ class Progress:
         waiting = self._arrived.keys()
         return max(waiting, key=lambda name: len(waiting & self._graph.reachable_from(name)))
 
-    def _join(self, name: str) -> Run:
+    def _join(self, name: str) -> NodeVisit:
         node, outputs = self._arrived.pop(name)
         sources = self._graph.sources(name)
         in_order = {each: outputs[each] for each in sources if each in outputs}
         return self._start(node, in_order, [each for each in sources if each not in outputs])
 
-    def _start(self, node: BaseNode, node_input: Any, missing: list[str]) -> Run:
+    def _start(self, node: BaseNode, node_input: Any, missing: list[str]) -> NodeVisit:
         self._counts[node.name] += 1
         if self._counts[node.name] > MAX_RUNS_OF_A_NODE:
             raise LoopError(
                 f"The node {node.name} has run {MAX_RUNS_OF_A_NODE:,} times.",
                 remedy="Check the route that should end its cycle.",
             )
-        run = Run(f"{node.name}@{self._counts[node.name]}", node, node_input, missing)
+        run = NodeVisit(f"{node.name}@{self._counts[node.name]}", node, node_input, missing)
         self.due[run.id] = run
         return run

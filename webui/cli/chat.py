@@ -20,7 +20,7 @@ from .terminal import ExitStatus, inert, report_error
 from .transcript import Transcript, describe_call
 
 
-class Conversation:
+class TerminalChat:
     def __init__(
         self,
         loop: asyncio.Runner,
