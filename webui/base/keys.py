@@ -3,6 +3,8 @@
 import os
 from collections.abc import Mapping
 
+from .plain import plain_text
+
 _SECRET_ENDINGS = ("_API_KEY", "_TOKEN", "_SECRET")
 
 _SHORTEST_SECRET = 8
@@ -30,3 +32,8 @@ def redact(text: str) -> str:
         for secret in sorted(_secrets.copy(), key=len, reverse=True):
             text = text.replace(secret, "[redacted]")
     return text
+
+
+def words_of_error(error: BaseException) -> str:
+    """What it says, fit to store: never blank, with no key and no lone surrogate."""
+    return plain_text(redact(str(error) or type(error).__name__))

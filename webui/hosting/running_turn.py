@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from webui.base.concurrency import outcome_of
 from webui.base.errors import TurnscopeError
+from webui.base.keys import words_of_error
 from webui.log import Entry, Event, Failure, TurnEnded, TurnOutcome, TurnStarted
 from webui.runtime.context.invocation import redacted_failure
 
@@ -29,6 +30,11 @@ class TurnResult:
     outcome: TurnOutcome
     answer: Event | None = None
     error: BaseException | None = None
+    """As it was raised, so it may hold a key. Store or show `error_text` instead."""
+
+    @property
+    def error_text(self) -> str:
+        return words_of_error(self.error) if self.error else ""
 
 
 class RunningTurn:

@@ -98,7 +98,7 @@ class Sweep(Job[Cell]):
         log = await rerun.session.read()
         turn = Turns(log)[-1]
         cell.judgement = _judge(cell.fault, turn, await asyncio.to_thread(last_verdict, log))
-        cell.text = result.answer.text if result.answer else str(result.error or "")
+        cell.text = result.answer.text if result.answer else result.error_text
         cell.held_back = sum(map(was_held_back, turn.observations))
 
 

@@ -21,7 +21,7 @@ from webui.runtime.workflow import (
     RetryConfig,
     Workflow,
     node,
-    progress,
+    schedule,
 )
 
 
@@ -88,7 +88,7 @@ async def test_a_routed_cycle_runs_until_its_default():
 
 
 async def test_a_cycle_that_never_ends_is_stopped(monkeypatch):
-    monkeypatch.setattr(progress, "MAX_RUNS_OF_A_NODE", 5)
+    monkeypatch.setattr(schedule, "MAX_RUNS_OF_A_NODE", 5)
     with pytest.raises(LoopError):
         await flow(("START", nothing, {DEFAULT_ROUTE: nothing})).say("Go")
 

@@ -33,7 +33,7 @@ def check_turn(
     number: int, expect: Expectation, turn: Turn, result: TurnResult, verdict: Verdict | None
 ) -> Iterator[Difference]:
     if result.outcome != expect.outcome:
-        yield Difference(number, "outcome", expect.outcome, result.outcome, str(result.error or ""))
+        yield Difference(number, "outcome", expect.outcome, result.outcome, result.error_text)
     yield from _check_calls(number, expect, turn)
     if verdict is None and result.outcome != expect.outcome:
         return  # That there is no answer has been said.

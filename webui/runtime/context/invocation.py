@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from webui.base.errors import AgentError, StateError
 from webui.base.limits import MAX_AGENT_DEPTH
-from webui.base.plain import plain
+from webui.base.plain import plain, plain_text
 from webui.log import Event, EventActions, Failure, Note
 from webui.log.history import is_under
 
@@ -142,7 +142,8 @@ class InvocationContext:
             return None
         self.turn.stored_errors.append(error)
         failure = redacted_failure(error)
-        event = self.new_event(error_code=failure.error_type, error_message=redact(str(error)))
+        message = plain_text(redact(str(error)))
+        event = self.new_event(error_code=failure.error_type, error_message=message)
         event.turnscope.failure = failure
         return event
 

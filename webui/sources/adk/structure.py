@@ -21,7 +21,7 @@ from google.adk.workflow import (
     Workflow,
 )
 
-from webui.base.keys import redact, remember_key
+from webui.base.keys import remember_key, words_of_error
 from webui.hosting.app_info import (
     AgentInfo,
     AppInfo,
@@ -97,7 +97,7 @@ class AdkSurvey:
             try:
                 listed = await asyncio.wait_for(tools_in(each), TOOLSET_SECONDS)
             except Exception as error:
-                problem = redact(str(error) or type(error).__name__)
+                problem = words_of_error(error)
                 self._warnings.append(
                     f"{type(each).__name__} of {agent.name} did not list its tools outside a "
                     f"turn, so they cannot be tried, broken or stepped through: {problem}"

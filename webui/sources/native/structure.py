@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any
 
+from webui.base.keys import words_of_error
 from webui.hosting.app_info import (
     AgentInfo,
     AppInfo,
@@ -15,7 +16,7 @@ from webui.hosting.app_info import (
 from webui.hosting.backend import TOOLSET_SECONDS
 from webui.runtime.agents import LlmAgent, LoopAgent, ParallelAgent, SequentialAgent
 from webui.runtime.apps import App
-from webui.runtime.models import OpenAILlm, redact
+from webui.runtime.models import OpenAILlm
 from webui.runtime.nodes import BaseNode
 from webui.runtime.tools import AgentTool, BaseTool, BaseToolset, FunctionTool
 from webui.runtime.workflow import DEFAULT_ROUTE, START, Edge, FunctionNode, JoinNode, Workflow
@@ -93,7 +94,7 @@ class RuntimeSurvey:
             try:
                 tools += await asyncio.wait_for(each.get_tools(), TOOLSET_SECONDS)
             except Exception as error:
-                problem = redact(str(error) or type(error).__name__)
+                problem = words_of_error(error)
                 self._warnings.append(
                     f"{type(each).__name__} of {agent.name} did not list its tools: {problem}"
                 )
