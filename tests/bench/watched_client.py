@@ -1,6 +1,7 @@
 """The program whose calls are timed: `watched_client.py BASE_URL WORK COUNT`. It prints JSON."""
 
 import json
+import os
 import sys
 import time
 
@@ -45,6 +46,9 @@ def turns(client, count):
 
 if __name__ == "__main__":
     url, work, count = sys.argv[1:]
-    headers = {"content-type": "application/json", "authorization": "Bearer bench"}
+    headers = {
+        "content-type": "application/json",
+        "authorization": f"Bearer {os.environ['BENCH_KEY']}",
+    }
     with httpx2.Client(base_url=url, headers=headers, trust_env=False, timeout=60) as client:
         print(json.dumps(list(globals()[work](client, int(count)))))

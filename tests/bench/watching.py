@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import secrets
 import socket
 import statistics
 import subprocess
@@ -15,9 +16,11 @@ from tests.support.server import COMMAND, environment, wait_until
 
 from . import machine
 
-LITELLM_VERSION = "1.114.1"
+LITELLM_VERSION = "1.108.22"
 
 _CLIENT = (sys.executable, Path(__file__).with_name("watched_client.py"))
+_KEY = f"sk-{secrets.token_hex(32)}"
+"""LiteLLM needs one to start. Every way of calling sends it."""
 _CHUNKS_A_SECOND = 500
 _NO_LAG = 0.05
 """Seconds by which a chunk may come later than it does directly: three frames."""
@@ -93,7 +96,8 @@ def _respond(body):
 
 def _run(url, work, count, prefix=(), cwd=None):
     command = [*prefix, *_CLIENT, url, work, str(count)]
-    done = subprocess.run(command, cwd=cwd, env=environment(), capture_output=True, text=True)
+    env = environment({"BENCH_KEY": _KEY})
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -108,7 +112,7 @@ def _watch(url, work, count):
 
 @contextmanager
 def _litellm(python, url):
-    """As its quick start runs it: one worker, and no database, callbacks or keys."""
+    """As its quick start runs it: one worker, and no database or callbacks."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     route = {"model": "openai/bench", "api_base": url, "api_key": "bench"}
@@ -124,7 +128,7 @@ def _litellm(python, url):
             json.dumps({"model_list": [{"model_name": "bench", "litellm_params": route}]})
         )
         command = [python.with_name("litellm"), "--config", config, "--host", "127.0.0.1"]
-        env = environment({"LITELLM_LOCAL_MODEL_COST_MAP": "True"})
+        env = environment({"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": _KEY})
         with log.open("w") as output:
             options = {"env": env, "stdout": output, "stderr": output, "cwd": folder}
             server = subprocess.Popen([*command, "--port", str(port)], **options)
