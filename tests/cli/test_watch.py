@@ -1,17 +1,27 @@
 """`turnscope watch`, as a shell and a CI job see it."""
 
 import asyncio
+import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 
 import httpx2
 import pytest
 
-from tests.support.provider import error
-from tests.support.server import COMMAND, served, turnscope, wait_until, write_files
-from tests.support.watching import DESK, desk_model, user, watch_command
+from tests.support.provider import Gate, error
+from tests.support.server import (
+    COMMAND,
+    PATIENCE,
+    environment,
+    served,
+    turnscope,
+    wait_until,
+    write_files,
+)
+from tests.support.watching import DESK, Seen, desk_model, user, watch_command
 from webui.base.yaml_files.files import read_text
 from webui.lab.evals.save import draft_test
 from webui.sources.watch.commands import Command
@@ -187,3 +197,27 @@ async def test_a_saved_run_is_a_test_that_needs_no_provider(tmp_path, provider, 
     assert changed.returncode == 1
     assert '-{"euros": 120}' in changed.stdout + changed.stderr
     assert provider.received == []
+
+
+@pytest.mark.skipif(not shutil.which("setsid"), reason="needs a pseudo-terminal, and setsid")
+def test_ctrl_c_at_a_terminal_stops_a_call_and_is_no_failure(tmp_path, provider, env):
+    import pty
+
+    gate = Gate(after=0)
+    provider.respond = lambda body: gate.hold() or "Too late."
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(
+        ["setsid", "--ctty", *COMMAND, "watch", "--no-page", "-o", "s.json", "--", *DESK],
+        cwd=tmp_path,
+        env=environment(env),
+        **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
+    ) as process:
+        os.write(ours, b"Typed at the terminal\n")
+        wait_until(gate.reached.is_set)
+        os.write(ours, b"\x03")
+        status = process.wait(PATIENCE)
+    gate.open()
+    os.close(ours), os.close(theirs)
+    seen = Seen.in_file(tmp_path / "s.json")
+    assert (status, seen.outcomes, seen.failures) == (130, ["stopped"], [])
+    assert seen.turns[0].message.text == "Typed at the terminal"

@@ -3,10 +3,12 @@
 import asyncio
 import sys
 
+from webui.base.errors import TurnscopeError
 from webui.hosting.running_turn import TurnResult
 from webui.insights.verdicts import Verdicts
 from webui.log import Entry, Event, Notice
 from webui.log.turns import Turns
+from webui.sources.watch.problems import not_recorded
 from webui.sources.watch.relay import Relay
 
 from .terminal import ExitStatus
@@ -50,15 +52,21 @@ class WatchReport(Transcript):
         for verdict in (warnings or checked[-1:])[:_MOST_VERDICTS]:
             self._show_verdict(verdict)
         failed = sum(bool(turn.ended and turn.ended.outcome == "failed") for turn in turns)
-        if relay.is_stopping:
+        is_stopped = relay.is_stopping or result.outcome == "stopped"
+        if result.error and not isinstance(result.error, TurnscopeError):
+            self.show(not_recorded(result.error))  # Our own errors have been shown as they came.
+        if is_stopped:
             self.warn("Stopped.")
-        elif result.error or failed:
-            self._aside(f"Verdict: {failed} of {len(turns)} turns failed.", "red")
+        elif failed:
+            share = f" ({failed} of {len(turns)} turns)" if len(turns) > 1 else ""
+            self._aside(f"Verdict: failed{share}.", "red")
+        elif result.error or relay.is_incomplete:
+            self._aside("Verdict: none: the recording is incomplete.", "red")
         elif not checked:
             self.say("Verdict: none: no tool was used, so no answer could be checked.")
         mistyped = self._check_faults(relay)
 
-        if relay.is_stopping:
+        if is_stopped:
             return ExitStatus.STOPPED
         if result.error or relay.is_incomplete or relay.meddler.has_departed:
             return ExitStatus.FAILED

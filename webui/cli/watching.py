@@ -117,6 +117,8 @@ class Watching:
             except TurnscopeError as error:
                 self._report.warn(f"There is no standing address. {error}")
             announce(session)
+            for name, (url, _) in self._driver.standing.items() if command is None else ():
+                self._report.say(f"For your service: {name}={url}")
             if session:
                 await self._run(session, attended=True)
             self._driver.has_terminal = True

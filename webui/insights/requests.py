@@ -64,9 +64,13 @@ def as_curl(request: Request, base_url: str) -> str:
     The body is a here-document, because an argument cannot be longer than 128 KB. No line of JSON
     can be its delimiter.
     """
+    dialect = dialect_of(request)
+    headers = '-H "Authorization: Bearer $LLM_API_KEY"'
+    if dialect.name == "messages":
+        headers = '-H "x-api-key: $ANTHROPIC_API_KEY" -H "anthropic-version: 2023-06-01"'
     return (
-        f"curl --url {shlex.quote(base_url.rstrip('/') + dialect_of(request).route)} \\\n"
-        '  -H "Authorization: Bearer $LLM_API_KEY" \\\n'
+        f"curl --url {shlex.quote(base_url.rstrip('/') + dialect.route)} \\\n"
+        f"  {headers} \\\n"
         "  -H 'Content-Type: application/json' \\\n"
         f"  --data-binary @- <<'BODY'\n{as_json(request)}\nBODY\n"
     )

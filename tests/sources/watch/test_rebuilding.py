@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.provider import HANG_UP, Raw, Reply, call, error, json_response
 from tests.support.watching import TOOLS, result, system, user
+from webui.insights.cache import explain_miss
+from webui.insights.calls import Calls
 from webui.insights.summaries import Summaries
 from webui.log import Retry
 from webui.sources.imports.session_file import export_session, parse_session
@@ -334,3 +336,14 @@ async def test_a_banks_transfer_is_no_handoff(watched, provider):
         await client.ask(system("Bank."), ASK, reply, result(reply, '{"status": "sent"}'))
 
     assert (await watched(program)).flags == [("transfer_to_account", "ok")]
+
+
+async def test_a_cache_miss_has_its_cause(watched, provider):
+    provider.respond = lambda body: Reply("Hello.", prompt_tokens=3000, cached_tokens=0)
+
+    async def program(client):
+        reply = await client.ask(system("It is 10:01. Help."), ASK)
+        await client.ask(system("It is 10:02. Help."), ASK, reply, user("More"))
+
+    calls = Calls((await watched(program)).log)
+    assert explain_miss(calls, calls.latest_miss, *provider.requests[::-1]).cause == "instruction"

@@ -111,6 +111,8 @@ class Conversation:
             self._close("answered")
         elif calls:
             self.fail(problems.unanswered([each.call.name for each in calls]))
+        else:
+            self._close("interrupted")  # If it is still open, a call of it went unrecorded.
         self._failed = None
 
     def fail(self, error: TurnscopeError) -> None:

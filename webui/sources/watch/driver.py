@@ -219,7 +219,7 @@ async def _record(
     try:
         error = await caller(relay, stop)
         if unused := relay.meddler.check_unused():
-            relay.rebuilder.notice(unused)
+            relay.rebuilder.note(unused)
     except TurnscopeError as raised:
         error = raised
     finally:

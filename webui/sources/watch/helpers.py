@@ -23,9 +23,10 @@ def absorb_helpers(
     """
     call, absorbed = waiting.call, []
     for other in known:
+        if other.began < waiting.at or other.is_asking or other.open_calls:
+            continue
         turns = [each for each in parent.scribe.queue if each.conversation == other.id]
-        is_inside = other.began >= waiting.at and not (other.is_asking or other.open_calls)
-        if not (is_inside and turns) or any(each.writer for each in turns):
+        if not turns or any(each.writer for each in turns):
             continue
         is_other_agent = other.author != parent.author
         is_asked, used_tools = _is_asked_by(call, other), len(other.in_view) > 2

@@ -118,7 +118,7 @@ def replies_unused(count: int) -> Notice:
     return Notice(code="request_departed", message=message)
 
 
-def not_recorded(error: Exception) -> Notice:
+def not_recorded(error: BaseException) -> Notice:
     message = (
         f"A call could not be recorded ({type(error).__name__}: {error}). "
         "The program was not disturbed, but this session is incomplete."

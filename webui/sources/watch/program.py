@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -75,7 +76,7 @@ class Program:
             return SettingsError(f"{self._arguments[0]} could not be started: {error.strerror}.")
         finally:
             await proxy.close()
-        relay.rebuilder.ended = ProgramEnded(status=self.status, output=said or None)
+        relay.rebuilder.note(ProgramEnded(status=self.status, output=said or None))
         relay.is_stopping |= self.status == 128 + signal.SIGINT
         if relay.is_stopping or not (self.status or relay.last is None):
             return None
@@ -87,10 +88,11 @@ class Program:
 
     def pass_on(self, number: int) -> None:
         """A signal that Turnscope got. It may be called from any thread."""
+        if self._relay:
+            self._relay.ctrl_c_at = time.time()
+            self._relay.is_stopping |= number != signal.SIGINT
         if not (self.shares_terminal and number == signal.SIGINT):
             self._signal(number)
-        if self._relay and number != signal.SIGINT:
-            self._relay.is_stopping = True
 
     async def _run(
         self, variables: dict[str, str], output: IO[bytes] | None, stop: asyncio.Event
@@ -102,6 +104,7 @@ class Program:
             stdin=subprocess.DEVNULL if output else None,
             stdout=output,
             stderr=output,
+            close_fds=not self._is_attended,  # Such as a shell's `<(...)`. Ours are not inherited.
             start_new_session=not self.shares_terminal,
         )
         ended = asyncio.ensure_future(run_in_thread(process.wait))

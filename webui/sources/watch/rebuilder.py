@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from webui.base.errors import TurnscopeError
-from webui.log import Event, Notice
+from webui.log import Event, Note
 from webui.log.content import Content, FunctionCall, FunctionResponse, Part
 from webui.log.event import new_call_id, new_id
-from webui.log.notes import ProgramEnded
 
 from . import problems
 from .conversation import Conversation
@@ -23,6 +22,8 @@ from .text_loops import Observed, observed_in_message
 
 _MOST_CONVERSATIONS = 256
 """So many can be gone on with. One that has been quiet for longer begins anew."""
+_MOST_AGENTS = 20
+"""Past this, the instructions hold each user's own data, and tell no agents apart."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +47,6 @@ class Rebuilder:
         self.first = Conversation(scribe, opening.author, self._taken_ids, opening.conversation)
         """Its turn is open from the start, so that the page has something to follow."""
         self.first.turn = scribe.open(self.first.id)
-        self.ended: ProgramEnded | None = None
         self.conversations: list[Conversation] = []
         """The one that was last heard of comes first."""
         if opening.message:
@@ -63,9 +63,9 @@ class Rebuilder:
         conversation.ask(exchange, is_retry=bool(sequel and sequel.is_retry))
         return conversation
 
-    def notice(self, notice: Notice) -> None:
+    def note(self, note: Note) -> None:
         """For what concerns the program as a whole."""
-        self._last_or_new().write(notice)
+        self._scribe.add_between_turns(note)
 
     def finish(self, error: TurnscopeError | None, *, stopped: bool) -> None:
         """The program has ended, perhaps with an error of its own."""
@@ -74,14 +74,11 @@ class Rebuilder:
         if not self.conversations and self._opening.state and not self._opening.message:
             self.first.write(Event(author="user", state=self._opening.state))
         if error:
-            self._last_or_new().fail(error)
+            next(iter(self.conversations), self.first).fail(error)
         for turn in self._scribe.queue:
             if turn.outcome is None:
-                self._scribe.close_turn(turn, "stopped" if stopped else "answered")
-        self._scribe.close(self.ended)
-
-    def _last_or_new(self) -> Conversation:
-        return self.conversations[0] if self.conversations else self.first
+                self._scribe.close_turn(turn, "stopped" if stopped else "interrupted")
+        self._scribe.close()
 
     def _begin(self, exchange: Exchange, tamper: Tamper) -> Conversation:
         history, is_first = exchange.history, not self.conversations
@@ -98,14 +95,15 @@ class Rebuilder:
 
         messages = history.messages
         at = max((i for i, each in enumerate(messages) if each.role == "user"), default=-1)
-        past = [each.text for each in messages[: max(at, 0)] if each.role != "assistant"]
+        earlier = [] if is_first and self._opening.has_past else messages[: max(at, 0)]
+        past = [each.text for each in earlier if each.role != "assistant"]
         prompt = messages[at].text if at >= 0 else ""
         if is_first and self._opening.message:
             past += [prompt] if prompt != self._opening.message.text else []
         elif at >= 0 or is_first:
             state = self._opening.state if is_first else None
             self._write_words(conversation, Message("user", prompt), state)
-        if past and not (is_first and self._opening.has_past):
+        if past:
             # It is not shown again, but the answer's figures may come from it.
             known = Event(author="user", content=Content.from_text("\n".join(past)))
             known.turnscope.hidden = True
@@ -204,4 +202,6 @@ class Rebuilder:
         """Agents are told apart by their tools, and by how their instruction begins."""
         kind = re.sub(r"\d", "", history.instruction[:80])[:40], history.tools
         name = f"{AGENT}_{len(self._authors) + 1}" if self._authors else self._opening.author
+        if len(self._authors) >= _MOST_AGENTS:
+            return self._authors.get(kind, AGENT)
         return self._authors.setdefault(kind, name)

@@ -44,6 +44,8 @@ class Relay:
         self.tools: set[str] = set()
         """Those that the program has offered, or the model has called."""
         self.is_stopping = False
+        self.ctrl_c_at = 0.0
+        """A program may survive Ctrl-C, but the calls that it then drops were stopped."""
         self.is_incomplete = False
 
     @property
@@ -53,7 +55,7 @@ class Relay:
 
     def conclude(self, exchange: Exchange, conversation: Conversation) -> None:
         self._on_call(exchange, conversation.author)
-        conversation.hear(exchange, stopped=self.is_stopping)
+        conversation.hear(exchange, stopped=self.is_stopping or exchange.began < self.ctrl_c_at)
         self.tools.update(exchange.history.tools, (c.call.name for c in conversation.open_calls))
         self.last, self._last_heard = exchange, conversation
 
@@ -163,7 +165,7 @@ class _Passage:
             yield
         except Exception as error:
             if not self._is_lost:
-                self._relay.rebuilder.notice(problems.not_recorded(error))
+                self._relay.rebuilder.note(problems.not_recorded(error))
             self._is_lost = self._relay.is_incomplete = True
 
 

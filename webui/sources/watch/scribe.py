@@ -63,7 +63,7 @@ class Scribe:
         self._instructions: dict[str, tuple[str | None, str]] = {}
         self._news = asyncio.Event()
         self._is_closing = False
-        self._last: Entry | None = None
+        self._between: deque[Entry] = deque()
 
     def open(self, conversation: str, resumes: QueuedTurn | None = None) -> QueuedTurn:
         self.queue.append(QueuedTurn(conversation, resumes))
@@ -83,15 +83,19 @@ class Scribe:
         self.queue.remove(turn)
         return list(turn.lines)
 
-    def close(self, last: Entry | None) -> None:
+    def add_between_turns(self, note: Entry) -> None:
+        self.tell(note)
+        self._between.append(note)
+        self._news.set()
+
+    def close(self) -> None:
         """Every turn is closed, and no more will come."""
-        self._last = last
         self._is_closing = True
         self._news.set()
 
     async def write(self) -> None:
         """Runs until all is written, after `close`."""
-        while self.queue or not self._is_closing:
+        while self.queue or self._between or not self._is_closing:
             turn = self.queue[0] if self.queue else None
             if turn and turn.writer is None:
                 await self._begin(turn)
@@ -100,12 +104,13 @@ class Scribe:
             elif turn and turn.writer and turn.outcome:
                 await turn.writer.end(turn.outcome, at=turn.ended)
                 self.queue.popleft()
+            elif self._between and not turn:
+                _hide_keys(note := self._between.popleft())
+                await self._append(note)
+                self._show_stored(note)
             else:
                 self._news.clear()
                 await self._news.wait()
-        if self._last:
-            await self._append(self._last)
-            self._show_stored(self._last)
 
     async def _begin(self, turn: QueuedTurn) -> None:
         earlier = turn.resumes.writer if turn.resumes else None
