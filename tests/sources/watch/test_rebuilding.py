@@ -347,3 +347,16 @@ async def test_a_cache_miss_has_its_cause(watched, provider):
 
     calls = Calls((await watched(program)).log)
     assert explain_miss(calls, calls.latest_miss, *provider.requests[::-1]).cause == "instruction"
+
+
+async def test_a_summary_in_mid_turn_takes_its_summarisers_call(watched, provider):
+    provider.queue(PRICE, "The guest wants a room.", "It is 120 euros.")
+
+    async def program(client):
+        reply = await client.ask(ASK, tools=TOOLS)
+        summary = await client.ask(user(f"Summarise: {ASK['content']}"))
+        await client.ask(user(summary["content"]), reply, result(reply, "120"), tools=TOOLS)
+
+    seen = await watched(program)
+    [made] = Summaries(seen.log).attempts
+    assert (made.event.turnscope.model_call.model, seen.verdicts) == ("m", ["matched"])

@@ -136,6 +136,7 @@ class Conversation:
             self.write(failed.retry, told=True)
         if self.turn is None or self.turn.outcome:
             self.turn = self.scribe.open(self.id, self.turn)
+        self.turn.began = min(self.turn.began, exchange.began)  # Requests are read a little late.
         self._failed, self.error = failed, None
         self.history, self.is_asking = exchange.history, True
         self._event_id, self._is_streaming = new_id(), None

@@ -133,6 +133,9 @@ class Rebuilder:
             observed = observed_in_message(words.pop(0).text)
         if observed:
             results = [Message("tool", observed.text)]
+        writer = sequel.summary and sequel.summary.writer
+        if writer and writer is not conversation:
+            self.conversations.remove(writer)  # It is no helper of the tool that ran meanwhile.
         if conversation.open_calls and results:
             self._write_results(conversation, exchange, results, observed, tamper)
             if words and conversation.takes_call_as_answer:

@@ -40,6 +40,7 @@ async def _fill(page: Page, button: ui.button) -> None:
     button.set_visibility(app is not None or page.project.scripted)
     if app is None and page.project.scripted:
         _show(button, t("models.demo"), "scripted")
+        _item(t("models.demo"), True, lambda: None)
         return
     if app is None or not page.project.can("choose_model"):
         _show(button, ", ".join(own_models(page)) or t("models.own"), "real")
