@@ -73,3 +73,10 @@ async def test_the_composer_runs_a_command_that_takes_a_message(new_tab, serve, 
     await expect(tab.get("program-output")).to_have_text("It is 120 euros.")
     await expect(tab.get("verdict")).to_have_attribute("data-verdict", "matched")
     await tab.shot("watch-message")
+
+
+async def test_a_folder_of_sessions_alone_offers_nothing_to_send(tab, serve):
+    await tab.open(serve({"old/.turnscope/sessions.db": ""}))
+    await expect(tab.get("only-sessions")).to_be_visible()
+    await expect(tab.get("composer")).to_be_hidden()
+    await tab.shot("watch-only-sessions")

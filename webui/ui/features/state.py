@@ -67,7 +67,7 @@ def state_panel(page: Page) -> None:
 
     def show_button() -> None:
         edit.set_text(t("state.edit" if page.session else "state.set_initial"))
-        edit.set_visibility(not (page.replaying or page.presenting))
+        edit.set_visibility(not (page.replaying or page.presenting or page.project.is_watched))
         edit.set_enabled(not page.running)
 
     with kit.box("hstack state-head"):
@@ -86,7 +86,7 @@ def state_panel(page: Page) -> None:
     )
     page.watch(follow_log, "log", "mode")
     page.watch(show_state, "sessions")  # Any of them may have changed the shared keys.
-    page.watch(show_button, "session", "running", "mode")
+    page.watch(show_button, "app", "session", "running", "mode")
 
 
 def _who(entry: Entry) -> str:
