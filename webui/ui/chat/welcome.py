@@ -33,6 +33,8 @@ def _introduce(page: Page) -> None:
         return
     own_words = page.info.root.description if page.info else ""
     usual = t("watch.welcome" if page.project.is_watched else "chat.welcome")
+    if page.project.driver is None:
+        usual = t("watch.choose_session")
     ui.label(about.description or own_words or usual).classes("muted")
     if about.tour:
         start_tour = partial(page.spawn, "tour")

@@ -82,7 +82,8 @@ def build_panel(page: Page) -> None:
                 rows=_rows(sweep),
                 tones=_TONES,
                 shown=page.session_id,
-                held_back=sum(cell.held_back for cell in sweep.tasks),
+                held_back=not page.project.is_watched  # Its tools cannot be allowed to run.
+                and any(cell.held_back for cell in sweep.tasks),
             )
         )
 
