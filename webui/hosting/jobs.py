@@ -191,6 +191,7 @@ class Jobs:
             raise TurnscopeError(
                 "These runs are under way, here or in another process.",
                 remedy="Wait for them, or stop them there.",
+                case="job_busy",
             )
 
         def release_for_good() -> None:

@@ -75,12 +75,15 @@ class Batch(Job[Trial]):
     async def check(self, project: Project) -> None:
         """Raises for what would keep every run from telling anything."""
         if not self.size:
-            raise SettingsError("There is nothing to run.", remedy="Add a case.")
+            raise SettingsError(
+                "There is nothing to run.", remedy="Add a case.", case="nothing_to_run"
+            )
         if self.size > MAX_RUNS or len(self.variants) > len(LETTERS):
             raise LimitExceededError(
                 f"This takes {self.size:,} runs in {len(self.variants)} columns, "
                 f"and the most is {MAX_RUNS:,} in {len(LETTERS)}.",
                 remedy="Use fewer cases, variants or repeats.",
+                case="runs",
             )
         is_live = calls_a_model(self.mode)
         await project.require("chat" if is_live and not self.session_id else "replay")

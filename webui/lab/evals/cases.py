@@ -78,10 +78,12 @@ class Sheet:
 def read_file(name: str, data: bytes) -> Sheet:
     """A `.txt` file may be bare messages. Any other needs a header."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise SettingsError(f"{name} is a workbook.", remedy="Save it as CSV.")
+        raise SettingsError(f"{name} is a workbook.", remedy="Save it as CSV.", case="workbook")
     if (text := decode_text(data)) is None:
         raise SettingsError(
-            f"{name} is not text in UTF-8, UTF-16 or GBK.", remedy="Save it as CSV UTF-8."
+            f"{name} is not text in UTF-8, UTF-16 or GBK.",
+            remedy="Save it as CSV UTF-8.",
+            case="cases_encoding",
         )
     sheet = read_lines(name, text) if name.lower().endswith(".txt") else _read_table(name, text)
     if sheet is None:
@@ -90,9 +92,12 @@ def read_file(name: str, data: bytes) -> Sheet:
             f"{name} has no column named `message`: "
             + (f"it begins with {first!r}." if first else "it is empty."),
             remedy=f"Give it a header row. The columns are: {', '.join(COLUMNS)}.",
+            case="no_header",
         )
     if not sheet.cases:
-        raise SettingsError(f"{name} holds no case.", remedy="Put one message in each row.")
+        raise SettingsError(
+            f"{name} holds no case.", remedy="Put one message in each row.", case="no_cases"
+        )
     return sheet
 
 
@@ -142,6 +147,7 @@ def _rows(
         raise SettingsError(
             f"{name}, line {line}: {error}.",
             remedy='Close each quote, and write " in a cell as "".',
+            case="open_quote",
         ) from error
 
 
@@ -156,11 +162,14 @@ def _check_header(name: str, header: list[str]) -> None:
             raise SettingsError(
                 f"{name} has two columns named `{title}`.",
                 remedy="Keep one. A cell may hold several values, one a line.",
+                case="column_twice",
             )
         absent = [each for each in COLUMNS if each not in header]
         if title not in COLUMNS and (near := get_close_matches(title, absent, 1, 0.8)):
             raise SettingsError(
-                f"{name} has a column `{title}`.", remedy=f"Did you mean `{near[0]}`?"
+                f"{name} has a column `{title}`.",
+                remedy=f"Did you mean `{near[0]}`?",
+                case="misspelt_column",
             )
 
 
@@ -170,12 +179,15 @@ def _case(place: str, header: list[str], cells: list[str]) -> Case:
         raise SettingsError(
             f"{place} has more cells than the header.",
             remedy="Put quotes around text that holds the separator.",
+            case="extra_cells",
         )
     row = {title: cell.strip() for title, cell in zip(header, cells, strict=False)}
     given = {title: cell for title, cell in row.items() if title in COLUMNS and cell}
     message, name = given.pop("message", ""), given.pop("name", "")
     if not message:
-        raise SettingsError(f"{place} has no message.", remedy="Fill it in, or delete the row.")
+        raise SettingsError(
+            f"{place} has no message.", remedy="Fill it in, or delete the row.", case="no_message"
+        )
     try:
         checks = {title: _value(title, cell) for title, cell in given.items()}
         return Case.asking(message, Expectation(**checks) if checks else SOUND_ANSWER, name)
