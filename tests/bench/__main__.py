@@ -7,6 +7,7 @@ import time
 from . import (
     first_token,
     launch,
+    live,
     machine,
     memory,
     opening,
@@ -22,6 +23,7 @@ from .report import HEAD
 
 ROWS = {
     "stream": streaming,
+    "live": live,
     "open": opening,
     "overview": overview,
     "first-token": first_token,

@@ -1,12 +1,12 @@
 """100 viewers of one stream: how far the slowest is behind the teacher, at the worst moment."""
 
-import asyncio
 import re
+import selectors
+import socket
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-
-import httpx2
+from urllib.parse import urlsplit
 
 from .product import PATIENCE
 from .report import Line, repeat, seconds
@@ -76,22 +76,30 @@ def _share(page):
 
 
 def _watch_as_crowd(link):
-    async def view(client):
-        arrivals = []
-        async with client.stream("GET", f"{link}events") as response:
-            async for line in response.aiter_lines():
-                if words := re.findall(r"\bw(\d{4})|(?<=\\n)w(\d{4})", line):
-                    arrivals.append((int(max(map("".join, words))), time.time()))
-                    if arrivals[-1][0] == len(WORDS) - 1:
-                        return arrivals
-        raise AssertionError("A viewer's stream ended before the last word.")
+    """Bare sockets, read later: a hundred phones would not take their time from our two cores."""
+    place, last_word = urlsplit(link), WORDS[-1].encode()
+    with selectors.DefaultSelector() as waiting:
+        viewers = [[(b"", 0)] for _ in range(VIEWERS)]
+        for pieces in viewers:
+            connection = socket.create_connection((place.hostname, place.port))
+            connection.sendall(f"GET {place.path}events HTTP/1.1\r\nHost: class\r\n\r\n".encode())
+            waiting.register(connection, selectors.EVENT_READ, pieces)
+        while waiting.get_map():
+            for (connection, _, _, pieces), _ in waiting.select():
+                pieces.append((connection.recv(1 << 20), time.time()))
+                assert pieces[-1][0], "A viewer's stream ended before the last word."
+                if last_word in pieces[-2][0][-len(last_word) :] + pieces[-1][0]:
+                    waiting.unregister(connection)
+                    connection.close()
+    return [list(_arrivals(pieces)) for pieces in viewers]
 
-    async def view_all():
-        limits = httpx2.Limits(max_connections=None)
-        async with httpx2.AsyncClient(trust_env=False, timeout=PATIENCE, limits=limits) as client:
-            return await asyncio.gather(*(view(client) for _ in range(VIEWERS)))
 
-    return asyncio.run(view_all())
+def _arrivals(pieces):
+    tail = b""
+    for piece, moment in pieces:
+        if words := re.findall(rb"w(\d{4})", tail + piece):
+            yield int(max(words)), moment
+        tail = (tail + piece)[-4:]
 
 
 def _moments(arrivals):

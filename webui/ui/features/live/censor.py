@@ -28,6 +28,8 @@ _TRACEBACK = (
     rf"Traceback \(most recent call last\):(?:{_BREAK} {_LINE})*"
     rf"|File \\?\"[^\"\n]{{1,300}}\", line \d+{_LINE}(?:{_BREAK}    {_LINE})*"
 )
+_MAY_BEGIN = r"(?=[/~\\TFf]|.:)"
+"""Spares most places in a long text the whole pattern."""
 _ACCOUNT = re.compile(
     rf"https?://{_REST}|\b(?:sk|ak|org|proj)[-_][\w*.-]{{4,}}|\b\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?::\d+)?"
 )
@@ -44,9 +46,9 @@ class Censor:
         # JSON and `repr` double a backslash.
         spelt = [re.escape(each).replace(r"\\", r"\\{1,2}") for each in known]
         self._private = re.compile(
-            rf"{_TRACEBACK}"
+            rf"{_MAY_BEGIN}(?:{_TRACEBACK}"
             rf"|(?<=['\"`]){start}[^'\"`\n]{{0,300}}(?=['\"`])"
-            rf"|{alone}(?:{'|'.join([*spelt, start])}){_REST}"
+            rf"|{alone}(?:{'|'.join([*spelt, start])}){_REST})"
         )
 
     def text(self, text: str) -> str:
