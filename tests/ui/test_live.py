@@ -7,9 +7,13 @@ from pathlib import PurePosixPath, PureWindowsPath
 import pytest
 
 from webui.base.paths import STATIC_DIR
-from webui.log import Retry
+from webui.log import Event, Retry, TurnEnded, TurnStarted
+from webui.log.content import Content
+from webui.ui.core.feed import Feed
 from webui.ui.features.live.audience import Audience
 from webui.ui.features.live.censor import Censor
+from webui.ui.features.live.mirror import Mirror
+from webui.ui.features.live.screen import Screen
 
 CENSOR = Censor([PurePosixPath("/data disk/li ming"), PureWindowsPath(r"D:\My Apps\shop")])
 TRACE = 'Traceback (most recent call last):\n  File "a.py", line 3, in f\n    secret()\nKeyError: 1'
@@ -82,3 +86,26 @@ def test_the_page_hands_the_browser_no_address_from_the_root():
     ]
     lines = [line for path in sources for line in path.read_text(encoding="utf-8").splitlines()]
     assert [line for line in lines if rooted.search(line) and not declares.search(line)] == []
+
+
+async def test_a_new_turn_of_a_long_session_sends_only_its_own_rows():
+    def add_turn(number):
+        said = Event(author="user", content=Content.from_text(f"Question {number}"))
+        said.turnscope.seq = 3 * number - 1
+        feed.view.add(TurnStarted(seq=3 * number - 2, number=number))
+        feed.view.add(said)
+        feed.view.add(TurnEnded(seq=3 * number, outcome="stopped"))
+
+    async def chat_news(position=None):
+        await mirror.catch_up(feed, position)
+        return screen.update(mirror)["lists"]["chat"]
+
+    feed, mirror, screen = Feed(), Mirror(CENSOR), Screen("en")
+    for number in range(1, 301):
+        add_turn(number)
+    assert list((await chat_news())["rows"]) == list(range(400, 600))
+    assert screen.whole()["slots"]["chat-earlier"] == "400 earlier rows are not shown."
+    add_turn(301)
+    assert list((await chat_news())["rows"]) == [600, 601]
+    assert list((await chat_news(position=2))["rows"]) == [0]
+    assert re.findall(r"Question \d+", str(screen.whole()["lists"]["chat"])) == ["Question 1"]
