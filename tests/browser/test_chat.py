@@ -138,7 +138,7 @@ async def test_a_two_megabyte_paste_arrives_whole(tab, shop):
     await tab.turn_ended()
     assert asked(shop) == log
     address = await tab.get("user-message").get_by_role("link").get_attribute("href")
-    assert await (await tab.page.request.get(shop.url + address)).text() == log
+    assert await (await tab.page.request.get(f"{shop.url}/{address}")).text() == log
 
 
 async def test_what_is_past_a_limit_is_refused_and_stays(tab, shop, tmp_path):

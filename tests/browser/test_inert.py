@@ -192,7 +192,7 @@ async def test_the_chat_the_panels_and_the_export(watched_tab, server, text, tmp
         await shows_text(tab.get("artifact-preview"))
         addresses.append(await tab.get("artifact-download").get_attribute("href"))
     for address in addresses:
-        headers = (await tab.page.request.get(server.url + address)).headers
+        headers = (await tab.page.request.get(f"{server.url}/{address}")).headers
         assert headers["content-type"].startswith(("text/plain", "application/octet-stream"))
         assert headers["x-content-type-options"] == "nosniff"
 

@@ -104,7 +104,7 @@ async def test_artifacts(tab, notebook):
     await tab.get("artifact").filter(has_text="logo.svg").click()
     await expect(preview).to_contain_text("<svg xmlns")
     address = await tab.get("artifact-download").get_attribute("href")
-    answer = await tab.page.request.get(notebook.url + address)
+    answer = await tab.page.request.get(f"{notebook.url}/{address}")
     assert answer.headers["content-type"] == "application/octet-stream"
 
     await tab.get("artifact").filter(has_text="笔记.txt").click()
