@@ -18,7 +18,7 @@ from webui.log import (
     ParameterAdapted,
     Retry,
 )
-from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import QUESTIONS
 from webui.log.steps import ThoughtStep
 
 from .terminal import inert
@@ -60,7 +60,8 @@ class Transcript:
             if not entry.partial:
                 self._show_event(entry)
         elif isinstance(entry, Retry):
-            attempt = f"attempt {entry.attempt + 1} of {entry.max_attempts}"
+            limit = f" of {entry.max_attempts}" if entry.max_attempts else ""
+            attempt = f"attempt {entry.attempt + 1}{limit}"
             message = _brief(entry.message) + (" (injected)" if entry.injected else "")
             self._aside(f"Retrying in {entry.wait:.0f} s ({attempt}): {message}", "yellow")
         elif isinstance(entry, Paced):
@@ -104,7 +105,7 @@ class Transcript:
         details = event.turnscope
         indent = "    " if details.parent_call_id else ""
         for call in event.get_function_calls():
-            if call.name not in (REQUEST_CONFIRMATION, REQUEST_INPUT):
+            if call.name not in QUESTIONS:
                 self._aside(f"{indent}> {describe_call(call.name, call.args)}")
         for observation in details.observations or ():
             self._show_observation(observation, indent)

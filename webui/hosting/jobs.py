@@ -18,7 +18,6 @@ from webui.log.storage import jobs as tables
 from webui.log.storage.database import Database, FileDatabase
 from webui.log.storage.keys import SessionKey
 from webui.log.storage.locks import FileLocks, Release
-from webui.runtime.context.invocation import redacted_failure
 
 logger = logging.getLogger(__name__)
 
@@ -230,7 +229,7 @@ class Jobs:
             await perform(task)
             state = "done"
         except Exception as error:  # One task's crash is shown, and the others go on.
-            state, task.failure = "crashed", redacted_failure(error)
+            state, task.failure = "crashed", Failure.from_exception(error)
         finally:
             await uninterrupted(self._store(job, position, task, state))
 
@@ -243,7 +242,7 @@ class Jobs:
             task.state = state
         except StorageError as error:
             logger.error("A job's result could not be stored: %s", error)
-            task.state, task.failure = "crashed", redacted_failure(error)
+            task.state, task.failure = "crashed", Failure.from_exception(error)
             self.stop(job)  # The rest would be paid for, and lost too.
 
     def _end(self, job: Job[Any], release: Release) -> None:

@@ -11,7 +11,6 @@ from webui.base.concurrency import outcome_of
 from webui.base.errors import TurnscopeError
 from webui.base.keys import words_of_error
 from webui.log import Entry, Event, Failure, TurnEnded, TurnOutcome, TurnStarted
-from webui.runtime.context.invocation import redacted_failure
 
 from .app_thread import AppThread
 from .driver import TurnRequest
@@ -103,7 +102,7 @@ class RunningTurn:
             error = TurnscopeError("The turn was cancelled from inside the app, or by its closing.")
         unstored = None
         if error and self.entries and not self.ended:
-            unstored = redacted_failure(error)
+            unstored = Failure.from_exception(error)
             logger.error("A turn failed, and that could not be stored: %r", unstored.message)
         on_end(unstored)
         self._settle(self._conclude(error))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from webui.log import Event
-from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import QUESTIONS
 
 from .requests import as_line
 
@@ -32,9 +32,7 @@ def lines_of(event: Event) -> Iterator[Line]:
         yield Line(event.seq, "model", event.author, as_line(event.output))
     for call in event.get_function_calls():
         # The arguments of a question to the user hold call ids, which never repeat.
-        arguments = (
-            "…" if call.name in (REQUEST_CONFIRMATION, REQUEST_INPUT) else as_line(call.args)
-        )
+        arguments = "…" if call.name in QUESTIONS else as_line(call.args)
         yield Line(event.seq, "call", call.name, f"{call.name}({arguments})")
     for each in event.turnscope.observations or ():
         if each.outcome:

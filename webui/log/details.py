@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from webui.base.errors import ModelNotFoundError, TurnscopeError
+from webui.base.keys import redact, words_of_error
 from webui.base.lacking import explain_lack
 from webui.base.plain import plain_text
 from webui.base.records import Record
@@ -44,24 +45,22 @@ class Failure(Record):
 
     @classmethod
     def from_exception(cls, error: BaseException) -> Self:
+        """With no key in it."""
         name = type(error).__name__
         if isinstance(error, TurnscopeError):
             offer = error.configured_model if isinstance(error, ModelNotFoundError) else None
-            message = plain_text(error.message)
             return cls(
                 error_type=name,
-                message=message,
+                message=plain_text(redact(error.message)),
                 remedy=error.remedy,
                 case=error.case,
                 configured_model=offer,
             )
-        trace = own_traceback(error)
+        trace = plain_text(redact(own_traceback(error)))
         if lack := explain_lack(error):
-            message, trace = plain_text(lack.message), plain_text(trace)
+            message = plain_text(redact(lack.message))
             return cls(error_type=name, message=message, remedy=lack.remedy, traceback=trace)
-        return cls(
-            error_type=name, message=plain_text(str(error) or name), traceback=plain_text(trace)
-        )
+        return cls(error_type=name, message=words_of_error(error), traceback=trace)
 
 
 class SummaryDetails(Record):

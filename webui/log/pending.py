@@ -9,6 +9,8 @@ from .event import Event
 REQUEST_CONFIRMATION = "adk_request_confirmation"
 REQUEST_INPUT = "adk_request_input"
 
+QUESTIONS = (REQUEST_CONFIRMATION, REQUEST_INPUT)
+"""The calls by which the runtime, and not a model, asks the user."""
 CONTROL_CALLS = frozenset(
     {
         "transfer_to_agent",
@@ -16,8 +18,7 @@ CONTROL_CALLS = frozenset(
         "finish_task",
         "set_model_response",
         "adk_request_credential",
-        REQUEST_CONFIRMATION,
-        REQUEST_INPUT,
+        *QUESTIONS,
     }
 )
 """The calls that only steer a turn, or ask the user."""

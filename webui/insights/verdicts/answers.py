@@ -16,8 +16,8 @@ from webui.log.turns import Turn, Turns
 
 from ..evidence.claims import Claim, Grounds
 from ..evidence.sources import Passage
-from .failures import Call
-from .judging import Case, Verdict, judge
+from .failures import CountedCall
+from .judging import AnswerInContext, Verdict, judge
 
 LOOK_BACK = 500
 """How many earlier sources of each kind are searched. It keeps the work per answer constant."""
@@ -26,14 +26,14 @@ _ANSWERS_REMEMBERED = 6
 _NUMBER = re.compile(r"\d[\d.]*\d|\d")
 _NUMBERS_GLANCED_AT = 5
 
-T = TypeVar("T", Passage, Call)
+T = TypeVar("T", Passage, CountedCall)
 
 
 @dataclass(slots=True)
 class _History:
     """What a session holds, in order. It only grows: a rewind makes another."""
 
-    calls: list[Call] = field(default_factory=list)
+    calls: list[CountedCall] = field(default_factory=list)
     results: list[Passage] = field(default_factory=list)
     failures: list[Passage] = field(default_factory=list)
     said: list[Passage] = field(default_factory=list)
@@ -160,7 +160,7 @@ class Answers:
             return  # An agent's reply is as good as its own Observations, which were counted.
         elif inner_tools is None and not seen.from_agent:
             history.results.append(passage)
-        history.calls.append(Call(passage, seen.outcome))
+        history.calls.append(CountedCall(passage, seen.outcome))
 
     def _add_state(self, state: dict[str, Any], seq: int) -> None:
         if state:
@@ -180,7 +180,7 @@ class Answers:
         latest = answers[max(answer.place - _ANSWERS_REMEMBERED, 0) : answer.place]
         return [claim for each in reversed(latest) for claim in reversed(self._judged(each)[1])]
 
-    def _case(self, answer: _Answer) -> Case:
+    def _case(self, answer: _Answer) -> AnswerInContext:
         history, ended, turns = answer.history, answer.ended, self._turns
         start = turns.first_seq(ended.invocation_id) or answer.turn.started.seq
 
@@ -201,7 +201,7 @@ class Answers:
         events = [each for each in turn.events if each.seq <= ended.seq]
         calls = own(history.calls)
         earlier_calls = [] if calls else latest(history.calls, most=8)
-        return Case(
+        return AnswerInContext(
             ended.invocation_id,
             *_joined(_answer_events(events, answer.seq)),
             calls=calls,

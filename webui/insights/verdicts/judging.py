@@ -12,7 +12,7 @@ from ..evidence import check_figures
 from ..evidence.claims import Claim, Figure, Grounds, Span
 from ..evidence.figures import find_mentions, fold
 from .admissions import admits_failure
-from .failures import Call, claims_success, is_admitted, unresolved
+from .failures import CountedCall, claims_success, is_admitted, unresolved
 
 _INSTRUCTION_CHARS = 50_000
 
@@ -48,7 +48,7 @@ class Verdict:
     figures: tuple[Figure, ...]
     names: tuple[Span, ...] = ()
     """Always empty. The first release hinted at names that were in no source."""
-    unresolved: tuple[Call, ...] = ()
+    unresolved: tuple[CountedCall, ...] = ()
     """The failed and empty calls that nothing made good."""
     parts: tuple[tuple[int, int], ...] = ()
     """For each event of the answer, its sequence number and where its text starts in `answer`.
@@ -92,14 +92,14 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class AnswerInContext:
     """An answer, with all that is known of its turn."""
 
     invocation_id: str
     answer: str
     parts: tuple[tuple[int, int], ...]
-    calls: list[Call]
-    last_failures: list[Call]
+    calls: list[CountedCall]
+    last_failures: list[CountedCall]
     """For a turn with no call: the failures that the session's calls ended on."""
     grounds: Grounds
     needs_evidence: bool
@@ -107,7 +107,7 @@ class Case:
     """The figures of the answers before it."""
 
 
-def judge(case: Case) -> tuple[Verdict, list[Claim]]:
+def judge(case: AnswerInContext) -> tuple[Verdict, list[Claim]]:
     grounds = case.grounds
     has_calls = case.calls or grounds.earlier or grounds.failures
     is_checked = has_calls or case.needs_evidence or _is_instructed(case.answer, grounds)
@@ -145,7 +145,7 @@ def _has_amount(text: str) -> bool:
 
 
 def _decide(
-    case: Case, claims: list[Claim], still_open: list[Call], ok: int
+    case: AnswerInContext, claims: list[Claim], still_open: list[CountedCall], ok: int
 ) -> tuple[VerdictKind, Reason]:
     missing = [each for each in claims if not each.source]
     observed = [each for each in claims if each.source and each.source.kind == "observation"]

@@ -10,7 +10,7 @@ from pydantic import AliasChoices, ConfigDict, Field
 from webui.base.foreign_json import BadJsonError, load, validate
 from webui.base.records import Record
 from webui.base.yaml_files import FileFormatError, read_text
-from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import QUESTIONS
 
 from .case import EvalCase, EvalTurn, Expectation, ExpectedCall
 from .cases import Case
@@ -64,7 +64,7 @@ class _Invocation(_Foreign):
         steps = self.intermediate_data or _Steps()
         parts = (p for e in steps.invocation_events if e.content for p in e.content.parts or ())
         calls = [*steps.tool_uses, *(part.function_call for part in parts if part.function_call)]
-        return [call for call in calls if call.name not in (REQUEST_CONFIRMATION, REQUEST_INPUT)]
+        return [call for call in calls if call.name not in QUESTIONS]
 
 
 class _Start(_Foreign):

@@ -9,7 +9,7 @@ from webui.insights.calls import Calls
 from webui.insights.requests import as_line
 from webui.insights.verdicts import Verdict
 from webui.log.content import FunctionCall
-from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import QUESTIONS
 from webui.log.turns import Turn
 
 from .case import Expectation, ExpectedCall
@@ -102,7 +102,7 @@ def calls_in(turn: Turn, *, nested: bool = True) -> list[FunctionCall]:
     """The calls that models made, and not the runtime's questions to the user."""
     events = (event for event in turn.events if nested or not event.turnscope.parent_call_id)
     calls = (call for event in events for call in event.get_function_calls())
-    return [call for call in calls if call.name not in (REQUEST_CONFIRMATION, REQUEST_INPUT)]
+    return [call for call in calls if call.name not in QUESTIONS]
 
 
 def describe_calls(calls: list[FunctionCall]) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from webui.base.errors import TurnscopeError
+from webui.base.keys import words_of_error
 from webui.experiments.injected import was_held_back
 from webui.experiments.setup import ForkPoint, TurnSetup
 from webui.hosting.project import Project
@@ -103,7 +104,7 @@ def _reported(result: EvalResult) -> Iterator[EvalResult]:
     try:
         yield result
     except (TurnscopeError, ValueError) as error:  # The Runner refuses a message with the latter.
-        result.error = str(error)
+        result.error = words_of_error(error)
     result.duration = time.perf_counter() - began
 
 

@@ -24,7 +24,7 @@ _OPENING_CHARS = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class UnsavedTest:
     case: EvalCase
     recordings: list[RecordedTurn]
     driver: Driver
@@ -35,7 +35,7 @@ class Draft:
         write_case(path, self.case)
 
 
-async def draft_test(session: HostedSession, through_seq: int | None = None) -> Draft:
+async def draft_test(session: HostedSession, through_seq: int | None = None) -> UnsavedTest:
     """A test of the session's turns, up to the one that holds `through_seq`."""
     await session.project.require("replay")
     log = await session.read()
@@ -56,7 +56,7 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
         ],
     )
     recordings = [await record_turn(reader, turn) for turn in turns]
-    return Draft(case, recordings, session.project.require_driver())
+    return UnsavedTest(case, recordings, session.project.require_driver())
 
 
 async def record_turn(reader: RecordingReader, turn: Turn) -> RecordedTurn:

@@ -3,14 +3,13 @@
 import logging
 
 from webui.base.concurrency import exit_as_error
-from webui.log import CompactionFailed, Event, ModelCall, TurnStarted
+from webui.log import CompactionFailed, Event, Failure, ModelCall, TurnStarted
 
 from ..agents import LlmAgent
 from ..agents.prompt.history import build_contents
 from ..agents.prompt.summaries import SummaryInForce
 from ..agents.prompt.transcript import is_conversation
 from ..context import Context, InvocationContext
-from ..context.invocation import redacted_failure
 from ..models import BaseLlm, LlmRequest
 from ..nodes import BaseNode
 from . import ranges
@@ -116,7 +115,7 @@ class Compactor:
                 return False
             view.place(summary, trigger, covered, rolled_in)
         except Exception as error:
-            failure = redacted_failure(error)
+            failure = Failure.from_exception(error)
             logger.warning("A summary failed, and will be tried again: %s", failure.message)
             if summary and calls:  # The reply came, and was unfit.
                 calls[-1].add_failed_usage(summary.usage_metadata)

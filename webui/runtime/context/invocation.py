@@ -141,7 +141,7 @@ class InvocationContext:
         if any(error is stored for stored in self.turn.stored_errors):
             return None
         self.turn.stored_errors.append(error)
-        failure = redacted_failure(error)
+        failure = Failure.from_exception(error)
         message = plain_text(redact(str(error)))
         event = self.new_event(error_code=failure.error_type, error_message=message)
         event.turnscope.failure = failure
@@ -192,13 +192,6 @@ class InvocationContext:
         note.branch = self.branch
         note.parent_call_id = self.parent_call_id
         await self.turn.writer.write(note)
-
-
-def redacted_failure(error: BaseException) -> Failure:
-    failure = Failure.from_exception(error)
-    failure.message = redact(failure.message)
-    failure.traceback = failure.traceback and redact(failure.traceback)
-    return failure
 
 
 def make_storable(event: Event) -> None:

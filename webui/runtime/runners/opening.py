@@ -13,7 +13,7 @@ from webui.log import (
     live_events,
 )
 from webui.log.event import new_id
-from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import QUESTIONS, REQUEST_CONFIRMATION
 from webui.log.turns import entries_to_resume, is_answered, next_number
 
 from ..agents import BaseAgent, LlmAgent
@@ -137,7 +137,7 @@ def _response(root: BaseNode, session: Session, message: Content) -> Opening | N
     answers = [
         (part, call, event)
         for part, call, event in answers
-        if call.id in pending or call.name not in (REQUEST_CONFIRMATION, REQUEST_INPUT)
+        if call.id in pending or call.name not in QUESTIONS
     ]
     opening = _resumption(root, session, caller.invocation_id, even_if_answered=bool(answers))
     if opening is None or not answers:

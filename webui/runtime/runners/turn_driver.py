@@ -8,7 +8,7 @@ from webui.log import Event, EventActions, TurnOutcome
 from webui.log.answers import is_answer
 from webui.log.classify import classify
 from webui.log.content import unwrapped
-from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import QUESTIONS
 
 from ..agents import LlmAgent
 from ..context import InvocationContext
@@ -105,7 +105,7 @@ class TurnDriver:
         parts, observations = [], []
         for response in event.get_function_responses():
             call, value = calls[response.id], storable(response.response)
-            is_question = call.name in (REQUEST_CONFIRMATION, REQUEST_INPUT)
+            is_question = call.name in QUESTIONS
             value = value if is_question else unwrapped(value)
             result = observe(call, value, None if is_question else classify(value, call.args))
             answer = FunctionResponse(id=call.id, name=call.name, response=result.response)

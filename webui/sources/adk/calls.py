@@ -11,14 +11,13 @@ from google.adk.models.llm_request import LlmRequest
 
 from webui.base.keys import remember_key
 from webui.experiments.recording import RecordedResult
-from webui.log import ModelCall, Note, Observation, Retry
+from webui.log import Failure, ModelCall, Note, Observation, Retry
 from webui.log.content import Content
 from webui.log.details import EventDetails
 from webui.log.history import Speaker
 from webui.log.observation import Injection, Origin
 from webui.log.storage.state import lasting
 from webui.runtime import models
-from webui.runtime.context.invocation import redacted_failure
 from webui.runtime.tools.results import storable
 
 from .wording import Client, body_of
@@ -139,7 +138,7 @@ class ToolCallWatch:
             observation.outcome, observation.reason = "ok", None
         if self.error:
             observation.outcome, observation.reason = "error", "raised"
-            observation.traceback = redacted_failure(self.error).traceback
+            observation.traceback = Failure.from_exception(self.error).traceback
         if recorded := self.replayed and self.replayed.observation:
             observation.origin, observation.duration = recorded.origin or "replayed", None
             for name in ("outcome", "reason", "traceback", "injection"):

@@ -28,7 +28,6 @@ from webui.log.drafts import StreamedText
 from webui.log.history import Speaker
 from webui.log.turns import next_number
 from webui.log.writer import TurnWriter
-from webui.runtime.context.invocation import redacted_failure
 from webui.runtime.sessions import BaseSessionService, Session
 from webui.runtime.tools.results import observe, storable
 from webui.sources.imports.adk_events import AdkConverter, is_abort
@@ -203,7 +202,7 @@ class Recorder:
     async def _describe_reply(self, event: Event, speaker: Speaker) -> None:
         error = self._attach_call(event, speaker)
         if error and not event.error_code:
-            problem = redacted_failure(error)
+            problem = Failure.from_exception(error)
             message = f"A callback answered after {problem.error_type}: {problem.message}"
             await self.note(Notice(code="model_error_recovered", message=message), speaker)
         elif event.turnscope.model_call and not event.error_code and _is_blank(event):
@@ -250,7 +249,7 @@ class Recorder:
             if call.error is None:
                 continue
             del self.tool_calls[call_id]
-            failure = redacted_failure(call.error)
+            failure = Failure.from_exception(call.error)
             cause = f"{failure.error_type}: {failure.message}"
             text = f"{cause}\n(The model never read this: ADK ends the turn when a tool raises.)"
             observation = Observation(call_id=call_id or call.name, tool=call.name, text=text)
@@ -267,7 +266,7 @@ class Recorder:
         await self._add(event)
 
     async def _keep_failure(self, error: BaseException) -> None:
-        failure, held = redacted_failure(error), self._held_error
+        failure, held = Failure.from_exception(error), self._held_error
         if held and held.turnscope.failure and _reports(held, failure):
             failure.partial_text = held.turnscope.failure.partial_text
             held.turnscope.failure = failure

@@ -12,10 +12,9 @@ from google.adk.events import Event
 from webui.base.errors import NoAnswerError
 from webui.experiments.experiment import Experiment
 from webui.experiments.recording import SUMMARISER
-from webui.log import CompactionFailed
+from webui.log import CompactionFailed, Failure
 from webui.log.history import Speaker
 from webui.patches.http_clients import observe_http
-from webui.runtime.context.invocation import redacted_failure
 
 from .calls import ModelCallWatch
 from .model_calls import RelayedCall, needs_relay
@@ -72,7 +71,7 @@ class _WatchedSummarizer(BaseEventsSummarizer):
     async def _report(self, error: Exception, call: ModelCallWatch) -> None:
         seen = call.record if call.record.request else None
         await self._recorder.note(
-            CompactionFailed(failure=redacted_failure(error), model_call=seen)
+            CompactionFailed(failure=Failure.from_exception(error), model_call=seen)
         )
 
     def _prepare(self) -> tuple[BaseEventsSummarizer, ModelCallWatch]:

@@ -5,12 +5,11 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from webui.base.errors import SessionBusyError, TurnscopeError
-from webui.log import Event, Note, Notice, ToolFinished
+from webui.log import Event, Failure, Note, Notice, ToolFinished
 from webui.log.storage import SessionKey
 from webui.log.turns import Turns
 from webui.runtime.agents.loop.tool_batch import snapshot_of
 from webui.runtime.context import Context
-from webui.runtime.context.invocation import redacted_failure
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +31,10 @@ async def _log(tool: str, context: Context, result: Callable[[], Awaitable[Event
         texts = [each.text for each in event.turnscope.observations or ()]
         ending = f"It returned: {texts[0]}" if texts else "It returned nothing."
     except Exception as error:
-        event, ending = None, f"A callback failed on its result: {redacted_failure(error).message}"
+        event, ending = (
+            None,
+            f"A callback failed on its result: {Failure.from_exception(error).message}",
+        )
     message = f"{tool} could not be stopped, and ran to its end. {ending}"
     while True:
         try:

@@ -11,7 +11,7 @@ from .rows import Chat, ChatRow, render_row
 from .streams import StreamPainter
 
 
-class Conversation(RowList[ChatRow]):
+class ChatList(RowList[ChatRow]):
     def __init__(self, page: Page) -> None:
         self._painter = StreamPainter()
         super().__init__(

@@ -20,7 +20,7 @@ from webui.log import (
 )
 from webui.log.content import FunctionCall, FunctionResponse
 from webui.log.notes import ProgramEnded
-from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import QUESTIONS
 from webui.log.steps import DraftStep, PlanStep, ResultStep, ThoughtStep
 from webui.ui.chat.figures import figure_marks, figure_notes
 from webui.ui.core.scene import Scene
@@ -86,7 +86,7 @@ class Chat:
         if not details.hidden:
             self._add_words(event)
         for call in event.get_function_calls():
-            asks = call.name in (REQUEST_CONFIRMATION, REQUEST_INPUT)
+            asks = call.name in QUESTIONS
             row = self._calls[call.id] = self._row("request" if asks else "call", event)
             row.call = call
         self._add_results(event, event)

@@ -13,7 +13,7 @@ from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
 from webui.ui.core.stored_requests import is_model_call, stored_request
 from webui.ui.core.view import SessionView
-from webui.ui.render.call_chart import Column, call_chart, calls_on_page
+from webui.ui.render.call_chart import ChartColumn, call_chart, calls_on_page
 from webui.ui.render.formats import number
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
@@ -94,11 +94,11 @@ def _overview(calls: Calls, selected: int | None) -> Markup:
     return render("cache/overview.html", usage=calls.usage, columns=columns, chart=chart)
 
 
-def _column(call: Call) -> Column:
+def _column(call: Call) -> ChartColumn:
     prompt, title = call.prompt or 0, f"#{call.seq} · {_counts(call)}"
     if call.cached is None:
-        return Column(call, title, {"unreported": prompt})
-    return Column(call, title, {"cached": call.cached, "uncached": prompt - call.cached})
+        return ChartColumn(call, title, {"unreported": prompt})
+    return ChartColumn(call, title, {"cached": call.cached, "uncached": prompt - call.cached})
 
 
 def _row(call: Call) -> Markup:

@@ -15,7 +15,7 @@ _COLUMNS = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class ChartColumn:
     call: Call
     title: str
     parts: dict[str, int]
@@ -32,7 +32,7 @@ def calls_on_page(calls: Sequence[Call], selected: int | None) -> range:
 
 
 def call_chart(
-    calls: Sequence[Call], shown: range, columns: list[Column], threshold: int | None = None
+    calls: Sequence[Call], shown: range, columns: list[ChartColumn], threshold: int | None = None
 ) -> Markup:
     top = max(1, threshold or 0, *(sum(column.parts.values()) for column in columns))
     return render(

@@ -6,7 +6,7 @@ from nicegui import ui
 
 from webui.ui import extend
 from webui.ui.chat.composer import Composer
-from webui.ui.chat.conversation import Conversation
+from webui.ui.chat.conversation import ChatList
 from webui.ui.chat.next_prompts import next_prompts
 from webui.ui.chat.notices import app_notices, reload_notice
 from webui.ui.chat.replies import handle_replies
@@ -53,7 +53,7 @@ def _chat(page: Page) -> None:
     app_notices(page)
     with kit.testid(kit.box("chat"), "chat"):
         welcome(page)
-        Conversation(page).classes("conversation")
+        ChatList(page).classes("conversation")
     with kit.box("strip"):
         reload_notice(page)
         extend.fill("strip", page)

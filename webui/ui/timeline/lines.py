@@ -19,7 +19,7 @@ from webui.log import (
 )
 from webui.log.content import FunctionResponse
 from webui.log.notes import OpaqueNote, ProgramEnded
-from webui.log.pending import REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import QUESTIONS, REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.ui.core.view import SessionView, speaker
 from webui.ui.render.formats import clip, inline, number, percent, signature
 from webui.ui.render.i18n import t
@@ -177,7 +177,7 @@ def _describe_reply(view: SessionView, event: Event) -> TimelineLine:
     details, run = event.turnscope, view.turns.run_at(event.seq)
     kind, tone, text = "model" if details.model_call else "agent", "blue", event.text
     calls = event.get_function_calls()
-    if any(call.name in (REQUEST_CONFIRMATION, REQUEST_INPUT) for call in calls):
+    if any(call.name in QUESTIONS for call in calls):
         text = t("timeline.asks")
     elif calls:
         text = t("timeline.calls", tools=", ".join(call.name for call in calls))

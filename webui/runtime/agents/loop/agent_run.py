@@ -8,12 +8,11 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING
 
 from webui.base.errors import ContextFullError, UnreadableReplyError
-from webui.log import Event, Notice
+from webui.log import Event, Failure, Notice
 from webui.log.event import new_call_id
 from webui.log.pending import REQUEST_CONFIRMATION
 
 from ...context import Context, InvocationContext
-from ...context.invocation import redacted_failure
 from ...models import LlmRequest
 from ...tools import BaseTool
 from ...tools.control import SetModelResponseTool
@@ -128,7 +127,7 @@ class AgentRun:
 
     async def _make_room(self, error: ContextFullError) -> bool:
         assert self.ctx.turn.compactor is not None
-        message = redacted_failure(error).message
+        message = Failure.from_exception(error).message
         await self.ctx.note(Notice(code="context_full", message=message))
         return await self.ctx.turn.compactor.make_room(self.ctx)
 

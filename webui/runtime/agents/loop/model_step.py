@@ -6,12 +6,11 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
-from webui.log import Event, Note, Notice, Retry
+from webui.log import Event, Failure, Note, Notice, Retry
 from webui.log.drafts import StreamedText
 from webui.log.event import new_id
 
 from ...context import Context, StreamingMode
-from ...context.invocation import redacted_failure
 from ...models import LlmRequest, LlmResponse
 from ...plugins.chain import first_result
 from ...types import Content
@@ -68,7 +67,7 @@ class ModelStep:
         stand_in = await self._hook("on_model_error", llm_request=self._request, error=error)
         if stand_in is None:
             return False
-        failure = redacted_failure(error)
+        failure = Failure.from_exception(error)
         message = f"A callback replied in place of {failure.error_type}: {failure.message}"
         await self._ctx.note(Notice(code="model_error_recovered", message=message))
         call = self._request.call

@@ -12,7 +12,7 @@ from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.core.stored_requests import is_model_call, stored_request
-from webui.ui.render.call_chart import Column, call_chart, calls_on_page
+from webui.ui.render.call_chart import ChartColumn, call_chart, calls_on_page
 from webui.ui.render.formats import number
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
@@ -25,7 +25,7 @@ class Columns:
     """The columns on show. Each takes a read of its request, so they are kept."""
 
     session_id: str | None = None
-    by_seq: dict[int, Column] = field(default_factory=dict)
+    by_seq: dict[int, ChartColumn] = field(default_factory=dict)
 
 
 @extend.panel("context", "context.title", order=110, shows=is_model_call)
@@ -74,7 +74,7 @@ async def _chart(page: Page) -> Markup:
     )
 
 
-async def _column(page: Page, call: Call) -> Column:
+async def _column(page: Page, call: Call) -> ChartColumn:
     request = await stored_request(page.session, call.seq)
     parts = {"unreported": call.prompt or 0}
     if request:
@@ -82,4 +82,4 @@ async def _column(page: Page, call: Call) -> Column:
         parts = {str(part): tokens for part, tokens in split.items()}
     tokens = call.prompt or sum(parts.values())
     title = t("explain.tokens", count=tokens, tokens=number(tokens))
-    return Column(call, f"#{call.seq} · {title}", parts)
+    return ChartColumn(call, f"#{call.seq} · {title}", parts)

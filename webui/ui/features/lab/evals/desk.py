@@ -12,7 +12,7 @@ View = Literal["tests", "prompt", "table", "results"]
 
 
 @dataclass
-class Draft:
+class TableDraft:
     """A table that has not been started."""
 
     tests: list[str] = field(default_factory=list)
@@ -38,7 +38,7 @@ class Look:
 class Desk:
     view: View = "tests"
     mode: Mode = "recorded"
-    draft: Draft = field(default_factory=Draft)
+    draft: TableDraft = field(default_factory=TableDraft)
     look: Look = field(default_factory=Look)
     prompt: TurnSetup = field(default_factory=TurnSetup)
     prompt_at: tuple[str | None, int] | None = None

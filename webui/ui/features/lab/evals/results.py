@@ -17,7 +17,7 @@ from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
 from ..widgets import redraw_on_change
-from .desk import Draft, Look, desk_of, show
+from .desk import Look, TableDraft, desk_of, show
 from .starting import agreed
 from .words import describe
 
@@ -136,7 +136,7 @@ class _Results:
     def _reuse(self) -> None:
         if batch := self._batch:
             variants = [each.model_copy(deep=True) for each in batch.variants]
-            self._desk.draft = Draft(
+            self._desk.draft = TableDraft(
                 sheets={_title(batch): Sheet(batch.cases)},
                 variants=variants,
                 repeat=str(batch.repeat),

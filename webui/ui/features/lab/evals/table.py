@@ -21,7 +21,7 @@ from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 
 from ..widgets import hint, roomy_dialog
-from .desk import Draft, desk_of
+from .desk import TableDraft, desk_of
 from .starting import agreed, repeats_in, start_table, with_armed_faults
 from .variant_form import VariantForm, written_texts
 from .words import describe, listed
@@ -49,7 +49,7 @@ def build(page: Page) -> None:
         kit.button(t("evals.start_table"), start, "primary", "table-start")
 
 
-def _case_fields(page: Page, draft: Draft) -> None:
+def _case_fields(page: Page, draft: TableDraft) -> None:
     async def receive(event: UploadEventArguments) -> None:
         name, data = event.file.name, await event.file.read()
         upload.reset()
@@ -78,7 +78,7 @@ def _case_fields(page: Page, draft: Draft) -> None:
         hint(t("evals.csv_hint")).classes("grow")
 
 
-def _sheet(page: Page, draft: Draft, name: str, sheet: Sheet) -> None:
+def _sheet(page: Page, draft: TableDraft, name: str, sheet: Sheet) -> None:
     def remove() -> None:
         draft.sheets.pop(name, None)
         page.notify("evals")
@@ -90,7 +90,7 @@ def _sheet(page: Page, draft: Draft, name: str, sheet: Sheet) -> None:
         ui.label(t("evals.ignored", columns=listed(sheet.ignored))).classes("callout amber")
 
 
-def _column(page: Page, draft: Draft, index: int) -> None:
+def _column(page: Page, draft: TableDraft, index: int) -> None:
     setup = draft.variants[index]
 
     def remove() -> None:
@@ -105,7 +105,7 @@ def _column(page: Page, draft: Draft, index: int) -> None:
             kit.icon_button("close", t("evals.remove"), remove, "table-column-remove")
 
 
-def _edit_column(page: Page, draft: Draft, index: int | None) -> None:
+def _edit_column(page: Page, draft: TableDraft, index: int | None) -> None:
     place = len(draft.variants) if index is None else index
 
     def keep() -> None:
@@ -122,7 +122,7 @@ def _edit_column(page: Page, draft: Draft, index: int | None) -> None:
             kit.button(t("common.ok"), keep, "primary", "variant-keep")
 
 
-async def _start(page: Page, draft: Draft) -> None:
+async def _start(page: Page, draft: TableDraft) -> None:
     typed = await asyncio.to_thread(read_lines, t("evals.typed_lines"), draft.lines)
     if typed.ignored:
         kit.toast(t("evals.ignored", columns=listed(typed.ignored)))
