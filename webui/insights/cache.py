@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from webui.base.text import shared_length
+
 from .calls import Call, Calls
 from .requests import INSTRUCTION_ROLES, Message, Request, as_json, read_messages, read_tools
 
@@ -158,8 +160,7 @@ def _excerpts(old: str, new: str) -> tuple[int, Excerpt, Excerpt]:
 
 
 def _shared_start(one: str, other: str) -> str:
-    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return one[: next(differing, len(other))]
+    return one[: shared_length(one, other)]
 
 
 def _token_length(text: str) -> int:

@@ -77,7 +77,7 @@ async def _serve(request: Request, host: Host) -> None:
     # Every address that we give the browser is relative to this one.
     ui.add_head_html(f'<base href="{prefix_of(request.scope)}/">{_head()}')
     ui.on_exception(kit.show_error)
-    page = Page(host, _first_app(host), query.get("userId") or "user", query)
+    page = Page(host, _first_project(host), query.get("userId") or "user", query)
     await page.follow_address(query)
     ui.on("address", lambda event: page.follow_address(event.args))
     for read in extend.FIRST_READS:
@@ -96,7 +96,7 @@ def _speak(language: Language) -> None:
     client.page.language = "zh-CN" if language == "zh" else "en-US"
 
 
-def _first_app(host: Host) -> Project:
+def _first_project(host: Host) -> Project:
     return host.project(_FIRST_EXAMPLE) if host.bundled else next(iter(host.projects.values()))
 
 

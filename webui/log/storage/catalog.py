@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 
 from webui.base.errors import AlreadyExistsError
+from webui.base.text import clip
 
 from .. import Entry, Event, TurnEnded, TurnStarted
 from .keys import SessionKey, owner
@@ -74,7 +75,7 @@ class SessionInfo:
 
 def _title(message: str) -> str | None:
     line = " ".join(message.lstrip()[: TITLE_CHARS * 20].split())
-    return (line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1] + "…") or None
+    return clip(line, TITLE_CHARS) or None
 
 
 def _file_names(message: Event) -> str:

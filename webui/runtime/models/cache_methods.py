@@ -116,7 +116,7 @@ class GeminiCache:
         return merged(rest, {"extra_body": {"google": {"cached_content": name}}})
 
     async def _send(self, path: str, body: Json | None) -> object:
-        from .transport import request_json
+        from .transport import request_json  # Loads the SDK.
 
         return await request_json(
             self._endpoint,

@@ -41,7 +41,11 @@ def add_routes(router: APIRouter, host: Host) -> None:
         """`detailed` loads every app. One that does not load is described by its error."""
         if not detailed:
             return list(host.projects)
-        return {"apps": [await _details(app) for app in host.projects.values() if app.driver]}
+        return {
+            "apps": [
+                await _details(project) for project in host.projects.values() if project.driver
+            ]
+        }
 
     @router.get("/docs", include_in_schema=False)
     async def docs() -> HTMLResponse:
@@ -59,9 +63,9 @@ def add_routes(router: APIRouter, host: Host) -> None:
         return FileResponse(str(resources.files("fastapi_offline") / "static" / name))
 
 
-async def _details(app: Project) -> AppDetails:
+async def _details(project: Project) -> AppDetails:
     try:
-        root = (await (app.app.load_promptly() if app.app else app.load())).root
+        root = (await (project.app.load_promptly() if project.app else project.load())).root
     except AppLoadError as error:
-        return AppDetails(name=app.name, root_agent_name="", description=str(error))
-    return AppDetails(name=app.name, root_agent_name=root.name, description=root.description)
+        return AppDetails(name=project.name, root_agent_name="", description=str(error))
+    return AppDetails(name=project.name, root_agent_name=root.name, description=root.description)

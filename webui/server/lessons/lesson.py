@@ -144,7 +144,7 @@ def _paths(app_dir: Path, language: Language) -> list[Path]:
 
 def _split(text: str, path: Path) -> list[_Part]:
     """The title's part, then one for each step."""
-    from markdown_it import MarkdownIt
+    from markdown_it import MarkdownIt  # A launch need not wait for it.
 
     lines = text.split("\n")
     tokens = MarkdownIt().parse(_LOOSE_HEADING.sub(r"\1 ", text))

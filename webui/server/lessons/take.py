@@ -1,5 +1,6 @@
 """One pass through a lesson. All that it knows is in its sessions, so it survives a restart."""
 
+import asyncio
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -64,7 +65,8 @@ class Take:
         for name in self.lesson.sessions:
             session = self.session(name)
             exists = await session.project.store.info(session.store_key)
-            turns[name] = turn_facts(await session.read() if exists else [])
+            log = await session.read() if exists else []
+            turns[name] = await asyncio.to_thread(turn_facts, log)  # It works out verdicts.
         return [
             step.settings.until is not None and step.settings.until.is_met(turns[step.session])
             for step in self.lesson.steps

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from webui.base.errors import UnreadableReplyError
+from webui.base.text import shared_length
 from webui.runtime.agents.reasoning.parse_action import (
     Finish,
     ToolAction,
@@ -61,8 +62,8 @@ def observed_in_message(text: str) -> Observed:
 def observed_in_prompt(before: str, after: str, reply: str) -> Observed | None:
     """The result that a rebuilt prompt has gained. None if it is not that prompt, rebuilt."""
     old, new = before.split("\n"), after.split("\n")
-    start = _shared_lines(old, new)
-    end = _shared_lines(old[start:][::-1], new[start:][::-1])
+    start = shared_length(old, new)
+    end = shared_length(old[start:][::-1], new[start:][::-1])
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     if sum(len(line) for line in set(old) - set(new)) > _MOST_REWRITTEN:
         return None
@@ -78,8 +79,3 @@ def observed_in_prompt(before: str, after: str, reply: str) -> Observed | None:
             label = labels[min(invented, len(labels) - 1)]
             return Observed(label[0], _NEXT_THOUGHT.sub("", added[label.end() :]), rewritten)
     return None
-
-
-def _shared_lines(one: list[str], other: list[str]) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))

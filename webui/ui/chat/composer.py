@@ -15,6 +15,7 @@ from webui.base.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
 from webui.base.paths import STATIC_DIR
 from webui.log import Event
 from webui.log.content import Blob, Content, Part
+from webui.runtime.models.wire import attachment_problems
 from webui.server.host import Host
 from webui.ui import extend
 from webui.ui.core import commands, kit
@@ -140,11 +141,8 @@ async def _read_message(request: Request) -> Content:
             if isinstance(upload, UploadFile):
                 parts.append(await (_read_text if name == "text" else _read_file)(upload))
     message = Content(role="user", parts=parts)
-    if any(part.inline_data for part in parts):
-        from webui.runtime.models.wire import attachment_problems
-
-        if problems := attachment_problems(message):
-            raise TurnscopeError(" ".join(problems))
+    if problems := attachment_problems(message):
+        raise TurnscopeError(" ".join(problems))
     return message
 
 

@@ -1,6 +1,7 @@
 """The demo provider knows only its script's questions, so those not yet asked stay on offer."""
 
 from webui.base.errors import TurnscopeError
+from webui.demo import read_about
 from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import language
@@ -30,8 +31,6 @@ def _not_asked(page: Page) -> list[str]:
         or not app.model_settings().scripted
     ):
         return []
-
-    from webui.demo import read_about
 
     asked = {turn.message.text for turn in view.turns if turn.message and not turn.rewound}
     return [each for each in read_about(app.folder.path, language()).prompts if each not in asked]

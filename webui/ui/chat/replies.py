@@ -14,7 +14,7 @@ from webui.log.turns import Run
 from webui.ui import extend
 from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
-from webui.ui.render.i18n import t
+from webui.ui.render.i18n import listed, t
 
 from ..extend import Target
 from .composer import take_back
@@ -69,8 +69,8 @@ async def _may_run(last: LastTurn, tools: list[str], question: str, action: str)
     """Tools have side effects, so the user is asked before any of them can run a second time."""
     if not tools:
         return True
-    listed = t("lab.list_separator").join(tools)
-    if not await kit.confirm(t(question, tools=listed), t(action), focus_cancel=True):
+    names = listed(tools)
+    if not await kit.confirm(t(question, tools=names), t(action), focus_cancel=True):
         return False
     if await last.is_outdated():
         raise TurnscopeError(t("chat.moved_on"))

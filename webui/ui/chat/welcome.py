@@ -5,6 +5,7 @@ from functools import partial
 from nicegui import ui
 
 from webui.base.errors import TurnscopeError
+from webui.demo import read_about
 from webui.ui import extend
 from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
@@ -23,8 +24,6 @@ def welcome(page: Page) -> None:
 
 
 def _introduce(page: Page) -> None:
-    from webui.demo import read_about
-
     ui.label(page.app).classes("welcome-title")
     try:
         about = read_about(page.project.folder.path, language())

@@ -12,7 +12,7 @@ from nicegui import context, ui
 
 from webui.base.errors import TurnscopeError
 from webui.base.plain import plain_text
-from webui.ui.render.formats import clip
+from webui.base.text import clip
 from webui.ui.render.i18n import t
 from webui.ui.render.problems import problem_of
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from webui.base.text import clip
 from webui.log.storage import SessionInfo
-from webui.ui.render.formats import clip, moment
+from webui.ui.render.formats import moment
 from webui.ui.render.i18n import t
 
 from .findings import problem_count

@@ -26,9 +26,9 @@ _MAX_HITS = 50
 @extend.slot("sidebar_top")
 def search_and_import(page: Page) -> None:
     async def show_hits() -> None:
-        query, app = (field.value or "").strip(), page.project
+        query, project = (field.value or "").strip(), page.project
         if query:
-            hits = await app.store.search(app.storage_name, page.user, query, _MAX_HITS)
+            hits = await project.store.search(project.storage_name, page.user, query, _MAX_HITS)
             described = [(hit, describe(page, hit.info)) for hit in hits]
             results.set_content(render("library/hits.html", hits=described, limit=_MAX_HITS))
         results.set_visibility(bool(query))
@@ -52,7 +52,7 @@ def search_and_import(page: Page) -> None:
 
 
 def _ask_for_file(page: Page) -> None:
-    app, user = page.project, page.user
+    project, user = page.project, page.user
 
     def refuse(text: str) -> None:
         complain(text)
@@ -61,16 +61,18 @@ def _ask_for_file(page: Page) -> None:
     async def receive(event: UploadEventArguments) -> None:
         data = await event.file.read()
         try:
-            info = await import_session(app.store, data, app_name=app.storage_name, user_id=user)
+            info = await import_session(
+                project.store, data, app_name=project.storage_name, user_id=user
+            )
         except TurnscopeError as error:
             refuse(str(problem_of(error)))
             return
-        app.sessions_changed()
-        await page.open(app.name, info.id, user)
+        project.sessions_changed()
+        await page.open(project.name, info.id, user)
         dialog.close()
 
     with kit.dialog(t("library.import")) as dialog:
-        ui.label(t("library.import_hint", app=app.name)).classes("muted small")
+        ui.label(t("library.import_hint", app=project.name)).classes("muted small")
         upload = ui.upload(
             label=t("library.choose_file"),
             auto_upload=True,

@@ -12,7 +12,7 @@ from webui.base.errors import TurnscopeError
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.render.i18n import t
+from webui.ui.render.i18n import listed, t
 
 if TYPE_CHECKING:
     from webui.sources.watch.driver import WatchDriver
@@ -106,7 +106,7 @@ async def _run_again(page: Page) -> None:
     assert driver
     runs = page.view.turns.joined()
     tools = dict.fromkeys(each.tool for run in runs[-1:] for each in run.observations)
-    question = t("watch.run_again_question", tools=t("lab.list_separator").join(tools))
+    question = t("watch.run_again_question", tools=listed(tools))
     if tools and not await kit.confirm(question, t("watch.run_again"), focus_cancel=True):
         return
     message = runs[-1].message.text if runs and runs[-1].message else ""

@@ -7,6 +7,8 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
+from webui.base.text import shared_length
+
 from .i18n import t
 
 _WORD = re.compile(r"[A-Za-z0-9_À-ɏЀ-ӿ]+|\s+|.")
@@ -45,8 +47,8 @@ def _wrap(tag: str, text: str) -> Markup:
 
 def _runs(old: list[str], new: list[str]) -> Iterator[tuple[str, list[str]]]:
     """Stretches that are the same (""), removed ("del") or added ("ins")."""
-    start = _shared(old, new)
-    end = _shared(old[start:][::-1], new[start:][::-1])
+    start = shared_length(old, new)
+    end = shared_length(old[start:][::-1], new[start:][::-1])
     before, after = old[start : len(old) - end], new[start : len(new) - end]
     runs = [("", old[:start])]
     if max(len(before), len(after)) > _MAX_PIECES:
@@ -57,8 +59,3 @@ def _runs(old: list[str], new: list[str]) -> Iterator[tuple[str, list[str]]]:
             runs += [("", before[i:j])] if same else [("del", before[i:j]), ("ins", after[k:m])]
     runs.append(("", old[len(old) - end :]))
     return (run for run in runs if run[1])
-
-
-def _shared(old: list[str], new: list[str]) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differing, min(len(old), len(new)))

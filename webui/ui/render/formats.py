@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from webui.base.plain import inert, json_opening
+from webui.base.text import clip
 from webui.insights.digest import local_time
 
 
@@ -45,10 +46,6 @@ def pretty(value: Any, length: int | None = None) -> str:
 
 def inline(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-
-
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def signature(name: str, args: Mapping[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """The page's words, from `static/locales/<language>/<feature>.json`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -23,6 +23,11 @@ def t(key: str, /, **values: object) -> str:
     if isinstance(wording, dict):
         wording = wording["one" if values["count"] == 1 else "other"]
     return wording.format(**values)
+
+
+def listed(names: Iterable[str]) -> str:
+    """The names in one line, with the language's own comma."""
+    return t("lab.list_separator").join(names)
 
 
 def language() -> Language:

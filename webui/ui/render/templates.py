@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from webui.base.paths import STATIC_DIR
 from webui.base.plain import inert, plain_text
+from webui.base.text import clip
 
 from . import formats
 from .diffs import diff, line_diff
@@ -59,7 +60,7 @@ def _environment() -> Environment:
         percent=formats.percent,
         pretty=formats.pretty,
         inline=formats.inline,
-        clip=formats.clip,
+        clip=clip,
         inert=inert,
     )
     return environment

@@ -6,6 +6,7 @@ from markupsafe import Markup
 from nicegui import ui
 
 from webui.base.errors import TurnscopeError
+from webui.demo import read_about
 from webui.hosting.project import Project
 from webui.insights.calls import Calls
 from webui.insights.counts import Counts
@@ -110,10 +111,8 @@ def _list_apps(page: Page) -> None:
             ui.label(_description(app)).classes("muted small ellipsis")
 
 
-def _description(app: Project) -> str:
-    from webui.demo import read_about
-
+def _description(project: Project) -> str:
     try:
-        return read_about(app.folder.path, language()).description or ""
+        return read_about(project.folder.path, language()).description or ""
     except TurnscopeError as error:
         return error.message

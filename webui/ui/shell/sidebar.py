@@ -10,13 +10,13 @@ from functools import partial
 from nicegui import ui
 
 from webui.base.errors import StorageError, TurnscopeError
+from webui.base.text import clip
 from webui.log.storage import SessionInfo
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
 from webui.ui.core.session_names import describe
-from webui.ui.render.formats import clip
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
@@ -84,14 +84,14 @@ class Sidebar:
         page.on("session_menu", self._open_menu)
 
     async def _read(self) -> None:
-        page, app = self._page, self._page.project
+        page, project = self._page, self._page.project
         try:
-            self._items = nest(await app.list_sessions(page.user))
+            self._items = nest(await project.list_sessions(page.user))
         except StorageError as error:
             self._items, page.problem = [], error
             page.notify("app")
         self._by_id = {session.id: session for session, _ in self._items}
-        self._running = app.running()
+        self._running = project.running()
         self._list.refresh()
         own = self._by_id.get(page.session_id or "")
         self._scroll_to(own)

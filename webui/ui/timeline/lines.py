@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from webui.base.text import clip
 from webui.insights.calls import Calls
 from webui.log import (
     CompactionFailed,
@@ -21,7 +22,7 @@ from webui.log.content import FunctionResponse
 from webui.log.notes import OpaqueNote, ProgramEnded
 from webui.log.pending import QUESTIONS, REQUEST_CONFIRMATION, REQUEST_INPUT
 from webui.ui.core.view import SessionView, speaker
-from webui.ui.render.formats import clip, inline, number, percent, signature
+from webui.ui.render.formats import inline, number, percent, signature
 from webui.ui.render.i18n import t
 from webui.ui.render.problems import problem
 

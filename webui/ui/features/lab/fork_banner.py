@@ -9,7 +9,8 @@ from webui.experiments.setup import TurnSetup
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.core.view import SessionView
-from webui.ui.render.i18n import t
+from webui.ui.features.compare import open_comparison
+from webui.ui.render.i18n import listed, t
 
 from .subject import shown_session
 from .widgets import redraw_on_change
@@ -17,8 +18,6 @@ from .widgets import redraw_on_change
 
 def fork_banner(page: Page) -> None:
     async def compare(original: str, fork: str) -> None:
-        from webui.ui.features.compare import open_comparison
-
         await open_comparison(page, original, fork)
 
     async def build() -> None:
@@ -52,14 +51,14 @@ def held_back_offer(page: Page) -> None:
         setup = TurnSetup(
             allow_live=True, faults=[f for f in TurnSetup.of(refused).faults if not f.once]
         )
-        label = t("lab.list_separator").join(filter(None, (refused.label, t("lab.tools_allowed"))))
+        label = listed(filter(None, (refused.label, t("lab.tools_allowed"))))
         await open_fork(page, seq, setup, label, refused.parent_id)
 
     def shown() -> dict[str, int]:
         return {} if page.running or page.replaying else _held_back(page.view)
 
     def draw(refused: dict[str, int]) -> None:
-        tools = t("lab.list_separator").join(refused)
+        tools = listed(refused)
         with kit.testid(kit.box("callout amber hstack lab-strip"), "held-back"):
             ui.label(t("lab.not_run", tools=tools)).classes("grow")
             first = min(refused.values())

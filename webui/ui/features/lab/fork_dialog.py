@@ -4,6 +4,7 @@ from functools import partial
 
 from nicegui import ui
 
+from webui.base.text import clip
 from webui.experiments.setup import TurnSetup
 from webui.hosting.app_info import AppInfo
 from webui.hosting.model_choices import model_choices
@@ -12,8 +13,8 @@ from webui.log import Event, Observation
 from webui.log.turns import Turn
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.render.formats import clip, signature
-from webui.ui.render.i18n import t
+from webui.ui.render.formats import signature
+from webui.ui.render.i18n import listed, t
 
 from .subject import read_turn, shown_session
 from .widgets import allow_live_checkbox, armed_hint, checkbox, hint, roomy_dialog
@@ -108,7 +109,7 @@ class _ForkForm:
             self._typed, self._call_id = self._edited_results(), chosen
             text.set_value(self._typed.get(chosen, self._results[chosen][1].text))
             others = [self._results[key][1].tool for key in self._typed if key != chosen]
-            kept.set_text(t("lab.also_edited", tools=t("lab.list_separator").join(others)))
+            kept.set_text(t("lab.also_edited", tools=listed(others)))
             kept.set_visibility(bool(others))
 
         options = {
@@ -200,8 +201,8 @@ class _ForkForm:
             change.model,
             None if change.keep_faults else t("lab.changed_faults"),
         ]
-        listed = t("lab.list_separator").join(filter(None, changes)) or t("lab.changed_nothing")
-        return t("lab.fork_label", seq=seq, changes=listed)
+        names = listed(filter(None, changes)) or t("lab.changed_nothing")
+        return t("lab.fork_label", seq=seq, changes=names)
 
 
 def _editor(label: str, text: str) -> ui.input:

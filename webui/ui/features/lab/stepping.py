@@ -6,6 +6,7 @@ from nicegui import ui
 
 from webui.experiments.controls import Decision, Pause
 from webui.experiments.typed_values import typed_arguments
+from webui.insights.requests import read_messages
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.formats import pretty
@@ -79,8 +80,6 @@ def _paused_card(pause: Pause) -> None:
 
     with kit.testid(kit.box("callout blue vstack lab-paused"), "paused"):
         if pause.tool is None:
-            from webui.insights.requests import read_messages
-
             ui.label(t("lab.paused_model", agent=pause.agent)).classes("lab-title")
             kit.html(render("lab/request.html", messages=read_messages(pause.details)))
         else:

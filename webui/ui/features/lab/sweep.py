@@ -9,7 +9,7 @@ from webui.experiments.faults import BREAKAGES
 from webui.lab.sweep import Cell, CellStatus, Sweep
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.render.i18n import t
+from webui.ui.render.i18n import listed, t
 from webui.ui.render.templates import render
 
 from .subject import read_turn, shown_session, why_disabled
@@ -42,7 +42,7 @@ async def open_sweep_dialog(page: Page, seq: int) -> None:
         dialog.close()
 
     with kit.dialog(t("lab.fault_sweep")) as dialog:
-        tools = t("lab.list_separator").join(_rows(sweep))
+        tools = listed(_rows(sweep))
         ui.label(t("lab.sweep_plan", turn=sweep.turn_number, tools=tools, runs=len(sweep.tasks)))
         hint(t("lab.sweep_hint"))
         armed_hint(page)

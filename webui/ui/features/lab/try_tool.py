@@ -4,11 +4,11 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from webui.base.text import clip
 from webui.hosting.app_info import ToolInfo
 from webui.lab.try_tool import try_tool
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.render.formats import clip
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 

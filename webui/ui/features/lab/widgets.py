@@ -11,7 +11,7 @@ from webui.hosting.app_info import Ability, AppInfo
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.core.topics import Topic
-from webui.ui.render.i18n import t
+from webui.ui.render.i18n import listed, t
 
 from .subject import why_disabled
 
@@ -65,10 +65,8 @@ def checkbox(label: str, value: bool, testid: str) -> ui.checkbox:
 
 def armed_hint(page: Page) -> None:
     if faults := page.controls.faults:
-        listed = t("lab.list_separator").join(map(describe_fault, faults))
-        kit.testid(ui.label(t("lab.armed_too", faults=listed)), "armed-too").classes(
-            "callout amber"
-        )
+        names = listed(map(describe_fault, faults))
+        kit.testid(ui.label(t("lab.armed_too", faults=names)), "armed-too").classes("callout amber")
 
 
 def allow_live_checkbox(info: AppInfo) -> ui.checkbox:
@@ -79,7 +77,7 @@ def allow_live_checkbox(info: AppInfo) -> ui.checkbox:
         option.set_visibility(False)
         hint(t("watch.fork_hint"))
     if own_code := [node.name for node in info.root.walk() if node.kind in ("function", "custom")]:
-        hint(t("lab.runs_again", names=t("lab.list_separator").join(own_code)))
+        hint(t("lab.runs_again", names=listed(own_code)))
     return box
 
 

@@ -29,8 +29,8 @@ class LessonList:
 
     async def _refresh(self) -> None:
         await self._page.client.connected()  # The page's first paint need not wait for this.
-        apps = list(self._page.host.projects.values())
-        rows = await asyncio.to_thread(list_lessons, apps, language())
+        projects = list(self._page.host.projects.values())
+        rows = await asyncio.to_thread(list_lessons, projects, language())
         self._html.set_visibility(bool(rows))
         self._html.set_content(
             render(

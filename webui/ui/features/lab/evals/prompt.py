@@ -13,7 +13,7 @@ from webui.lab.evals.cases import Case, Sheet
 from webui.log.turns import Turn
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.render.i18n import t
+from webui.ui.render.i18n import listed, t
 from webui.ui.render.templates import render
 
 from ..subject import shown_session, why_disabled
@@ -22,7 +22,7 @@ from .desk import desk_of, show
 from .results import open_run
 from .starting import with_armed_faults
 from .variant_form import VariantForm, written_texts
-from .words import describe, listed
+from .words import describe
 
 _ATTEMPTS_SHOWN = 30
 

@@ -5,6 +5,7 @@ import time
 
 from nicegui import ui
 
+from webui.base.text import clip
 from webui.lab.evals.batch import Batch, Trial
 from webui.lab.evals.cases import Sheet
 from webui.lab.evals.export import results_csv
@@ -12,7 +13,6 @@ from webui.lab.evals.tally import Table
 from webui.lab.evals.variants import LETTERS
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.render.formats import clip
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 

@@ -3,19 +3,19 @@
 from nicegui import ui
 
 from webui.base.errors import SettingsError
+from webui.base.text import clip
 from webui.experiments.setup import TurnSetup
 from webui.lab.evals.batch import Batch
 from webui.lab.evals.cases import Case
 from webui.lab.evals.runner import Mode, calls_a_model, runs_tools
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.render.formats import clip, number
-from webui.ui.render.i18n import t
+from webui.ui.render.formats import number
+from webui.ui.render.i18n import listed, t
 
 from ..subject import read_turn, shown_session
 from ..widgets import allow_live_checkbox, armed_hint, hint
 from .desk import Look, desk_of, show
-from .words import listed
 
 
 def tools_that_run(page: Page, mode: Mode = "live") -> str:

@@ -18,13 +18,13 @@ from webui.lab.evals.files import saved_cases
 from webui.lab.evals.variants import LETTERS
 from webui.ui.core import kit
 from webui.ui.core.page import Page
-from webui.ui.render.i18n import t
+from webui.ui.render.i18n import listed, t
 
 from ..widgets import hint, roomy_dialog
 from .desk import TableDraft, desk_of
 from .starting import agreed, repeats_in, start_table, with_armed_faults
 from .variant_form import VariantForm, written_texts
-from .words import describe, listed
+from .words import describe
 
 
 def build(page: Page) -> None:

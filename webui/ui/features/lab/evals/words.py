@@ -1,15 +1,9 @@
 """The page's words for a variant."""
 
-from collections.abc import Iterable
-
 from webui.experiments.setup import TurnSetup
-from webui.ui.render.i18n import t
+from webui.ui.render.i18n import listed, t
 
 from ..widgets import describe_fault
-
-
-def listed(names: Iterable[str]) -> str:
-    return t("lab.list_separator").join(names)
 
 
 def describe(setup: TurnSetup) -> str:
