@@ -18,6 +18,7 @@ from webui.log import (
     ParameterAdapted,
     Retry,
 )
+from webui.log.answers import answer_text
 from webui.log.pending import QUESTIONS
 from webui.log.steps import ThoughtStep
 
@@ -86,7 +87,7 @@ class Transcript:
 
     def _write_result(self, result: TurnResult, verdict: Verdict | None) -> None:
         if result.answer:
-            self._write(f"{_answer_text(result.answer)}\n")
+            self._write(f"{answer_text(result.answer)}\n")
 
     def _show_verdict(self, verdict: Verdict) -> None:
         lists = {
@@ -206,15 +207,6 @@ class JsonTranscript(Transcript):
 
 def describe_call(name: str, args: dict[str, object]) -> str:
     return f"{name}({_brief(json.dumps(args, ensure_ascii=False))})"
-
-
-def _answer_text(answer: Event) -> str:
-    if answer.text:
-        return answer.text
-    if answer.output is None:
-        return "\n".join(response.as_text() for response in answer.get_function_responses())
-    output = answer.output
-    return output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
 
 
 def _brief(text: str) -> str:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from webui.base.records import Record
 from webui.base.yaml_files import Data
-from webui.insights.requests import Request, read_messages, read_tools
+from webui.insights.requests import Request, is_whole, read_messages, read_tools
 from webui.log import Event, EventActions, Observation, PendingCalls, ToolConfirmation
 from webui.log.content import FunctionCall, Part
 from webui.log.pending import subject_of
@@ -121,7 +121,7 @@ class RecordingReader:
         for event in turn.events:
             if reply := _reply(event):
                 request = await self._store.request(self._key, event.seq)
-                reply.request = comparable(request) if request and _is_whole(request) else None
+                reply.request = comparable(request) if request and is_whole(request) else None
                 reply.overflowed = overflowed
                 replies.append(reply)
                 summary = event.turnscope.summary
@@ -193,11 +193,6 @@ def comparable(request: Request) -> Request:
         for each in read_messages(request)
     ]
     return {"tools": read_tools(request), "messages": messages}
-
-
-def _is_whole(request: Request) -> bool:
-    """A request that names a Gemini cache lacks the messages that are in it."""
-    return "cached_content" not in request.get("extra_body", {}).get("google", ())
 
 
 def _reply(event: Event) -> RecordedReply | None:

@@ -7,7 +7,15 @@ from typing import Literal
 from webui.base.text import shared_length
 
 from .calls import Call, Calls
-from .requests import INSTRUCTION_ROLES, Message, Request, as_json, read_messages, read_tools
+from .requests import (
+    INSTRUCTION_ROLES,
+    Message,
+    Request,
+    as_json,
+    is_whole,
+    read_messages,
+    read_tools,
+)
 
 Cause = Literal[
     "first",
@@ -74,7 +82,7 @@ def explain_miss(
         return None if call.result == "unreported" else Miss("first")
     if previous.record.model != call.record.model:
         return Miss("model")
-    if not (request and previous_request and _are_whole(request, previous_request)):
+    if not (request and previous_request and is_whole(request) and is_whole(previous_request)):
         return _explain_from_log(call, previous)
     difference = first_difference(previous_request, request)
     if difference is None:
@@ -100,11 +108,6 @@ def _explain_from_log(call: Call, previous: Call) -> Miss | None:
 
 def _idle(call: Call, previous: Call) -> float:
     return max(call.ended - (call.record.duration or 0) - previous.ended, 0)
-
-
-def _are_whole(*requests: Request) -> bool:
-    """A request that names an explicit cache leaves out what the cache holds."""
-    return not any("cached_content" in str(each.get("extra_body")) for each in requests)
 
 
 def _explain_unchanged(calls: Calls, call: Call, previous: Call) -> Miss:

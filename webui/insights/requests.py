@@ -36,6 +36,11 @@ def read_settings(request: Request) -> Request:
     return without(chat_form(request), "messages", "tools")
 
 
+def is_whole(request: Request) -> bool:
+    """False for one that names a Gemini cache, and so lacks the messages that are in it."""
+    return "cached_content" not in str(request.get("extra_body"))
+
+
 def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)
 

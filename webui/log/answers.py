@@ -1,5 +1,6 @@
 """Which event holds a turn's answer, and what data it holds."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +28,17 @@ def is_answer(event: Event) -> bool:
     observations = event.turnscope.observations if event.content else None
     tool_answers = any(each.outcome for each in observations or ())
     return bool(event.text.strip()) or event.output is not None or tool_answers
+
+
+def answer_text(answer: Event) -> str:
+    """Its text, or else a workflow's output, or the result of a tool that skips summarisation."""
+    if answer.text:
+        return answer.text
+    if (output := answer.output) is None:
+        return "\n".join(response.as_text() for response in answer.get_function_responses())
+    return (
+        output if isinstance(output, str) else json.dumps(output, ensure_ascii=False, default=str)
+    )
 
 
 def parse_output(schema: Any, text: str) -> Any:

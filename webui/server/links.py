@@ -56,7 +56,7 @@ def _hashed(key: str) -> bytes:
     return sha256(key.encode()).digest()
 
 
-class _Listener(uvicorn.Server):
+class _LinkServer(uvicorn.Server):
     """A second server on the page's event loop."""
 
     def __init__(self, app: ASGIApp, bound: socket.socket) -> None:
@@ -85,7 +85,7 @@ class Link:
     url: str
     key: str
     doorway: Doorway
-    listener: _Listener | None = None
+    listener: _LinkServer | None = None
 
 
 class Links:
@@ -112,7 +112,7 @@ class Links:
         except SettingsError:
             bound = open_socket(address, 0)
         link = self._open(f"http://{address}:{bound.getsockname()[1]}/", app, Doorway())
-        link.listener = _Listener(link.doorway, bound)
+        link.listener = _LinkServer(link.doorway, bound)
         return link
 
     async def close(self, link: Link) -> None:
@@ -128,7 +128,7 @@ class Links:
 
 def network_addresses() -> dict[str, str]:
     """This machine's IPv4 addresses, with their adapters' names. The likeliest comes first."""
-    import ifaddr
+    import ifaddr  # A launch need not wait for it.
 
     found = [
         (ipaddress.IPv4Address(each.ip), adapter.nice_name)

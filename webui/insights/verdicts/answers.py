@@ -10,7 +10,8 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from webui.log import Entry, Event, InitialState, Observation, TurnEnded, TurnStarted
-from webui.log.content import Part
+from webui.log.answers import answer_text
+from webui.log.content import Part, unparsed_arguments
 from webui.log.pending import REQUEST_INPUT
 from webui.log.turns import Turn, Turns
 
@@ -253,7 +254,7 @@ def _answer_events(events: list[Event], seq: int) -> list[Event]:
 def _joined(events: list[Event]) -> tuple[str, tuple[tuple[int, int], ...]]:
     text, parts = "", []
     for event in events:
-        more = _answer_text(event)
+        more = answer_text(event)
         cut_in_a_figure = (
             re.search(r"\d[.,:]?\0[.,:]?\d", f"{text[-2:]}\0{more[:2]}") if text else True
         )
@@ -263,19 +264,9 @@ def _joined(events: list[Event]) -> tuple[str, tuple[tuple[int, int], ...]]:
     return text, tuple(parts)
 
 
-def _answer_text(event: Event) -> str:
-    """A tool that skips summarisation, or a workflow's last node, may answer with no text."""
-    if event.text:
-        return event.text
-    if event.output is not None:
-        return _as_text(event.output)
-    return "\n".join(response.as_text() for response in event.get_function_responses())
-
-
 def _arguments(call: Part) -> list[Any]:
     """What the model wrote, which a callback may have changed or a parser refused."""
-    unparsed = (call.part_metadata or {}).get("turnscope", {}).get("unparsedArguments")
-    return [call.function_call and call.function_call.args, unparsed]
+    return [call.function_call and call.function_call.args, unparsed_arguments(call)]
 
 
 def _as_text(value: Any) -> str:

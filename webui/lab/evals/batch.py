@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter
 
 from webui.base.errors import LimitExceededError, SettingsError
 from webui.base.limits import MAX_RUNS
+from webui.base.text import clip
 from webui.experiments.setup import TurnSetup
 from webui.hosting.jobs import Job, Task
 from webui.hosting.project import Project
@@ -166,7 +167,7 @@ class Batch(Job[Trial]):
         result = await project.require_driver().thread.run_tidily(run())
         trial.ending, trial.measures = result.status, result.measures if result.session else None
         details = (each.detail for each in result.differences)
-        trial.glimpse = _short(result.error or result.answer or next(details, ""))
+        trial.glimpse = clip(result.error or result.answer or next(details, ""), _GLIMPSE_CHARS)
         trial.reason = next(map(_shortened, result.differences), None)
         if watcher:
             watcher(trial, result)
@@ -197,8 +198,5 @@ class Attempt(Batch):
 
 
 def _shortened(whole: Difference) -> Difference:
-    return Difference(whole.turn, whole.kind, _short(whole.expected), _short(whole.actual))
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _GLIMPSE_CHARS else f"{text[: _GLIMPSE_CHARS - 1]}…"
+    expected, actual = (clip(each, _GLIMPSE_CHARS) for each in (whole.expected, whole.actual))
+    return Difference(whole.turn, whole.kind, expected, actual)

@@ -15,6 +15,7 @@ from pydantic import Field, ValidationError
 from webui.base.decoding import decode_text
 from webui.base.errors import SettingsError
 from webui.base.records import Record
+from webui.base.text import clip
 from webui.base.yaml_files import first_problem
 from webui.experiments.setup import ForkPoint
 from webui.log.turns import Turn
@@ -36,7 +37,7 @@ _FENCED = re.compile(r"\A\s*```\w*\r?\n(.*)\n```\s*\Z", re.DOTALL)
 
 
 class Case(Record):
-    """It has one of `file`, `test`, `turn` and `problem`."""
+    """One row of a table. It has one of `file`, `test`, `turn` and `problem`."""
 
     name: str
     file: str | None = None
@@ -205,5 +206,4 @@ def _value(title: str, cell: str) -> Any:
 
 
 def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _NAME_CHARS else f"{line[: _NAME_CHARS - 1]}…"
+    return clip(" ".join(text.split()), _NAME_CHARS)

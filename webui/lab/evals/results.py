@@ -70,6 +70,8 @@ Flag = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """One check that a run failed."""
+
     turn: int
     """Counted from 1."""
     kind: DifferenceKind

@@ -1,16 +1,20 @@
 """What a step waits for: something that really happened in its session."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Literal
 
 from webui.base.yaml_files import Keyword, Section
 from webui.demo.script import Pattern
 from webui.insights.calls import CacheResult, Calls
 from webui.insights.verdicts import VerdictKind, Verdicts
-from webui.log import Entry, Event, Outcome, TurnEnded, TurnOutcome, TurnStarted
+from webui.log import Entry, Event, Outcome, TurnEnded, TurnOutcome
 from webui.log.steps import ConclusionStep
+from webui.log.turns import Run, Turns
+
+Facts = dict[str, list[str]]
+"""What happened in one run, under the names of a check's fields."""
 
 
 class Check(Section):
@@ -28,14 +32,13 @@ class Check(Section):
     error: Pattern | None = None
     summary: Pattern | None = None
 
-    def is_met(self, turns: Iterable["TurnFacts"]) -> bool:
-        return any(self._fits(turn) for turn in turns)
+    def is_met(self, runs: Mapping[Run, Facts]) -> bool:
+        ended = (run for run in runs if run.ended and run.number >= (self.turn or 0))
+        return any(self._fits(runs[run]) for run in ended)
 
-    def _fits(self, turn: "TurnFacts") -> bool:
-        if "outcome" not in turn.seen or turn.number < (self.turn or 0):
-            return False
+    def _fits(self, facts: Facts) -> bool:
         for name, wanted in self:
-            seen = turn.seen.get(name, ())
+            seen = facts.get(name, ())
             if isinstance(wanted, str) and wanted not in seen:
                 return False
             if isinstance(wanted, re.Pattern) and not any(map(wanted.search, seen)):
@@ -43,20 +46,12 @@ class Check(Section):
         return True
 
 
-@dataclass(slots=True)
-class TurnFacts:
-    number: int
-    seen: dict[str, list[str]] = field(default_factory=dict)
-    """What happened, under the names of a check's fields."""
-
-
-def turn_facts(log: Iterable[Entry]) -> list[TurnFacts]:
-    """One for each turn and each resumption. A summary belongs to the turn before it."""
-    turns: list[TurnFacts] = []
-    verdicts, calls = Verdicts(), Calls()
+def facts_by_run(log: Iterable[Entry]) -> dict[Run, Facts]:
+    """A summary counts towards the run before it."""
+    found: dict[Run, Facts] = defaultdict(dict)
+    turns, verdicts, calls = Turns(), Verdicts(), Calls()
     for entry in log:
-        if isinstance(entry, TurnStarted):
-            turns.append(TurnFacts(entry.number))
+        turns.add(entry)
         facts = list(_facts(entry))
         if verdict := verdicts.add(entry):
             facts += [("verdict", verdict.kind), ("answer", verdict.answer)]
@@ -64,8 +59,8 @@ def turn_facts(log: Iterable[Entry]) -> list[TurnFacts]:
         if (call := calls.by_seq.get(entry.seq)) and call.agent:
             facts.append(("cache", call.result))
         for name, value in facts if turns else ():
-            turns[-1].seen.setdefault(name, []).append(value)
-    return turns
+            found[turns.runs[-1]].setdefault(name, []).append(value)
+    return found
 
 
 def _facts(entry: Entry) -> Iterator[tuple[str, str]]:

@@ -14,7 +14,7 @@ from webui.hosting.session import HostedSession
 from webui.lab.faults import check_faults
 from webui.server.host import Host
 
-from .checks import turn_facts
+from .checks import facts_by_run
 from .lesson import Lesson, Step, read_lesson
 
 
@@ -61,13 +61,13 @@ class Take:
 
     async def ticks(self) -> list[bool]:
         """For each step, whether what it waits for has happened."""
-        turns = {}
+        runs = {}
         for name in self.lesson.sessions:
             session = self.session(name)
             exists = await session.project.store.info(session.store_key)
             log = await session.read() if exists else []
-            turns[name] = await asyncio.to_thread(turn_facts, log)  # It works out verdicts.
+            runs[name] = await asyncio.to_thread(facts_by_run, log)  # It works out verdicts.
         return [
-            step.settings.until is not None and step.settings.until.is_met(turns[step.session])
+            step.settings.until is not None and step.settings.until.is_met(runs[step.session])
             for step in self.lesson.steps
         ]

@@ -17,9 +17,9 @@ from webui.runtime.agents.reasoning.parse_action import Finish
 
 from . import problems
 from .exchange import Exchange
-from .history import History, Message
+from .history import History, WireMessage
 from .results import ANSWER_TOOLS, OpenCall
-from .scribe import Line, QueuedTurn, Scribe
+from .scribe import QueuedEntry, QueuedTurn, Scribe
 from .swaps import Swaps
 from .text_loops import read_action
 
@@ -42,6 +42,8 @@ class _Failed:
 
 @dataclass(eq=False)
 class Conversation:
+    """The requests that go on from one another, and the turn that they are being written as."""
+
     scribe: Scribe
     author: str
     taken_ids: set[str]
@@ -50,12 +52,12 @@ class Conversation:
     turn: QueuedTurn | None = None
     history: History = field(default_factory=History)
     """Of the last request."""
-    reply: Message | None = None
+    reply: WireMessage | None = None
     """The last one that came whole."""
     names: list[object] = field(default_factory=list)
     """What the provider knows it by, when it keeps the history itself."""
     open_calls: list[OpenCall] = field(default_factory=list)
-    in_view: list[tuple[Message, Event]] = field(default_factory=list)
+    in_view: list[tuple[WireMessage, Event]] = field(default_factory=list)
     """The events that no summary has replaced yet."""
     first_summarised: Event | None = None
     swaps: Swaps = field(default_factory=Swaps)
@@ -80,7 +82,7 @@ class Conversation:
 
     # The log
 
-    def add(self, line: Line) -> None:
+    def add(self, line: QueuedEntry) -> None:
         """Resumes the last turn, if that has ended."""
         if self.turn is None or self.turn.outcome:
             self.turn = self.scribe.open(self.id, self.turn)
@@ -167,7 +169,9 @@ class Conversation:
         event = Event(**dict(response), id=self._event_id)
         event.turnscope.model_call = exchange.call
         calls = event.get_function_calls()
-        self.reply = Message("assistant", event.text, tuple((c.id or "", c.name) for c in calls))
+        self.reply = WireMessage(
+            "assistant", event.text, tuple((c.id or "", c.name) for c in calls)
+        )
         self.names = [exchange.draft.id, exchange.body.get("conversation")]
         self.in_view.append((self.reply, event))
         failed, self._failed = self._failed, None

@@ -23,7 +23,7 @@ from .endpoints import Endpoints
 from .exchange import Exchange
 from .meddler import Meddler
 from .program import Program
-from .rebuilder import Opening, Rebuilder
+from .rebuilder import FirstTurn, Rebuilder
 from .relay import Relay
 from .scribe import Scribe
 from .stand_in import StandIn
@@ -140,7 +140,7 @@ class WatchDriver(Driver):
         async with store.claim(key):
             info, state = await store.info(key), await store.state(key)
             is_ours_to_pace = key.session_id not in self.prepared  # The user's run is only watched.
-            watch, meddler, opening = await self._plan(request, state)
+            watch, meddler, first_turn = await self._plan(request, state)
             meddler.rpm = self._endpoints.rpm() if is_ours_to_pace else None
             shown: asyncio.Queue[Entry | None] = asyncio.Queue()
             turns = info.turns if info else 0
@@ -148,7 +148,7 @@ class WatchDriver(Driver):
                 store, key, turns=turns, state=state, show=shown.put_nowait, tell=self.tell
             )
             relay = watch.relay = Relay(
-                Rebuilder(scribe, opening), meddler, self._upstream, self._learn
+                Rebuilder(scribe, first_turn), meddler, self._upstream, self._learn
             )
             running = asyncio.ensure_future(_record(watch.caller, relay, scribe, request.stop))
             running.add_done_callback(lambda _: shown.put_nowait(None))
@@ -174,19 +174,19 @@ class WatchDriver(Driver):
 
     async def _plan(
         self, request: TurnRequest, state: Mapping[str, object]
-    ) -> tuple[Watch, Meddler, Opening]:
+    ) -> tuple[Watch, Meddler, FirstTurn]:
         experiment, given = request.experiment, request.state_delta or {}
         if isinstance(point := experiment.setup.replay, ForkPoint):
             if self.scripted:
                 self._endpoints.demo_url = demo_url(self._folder.path)
             stand_in = await StandIn.of(request, point, self._endpoints.request_to)
-            return Watch(stand_in), stand_in.meddler, stand_in.opening
+            return Watch(stand_in), stand_in.meddler, stand_in.first_turn
         watch = self.prepared.pop(request.key.session_id, None) or self._unattended(request, state)
         command = watch.command
         message = request.message if command and command.takes_message else None
         is_news = command and state.get(COMMAND) != str(command)
-        opening = Opening(message, given | ({COMMAND: str(command)} if is_news else {}))
-        return watch, Meddler(experiment, checks_replay=watch.checks_replay), opening
+        first_turn = FirstTurn(message, given | ({COMMAND: str(command)} if is_news else {}))
+        return watch, Meddler(experiment, checks_replay=watch.checks_replay), first_turn
 
     def _unattended(self, request: TurnRequest, state: Mapping[str, object]) -> Watch:
         given, message = request.state_delta or {}, request.message

@@ -9,7 +9,7 @@ from webui.dialects.json_values import objects
 from webui.insights.requests import INSTRUCTION_ROLES
 
 
-class Message(NamedTuple):
+class WireMessage(NamedTuple):
     role: str
     text: str
     calls: tuple[tuple[str, str], ...] = ()
@@ -18,7 +18,7 @@ class Message(NamedTuple):
     """The id of the call whose result it is."""
     is_error: bool = False
 
-    def repeats(self, reply: "Message") -> bool:
+    def repeats(self, reply: "WireMessage") -> bool:
         """Whether this is the reply, come back. Programs trim its text, or give calls new ids."""
         if self.role != "assistant" or len(self.calls) != len(reply.calls):
             return False
@@ -30,7 +30,7 @@ class Message(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class History:
     instruction: str = ""
-    messages: list[Message] = field(default_factory=list)
+    messages: list[WireMessage] = field(default_factory=list)
     tools: tuple[str, ...] = ()
 
     @classmethod
@@ -50,13 +50,13 @@ class History:
         return "\n".join([self.instruction, *(each.text for each in self.messages)])
 
 
-def _message(message: Json) -> Message:
+def _message(message: Json) -> WireMessage:
     role, text = str(message.get("role")), _text(message.get("content"))
     if role in ("tool", "function"):
         answers = str(message.get("tool_call_id") or "")
-        return Message("tool", text, (), answers, bool(message.get("is_error")))
+        return WireMessage("tool", text, (), answers, bool(message.get("is_error")))
     calls = message.get("tool_calls")
-    return Message(role, text, tuple(map(_call, objects(calls))) if calls else ())
+    return WireMessage(role, text, tuple(map(_call, objects(calls))) if calls else ())
 
 
 def _call(call: Json) -> tuple[str, str]:

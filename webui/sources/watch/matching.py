@@ -7,7 +7,7 @@ from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from .exchange import Exchange
-from .history import History, Message
+from .history import History, WireMessage
 from .text_loops import Observed, observed_in_prompt
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Sequel:
     """How a request follows on from a conversation's last."""
 
     conversation: "Conversation"
-    news: list[Message] = field(default_factory=list)
+    news: list[WireMessage] = field(default_factory=list)
     """What comes after the last reply."""
     observed: Observed | None = None
     """The result inside a rebuilt prompt."""
@@ -165,5 +165,5 @@ def _was_asked_to_summarise(writer: "Conversation", subject: "Conversation") -> 
     return bool(_SUMMARISE.search(prompt)) and any(each and each in prompt for each in openings)
 
 
-def _after_reply(messages: Iterable[Message]) -> list[Message]:
+def _after_reply(messages: Iterable[WireMessage]) -> list[WireMessage]:
     return list(dropwhile(lambda each: each.role == "assistant", messages))

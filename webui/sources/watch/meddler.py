@@ -30,6 +30,8 @@ _AS_WRITTEN = TurnSetup()
 
 
 class Meddler:
+    """Changes, holds or answers a request on its way through, as the experiment says."""
+
     tools_run = True
     """Whether a program runs the tools, whatever becomes of their results."""
 

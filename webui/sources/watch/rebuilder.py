@@ -13,7 +13,7 @@ from . import problems
 from .conversation import Conversation
 from .exchange import Exchange
 from .helpers import absorb_helpers
-from .history import History, Message
+from .history import History, WireMessage
 from .matching import Sequel, find_sequel
 from .results import HANDOFF, OpenCall, Tamper, observe, pair
 from .scribe import AGENT, Scribe
@@ -27,7 +27,7 @@ _MOST_AGENTS = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Opening:
+class FirstTurn:
     """What is known of the first turn before any call."""
 
     message: Content | None = None
@@ -39,18 +39,22 @@ class Opening:
 
 
 class Rebuilder:
-    def __init__(self, scribe: Scribe, opening: Opening) -> None:
+    def __init__(self, scribe: Scribe, first_turn: FirstTurn) -> None:
         self._scribe = scribe
-        self._opening = opening
+        self._first_turn = first_turn
         self._taken_ids: set[str] = set()
         self._authors: dict[tuple[object, ...], str] = {}
-        self.first = Conversation(scribe, opening.author, self._taken_ids, opening.conversation)
+        self.first = Conversation(
+            scribe, first_turn.author, self._taken_ids, first_turn.conversation
+        )
         """Its turn is open from the start, so that the page has something to follow."""
         self.first.turn = scribe.open(self.first.id)
         self.conversations: list[Conversation] = []
         """The one that was last heard of comes first."""
-        if opening.message:
-            self.first.write(Event(author="user", content=opening.message, state=opening.state))
+        if first_turn.message:
+            self.first.write(
+                Event(author="user", content=first_turn.message, state=first_turn.state)
+            )
 
     def place(self, exchange: Exchange, tamper: Tamper) -> Conversation:
         """Writes what the request adds, and returns the conversation that now waits for a reply."""
@@ -71,8 +75,8 @@ class Rebuilder:
         """The program has ended, perhaps with an error of its own."""
         for conversation in reversed(self.conversations):
             conversation.end(stopped=stopped)
-        if not self.conversations and self._opening.state and not self._opening.message:
-            self.first.write(Event(author="user", state=self._opening.state))
+        if not self.conversations and self._first_turn.state and not self._first_turn.message:
+            self.first.write(Event(author="user", state=self._first_turn.state))
         if error:
             next(iter(self.conversations), self.first).fail(error)
         for turn in self._scribe.queue:
@@ -95,14 +99,14 @@ class Rebuilder:
 
         messages = history.messages
         at = max((i for i, each in enumerate(messages) if each.role == "user"), default=-1)
-        earlier = [] if is_first and self._opening.has_past else messages[: max(at, 0)]
+        earlier = [] if is_first and self._first_turn.has_past else messages[: max(at, 0)]
         past = [each.text for each in earlier if each.role != "assistant"]
         prompt = messages[at].text if at >= 0 else ""
-        if is_first and self._opening.message:
-            past += [prompt] if prompt != self._opening.message.text else []
+        if is_first and self._first_turn.message:
+            past += [prompt] if prompt != self._first_turn.message.text else []
         elif at >= 0 or is_first:
-            state = self._opening.state if is_first else None
-            self._write_words(conversation, Message("user", prompt), state)
+            state = self._first_turn.state if is_first else None
+            self._write_words(conversation, WireMessage("user", prompt), state)
         if past:
             # It is not shown again, but the answer's figures may come from it.
             known = Event(author="user", content=Content.from_text("\n".join(past)))
@@ -112,7 +116,11 @@ class Rebuilder:
         return conversation
 
     def _write_unseen_calls(
-        self, conversation: Conversation, exchange: Exchange, news: list[Message], tamper: Tamper
+        self,
+        conversation: Conversation,
+        exchange: Exchange,
+        news: list[WireMessage],
+        tamper: Tamper,
     ) -> None:
         """A program may come to the proxy in mid-turn, with results of calls that it never saw."""
         if not (results := [each for each in news if each.role == "tool"]):
@@ -132,7 +140,7 @@ class Rebuilder:
         if conversation.waits_in_text and words and not observed:
             observed = observed_in_message(words.pop(0).text)
         if observed:
-            results = [Message("tool", observed.text)]
+            results = [WireMessage("tool", observed.text)]
         writer = sequel.summary and sequel.summary.writer
         if writer and writer is not conversation:
             self.conversations.remove(writer)  # It is no helper of the tool that ran meanwhile.
@@ -150,7 +158,7 @@ class Rebuilder:
             note_rewrite(conversation, exchange.history, sequel.summary)
 
     def _write_words(
-        self, conversation: Conversation, message: Message, state: dict[str, Any] | None = None
+        self, conversation: Conversation, message: WireMessage, state: dict[str, Any] | None = None
     ) -> None:
         event = Event(author="user", content=Content.from_text(message.text), state=state)
         conversation.in_view.append((message, event))
@@ -160,7 +168,7 @@ class Rebuilder:
         self,
         conversation: Conversation,
         exchange: Exchange,
-        results: list[Message],
+        results: list[WireMessage],
         observed: Observed | None,
         tamper: Tamper,
     ) -> None:
@@ -204,7 +212,7 @@ class Rebuilder:
     def _author_of(self, history: History) -> str:
         """Agents are told apart by their tools, and by how their instruction begins."""
         kind = re.sub(r"\d", "", history.instruction[:80])[:40], history.tools
-        name = f"{AGENT}_{len(self._authors) + 1}" if self._authors else self._opening.author
+        name = f"{AGENT}_{len(self._authors) + 1}" if self._authors else self._first_turn.author
         if len(self._authors) >= _MOST_AGENTS:
             return self._authors.get(kind, AGENT)
         return self._authors.setdefault(kind, name)

@@ -26,6 +26,8 @@ _READABLE_ENCODINGS = (b"gzip", b"deflate", b"identity")
 
 
 class Relay:
+    """Takes one run's requests from the proxy to the provider, past the meddler and rebuilder."""
+
     def __init__(
         self,
         rebuilder: Rebuilder,

@@ -8,7 +8,7 @@ from webui.log.classify import classify, reason_for
 from webui.log.content import FunctionCall
 from webui.log.observation import Injection, Origin
 
-from .history import Message
+from .history import WireMessage
 
 HANDOFF = "transfer_to_"
 """How the OpenAI Agents SDK and LangGraph name a tool that only passes the conversation on."""
@@ -41,8 +41,8 @@ Tamper = Callable[[FunctionCall], Replacement | None]
 
 
 def pair(
-    calls: list[OpenCall], results: list[Message]
-) -> tuple[list[tuple[OpenCall | None, Message]], list[OpenCall]]:
+    calls: list[OpenCall], results: list[WireMessage]
+) -> tuple[list[tuple[OpenCall | None, WireMessage]], list[OpenCall]]:
     """Each result with its call, by id and otherwise in order; and the calls that have none."""
     waiting, found = list(calls), list[OpenCall | None]()
     for result in results:
@@ -54,7 +54,7 @@ def pair(
 
 
 def observe(
-    call: FunctionCall, result: Message, replacement: Replacement | None, *, is_handoff: bool
+    call: FunctionCall, result: WireMessage, replacement: Replacement | None, *, is_handoff: bool
 ) -> Observation:
     read = replacement or result
     observation = Observation(

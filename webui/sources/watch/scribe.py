@@ -19,16 +19,18 @@ from .problems import not_recorded
 AGENT = "agent"
 """The name of a program's first agent. The wire carries no names."""
 
-Line = Entry | Callable[[], Entry]
+QueuedEntry = Entry | Callable[[], Entry]
 """A function stands for an entry that needs the sequence numbers of earlier ones."""
 
 
 @dataclass(eq=False, slots=True)
 class QueuedTurn:
+    """A run's entries, which wait here until the runs before it are written."""
+
     conversation: str
     resumes: "QueuedTurn | None" = None
     began: float = field(default_factory=time.time)
-    lines: deque[Line] = field(default_factory=deque)
+    lines: deque[QueuedEntry] = field(default_factory=deque)
     ended: float | None = None
     outcome: TurnOutcome | None = None
     writer: TurnWriter | None = None
@@ -39,7 +41,7 @@ class QueuedTurn:
 
 
 class Scribe:
-    """Nothing waits for it, so the database can neither slow the program down nor break it."""
+    """The queue of turns to write. Nothing waits for it, so the database cannot slow a program."""
 
     def __init__(
         self,
@@ -70,7 +72,7 @@ class Scribe:
         self._news.set()
         return self.queue[-1]
 
-    def add(self, turn: QueuedTurn, line: Line) -> None:
+    def add(self, turn: QueuedTurn, line: QueuedEntry) -> None:
         turn.lines.append(line)
         self._news.set()
 
@@ -78,7 +80,7 @@ class Scribe:
         turn.close(outcome)
         self._news.set()
 
-    def withdraw(self, turn: QueuedTurn) -> list[Line]:
+    def withdraw(self, turn: QueuedTurn) -> list[QueuedEntry]:
         """Takes back a turn that is still waiting, since it has proved to be part of another."""
         self.queue.remove(turn)
         return list(turn.lines)
@@ -133,7 +135,7 @@ class Scribe:
             follows=follows or None,
         )
 
-    async def _write_line(self, writer: TurnWriter, line: Line) -> None:
+    async def _write_line(self, writer: TurnWriter, line: QueuedEntry) -> None:
         entry = line() if callable(line) else line
         if isinstance(entry, Event) and entry.partial:
             entry.invocation_id = writer.invocation_id

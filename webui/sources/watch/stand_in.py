@@ -25,7 +25,7 @@ from .exchange import Exchange
 from .forms import FORMS, Said
 from .meddler import Meddler, broken_result
 from .proxy import Request, Response
-from .rebuilder import Opening
+from .rebuilder import FirstTurn
 from .relay import Relay
 from .results import Replacement
 from .swaps import replace_text
@@ -58,6 +58,8 @@ class StandInMeddler(Meddler):
 
 
 class StandIn:
+    """Plays the program's part in a fork: sends its stored requests, and follows the replies."""
+
     def __init__(
         self, request: TurnRequest, turn: Turn, calls: list[tuple[Event, Json]], address: Request
     ) -> None:
@@ -68,7 +70,7 @@ class StandIn:
         self.meddler = StandInMeddler(request.experiment)
         first = calls[0][0]
         is_own = first.branch == turn.started.conversation
-        self.opening = Opening(
+        self.first_turn = FirstTurn(
             message=request.message if is_own else None,
             state=request.state_delta or {},
             conversation=first.branch or "",

@@ -2,13 +2,12 @@
 
 from webui.log import Event, EventCompaction, SummaryDetails
 from webui.log.content import Content
+from webui.runtime.apps.ranges import CHARS_PER_TOKEN
 
 from . import problems
 from .conversation import Conversation
 from .history import History
 from .matching import Summarised
-
-_CHARS_A_TOKEN = 4
 
 
 def note_rewrite(conversation: Conversation, history: History, summary: Summarised | None) -> None:
@@ -44,8 +43,8 @@ def _write_summary(
             first_seq=first.seq,
             last_seq=replaced[-1].seq,
             event_count=len({each.id for each in replaced}),
-            tokens_before=size // _CHARS_A_TOKEN,
-            tokens_after=len(summary.text) // _CHARS_A_TOKEN,
+            tokens_before=size // CHARS_PER_TOKEN,
+            tokens_after=len(summary.text) // CHARS_PER_TOKEN,
             shared=False,
         )
         conversation.scribe.tell(event)

@@ -9,7 +9,7 @@ from webui.dialects import Json
 
 from .exchange import Exchange
 from .forms import FORMS
-from .history import Message
+from .history import WireMessage
 from .results import Replacement
 from .text_loops import Observed
 
@@ -24,14 +24,14 @@ class _InText:
 
 class Swaps:
     def __init__(self) -> None:
-        self._results: dict[tuple[Message, int], Replacement] = {}
+        self._results: dict[tuple[WireMessage, int], Replacement] = {}
         """By the message, and by how many equal ones come before it: call ids may repeat."""
         self._in_text: list[_InText] = []
 
     def __bool__(self) -> bool:
         return bool(self._results or self._in_text)
 
-    def add_result(self, exchange: Exchange, result: Message, replacement: Replacement) -> None:
+    def add_result(self, exchange: Exchange, result: WireMessage, replacement: Replacement) -> None:
         messages = exchange.history.messages
         at = next(index for index, each in enumerate(messages) if each is result)
         self._results[result, messages[:at].count(result)] = replacement
@@ -44,7 +44,7 @@ class Swaps:
     def apply(self, exchange: Exchange) -> Json:
         """A copy of the request's body, as the model is to read it."""
         body: Json = json.loads(json.dumps(exchange.body))
-        form, seen = FORMS[exchange.dialect.name], Counter[Message]()
+        form, seen = FORMS[exchange.dialect.name], Counter[WireMessage]()
         results = (each for each in exchange.history.messages if each.role == "tool")
         for message, result in zip(results, form.results(body), strict=True):
             if replacement := self._results.get((message, seen[message])):

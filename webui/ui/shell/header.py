@@ -99,16 +99,16 @@ def _app_picker(page: Page) -> None:
 
 def _list_apps(page: Page) -> None:
     group = ""
-    for app in sorted(page.host.projects.values(), key=lambda app: app.folder.group):
-        if app.folder.bundled and app.folder.group == "lessons":
+    for project in sorted(page.host.projects.values(), key=lambda each: each.folder.group):
+        if project.folder.bundled and project.folder.group == "lessons":
             continue  # The sidebar lists them.
-        if app.folder.group != group:
-            group = app.folder.group
+        if project.folder.group != group:
+            group = project.folder.group
             ui.label(group).classes("heading")
-        item = ui.menu_item(on_click=partial(page.open, app.name)).classes("app-choice")
-        with kit.testid(item, f"app-{app.name}"), ui.item_section():
-            ui.label(app.name)
-            ui.label(_description(app)).classes("muted small ellipsis")
+        item = ui.menu_item(on_click=partial(page.open, project.name)).classes("app-choice")
+        with kit.testid(item, f"app-{project.name}"), ui.item_section():
+            ui.label(project.name)
+            ui.label(_description(project)).classes("muted small ellipsis")
 
 
 def _description(project: Project) -> str:

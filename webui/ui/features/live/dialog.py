@@ -59,7 +59,7 @@ def _place_picker(links: Links, page_url: str) -> ui.select:
 
 
 def _link(page: Page, share: Share) -> None:
-    import segno
+    import segno  # A launch need not wait for it.
 
     url = share.link.url
     code = segno.make_qr(url).svg_inline(omitsize=True, light="#fff", border=3)
