@@ -14,7 +14,7 @@ from tests.support.provider import Gate, Provider, Reply
 from tests.support.server import served, write_files
 from tests.support.shop import SHOP
 
-DOCS = Path(__file__).parents[2] / "docs" / "security.md"
+DOCS = Path(__file__).parents[2] / "docs/serving.md"
 LOCATION = re.search(r"```nginx\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)[1]
 TOKEN = "the-teachers-token"
 PIXEL = bytes.fromhex(

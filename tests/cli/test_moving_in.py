@@ -1,15 +1,20 @@
-"""Follows docs/moving-in.md."""
+"""Moves the ADK app of docs/adk.md, and runs the ReAct app of docs/runtime.md."""
 
 import re
 import shlex
-import sys
 from pathlib import Path
 
 from tests.support.provider import call
 from tests.support.server import dotenv, turnscope, write_files
 
-GUIDE = (Path(__file__).parents[2] / "docs/moving-in.md").read_text(encoding="utf-8")
-ADK_APP, NEW_IMPORTS, SCRIPT, REACT_APP, COMMANDS = re.findall(r"```\w+\n(.*?)```", GUIDE, re.S)
+
+def blocks(page):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(r"```\w+\n(.*?)```", text, re.S)
+
+
+ADK_APP, NEW_IMPORTS = blocks("adk.md")[-2:]
+REACT_APP, COMMANDS = (block for block in blocks("runtime.md") if "trains" in block)
 
 
 def test_an_adk_app_runs_once_its_imports_are_replaced(tmp_path, provider):
@@ -22,14 +27,12 @@ def test_an_adk_app_runs_once_its_imports_are_replaced(tmp_path, provider):
     assert "Verdict: matched" in done.stderr
 
 
-def test_the_textbook_script_and_its_app_give_the_same_answer(tmp_path, provider):
-    files = {"script.py": SCRIPT, "trains/agent.py": REACT_APP, "trains/.env": dotenv(provider.env)}
-    write_files(tmp_path, files)
+def test_the_react_app_answers_and_is_caught_when_its_tool_dies(tmp_path, provider):
+    write_files(tmp_path, {"trains/agent.py": REACT_APP, "trains/.env": dotenv(provider.env)})
     replies = ["Thought: Look.\nAction: Timetable[Bergen]", "Action: Finish[At 23:03.]"]
-    provider.queue(*replies * 3)
-    before = turnscope("script.py", command=[sys.executable], env=provider.env, cwd=tmp_path)
-    after, broken = (
+    provider.queue(*replies * 2)
+    working, broken = (
         turnscope(*shlex.split(line)[1:], cwd=tmp_path) for line in COMMANDS.splitlines()
     )
-    assert before.stdout == after.stdout == "At 23:03.\n", before.stderr + after.stderr
-    assert (after.returncode, broken.returncode) == (0, 3)
+    assert working.stdout == "At 23:03.\n", working.stderr
+    assert (working.returncode, broken.returncode) == (0, 3)

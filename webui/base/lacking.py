@@ -9,7 +9,7 @@ from .errors import TurnscopeError
 
 RUN_UNCHANGED = (
     "To keep all of ADK, put back the imports of google.adk and google.genai, and run the app "
-    "unchanged (docs/real-adk-apps.md). docs/adk-differences.md lists what Turnscope lacks."
+    "unchanged (docs/adk.md). docs/adk-differences.md lists what Turnscope lacks."
 )
 
 _PACKAGE = Path(__file__).parents[1]

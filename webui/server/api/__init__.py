@@ -1,4 +1,4 @@
-"""The HTTP API of `adk api_server`. docs/http-api.md lists the routes."""
+"""The HTTP API of `adk api_server`. docs/serving.md lists the routes."""
 
 from functools import cached_property
 from importlib import metadata
