@@ -209,6 +209,17 @@ async def test_a_workflow_serves_as_a_tool(provider):
     assert provider.requests[-1]["messages"][-1]["content"] == '{"n": 6}'
 
 
+@pytest.mark.parametrize(("output", "sent"), [(0, "0"), (False, "false")])
+async def test_a_workflow_as_a_tool_may_answer_zero_or_no(provider, output, sent):
+    def count():
+        return output
+
+    provider.queue(call("w", request="abc"), "Done.")
+    tool = AgentTool(Workflow(name="w", edges=[("START", count)]))
+    await Dialogue(LlmAgent(name="boss", tools=[tool])).say("Go")
+    assert provider.requests[-1]["messages"][-1]["content"] == sent
+
+
 async def test_a_node_class_of_ones_own_and_a_function_as_the_root():
     class Shout(BaseNode):
         async def _run_impl(self, *, ctx, node_input):

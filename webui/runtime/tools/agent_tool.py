@@ -56,7 +56,11 @@ class AgentTool(BaseTool):
             return None
         if answer.text and self.agent.output_schema is not None:
             return parse_output(self.agent.output_schema, answer.text)
-        return answer.text or answer.output or [r.response for r in answer.get_function_responses()]
+        if answer.text:
+            return answer.text
+        if answer.output is not None:
+            return answer.output
+        return [response.response for response in answer.get_function_responses()]
 
     def _inner_context(self, args: dict[str, Any], tool_context: Context) -> InvocationContext:
         try:
