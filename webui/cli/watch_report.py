@@ -36,7 +36,7 @@ class WatchReport(Transcript):
         if not isinstance(entry, Event):
             return
         for each in entry.turnscope.observations or ():
-            if each.outcome != "ok" or each.origin:
+            if each.origin != "replayed" and (each.outcome != "ok" or each.origin):
                 self._show_observation(each, "")
         if failure := entry.turnscope.failure:
             self._aside(" ".join(filter(None, [failure.message, failure.remedy])), "red")

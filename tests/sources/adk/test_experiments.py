@@ -165,6 +165,16 @@ async def test_a_tool_that_raised_raises_again_in_a_replay(open_shop):
     assert "KeyError" in str(result.error)
 
 
+async def test_adk_prints_a_traceback_for_a_real_error_but_not_for_a_fault(open_shop, caplog):
+    shop = await open_shop()
+    for kind in ("error", "timeout"):
+        controls = Controls([Fault.parse(f"lookup={kind}")])
+        assert (await shop.ask("tea", controls=controls)).outcome == "failed"
+    assert "Traceback" not in caplog.text
+    await shop.ask("gold")
+    assert "KeyError" in caplog.text
+
+
 async def test_a_fault_comes_after_the_apps_guard_and_meets_its_error_callback(open_shop):
     shop = await open_shop("""
 root = clerk()

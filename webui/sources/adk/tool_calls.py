@@ -5,10 +5,12 @@ approval follow it, and an exception from it never reaches the app's error callb
 """
 
 import copy
+import logging
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
+from traceback import walk_tb
 from typing import Any
 
 from google.adk.plugins import BasePlugin
@@ -36,6 +38,16 @@ RunTool = Callable[[], Awaitable[Any]]
 _AWAITING_APPROVAL = {"error": "This tool call requires confirmation, please approve or reject."}
 
 _current: ContextVar["DivertedCall | None"] = ContextVar("diverted_call", default=None)
+
+
+def _is_not_injected(record: logging.LogRecord) -> bool:
+    """ADK logs two long tracebacks for a tool that raises. An injected fault is no news."""
+    frames = walk_tb(record.exc_info[2] if record.exc_info else None)
+    return all(frame.f_code is not Fault.result.__code__ for frame, _ in frames)
+
+
+for _module in ("runners", "workflow._node_runner"):
+    logging.getLogger(f"google_adk.google.adk.{_module}").addFilter(_is_not_injected)
 
 
 @dataclass(slots=True)
