@@ -5,7 +5,7 @@ import json
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from markupsafe import Markup
 from nicegui import context, ui
@@ -71,9 +71,15 @@ def chip(text: str, tone: str = "grey") -> ui.label:
     return ui.label(text).classes(f"chip {tone}")
 
 
+class _Html(ui.html):
+    def set_content(self, content: str) -> Self:
+        """What is read in the background may arrive after the user has left its view."""
+        return self if self.is_deleted else super().set_content(content)
+
+
 def html(markup: str) -> ui.html:
     """Only for HTML that our own templates made."""
-    return ui.html(str(markup), sanitize=False)
+    return _Html(str(markup), sanitize=False)
 
 
 def empty_html(text: str) -> Markup:

@@ -181,6 +181,7 @@ class Page:
         """A container that is built anew after each change in one of the topics."""
 
         def rebuild() -> object:
+            self._watchers.forget(container, keep=rebuild)
             if container.default_slot.children:  # Any update has the browser render the page anew.
                 container.clear()
             return build()

@@ -49,6 +49,13 @@ class Watchers:
         self._watchers.append(watcher)
         self._call(watcher)
 
+    def forget(self, owner: ui.element, *, keep: Callable[[], object]) -> None:
+        """For a container that is emptied: the watchers of what it held go too."""
+        for watcher in self._watchers.copy():
+            if watcher.owner is owner and watcher.callback is not keep:
+                watcher.due = False
+                self._watchers.remove(watcher)
+
     def notify(self, *topics: Topic) -> None:
         """Changes that come together are answered by one call."""
         for watcher in self._watchers:
