@@ -66,12 +66,14 @@ def _trials(bench, product):
 
 
 def _share(page):
+    page.get_by_test_id("present").click()
     page.get_by_test_id("share-live").click()
     page.get_by_test_id("live-place").click()
     page.get_by_role("option", name="This computer only").click()
     page.get_by_test_id("live-start").click()
     link = page.get_by_test_id("live-link").text_content()
     page.get_by_test_id("dialog-close").click()
+    page.get_by_test_id("leave-presenter").click()
     return link
 
 

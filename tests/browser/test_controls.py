@@ -175,7 +175,7 @@ async def test_a_replay_offers_no_re_run(tab, stores):
     await tab.open(stores, app="store")
     await tab.send("place_order tea")
     await tab.send("send_email ann")
-    await tab.get("replay").click()
+    await tab.session_menu("replay.title")
     await tab.get("replay-forward").click()
     await save_code(tab, stores)
     await expect(tab.get("run-again")).to_be_hidden()

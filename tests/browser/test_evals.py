@@ -33,6 +33,7 @@ async def test_run_10_times(tab, clerk):
     lies = (call("lookup", item="jam"), "It is <b>77</b> euros.")
     clerk.provider.queue(*lies, "No idea.", error(401, "Wrong key."), call("lookup", item="oil"))
     await tab.get("evals.run_10_times").click()
+    await expect(tab.get("repeat-cost")).to_contain_text("tokens")
     await tab.shot("evals-repeat-dialog")
     await tab.get("repeat-start").dblclick()
     await expect(tab.get("results")).to_have_attribute("data-state", "done")

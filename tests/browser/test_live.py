@@ -55,7 +55,7 @@ async def test_a_class_follows_the_session_and_the_replay(shop, tab, new_tab):
     await expect(phone.get("observation")).to_be_visible()
     await phone.shot("live-phone-panel")
 
-    await tab.get("replay").click()
+    await tab.session_menu("replay.title")
     await tab.get("replay-slider").fill("2")
     await expect(phone.get("live-status")).to_have_text("The teacher's replay")
     await expect(phone.get("observation")).to_have_count(0)

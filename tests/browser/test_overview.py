@@ -68,7 +68,8 @@ async def test_sessions_show_what_tells_them_apart(tab, server, model):
     await tab.open(server, app="stall")
     model.queue(call("price", item="comet"), "900 coins.", "Forked.", "Hello.")
     await tab.send("A comet?")
-    await expect(tab.get("session-model")).to_have_text("ran on test-model")
+    await expect(tab.get("model-picker")).to_contain_text("test-model")
+    await expect(tab.get("session-model")).to_be_hidden()
     await tab.get("event").nth(1).click()
     await tab.get("lab.fork_here").click()
     await tab.get("fork-run").click()
@@ -78,7 +79,7 @@ async def test_sessions_show_what_tells_them_apart(tab, server, model):
     await expect(tab.get("dialog-field")).to_be_focused()
     await tab.page.keyboard.type("Mine\n")
     await expect(tab.get("session").last).to_contain_text("↳ Mine ")
-    await expect(tab.get("session").last).to_contain_text("fork of A comet?")
+    await expect(tab.get("session").last.get_by_title("fork of A comet?")).to_be_visible()
 
     await tab.get("new-session").click()
     await expect(tab.get("session-model")).to_be_hidden()
@@ -93,6 +94,14 @@ async def test_sessions_show_what_tells_them_apart(tab, server, model):
     await tab.page.locator(".q-menu").get_by_test_id("compare.open").click()
     await expect(tab.get("dialog")).to_contain_text("test-model · fork of A comet?")
     await tab.shot("pickers")
+
+    await tab.get("dialog-close").click()
+    await tab.get("model-picker").click()
+    await tab.get("connect-model").click()
+    await tab.get("model-name").fill("another")
+    await tab.get("model-use").click()
+    await expect(tab.get("session-model")).to_be_visible()
+    await expect(tab.get("session-model")).to_have_text("ran on test-model")
 
 
 async def test_the_list_scrolls_to_the_open_session(tab, server):

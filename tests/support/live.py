@@ -5,6 +5,7 @@ from playwright.async_api import expect
 
 async def share_live(tab, place="This computer only"):
     """Gives the link. The place is always on loopback, so no test opens a port to a network."""
+    await tab.get("present").click()
     await tab.get("share-live").click()
     await tab.get("live-place").click()
     await tab.page.get_by_role("option", name=place).click()
@@ -14,6 +15,7 @@ async def share_live(tab, place="This computer only"):
     assert link.startswith("http://127.0.0.1:")
     await tab.shot("live-dialog")
     await tab.get("dialog-close").click()
+    await tab.get("leave-presenter").click()
     return link
 
 

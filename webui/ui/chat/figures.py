@@ -34,6 +34,8 @@ def figure_notes(verdict: Verdict) -> list[tuple[Standing, Markup]]:
             listed[figure.standing, _key(figure)][figure.text] = None
     notes = [(each.standing, _note(each, linked=True)) for each in worked.values()][:_MOST_NOTES]
     for (standing, key), texts in listed.items():
+        if standing == "missing" and verdict.kind == "unverified":
+            continue  # The red card says so, and they are shaded in the answer.
         figures = ", ".join([*list(texts)[:_MOST_LISTED], *["…"] * (len(texts) > _MOST_LISTED)])
         if standing == "missing" and verdict.kind == "partial" and not verdict.called_tools:
             key = "chat.figure.from_memory"

@@ -29,6 +29,7 @@ Topic = Literal[
     "inspect",
     "lesson",
     "live",
+    "picked_model",
     "replay",
     "search",
     "try_tool",

@@ -133,7 +133,8 @@ def _button(page: Page) -> None:
         else:
             await _play_or_pause(page)
 
-    button = kit.icon_button("history", t("replay.title"), toggle, "replay").classes("for-audience")
+    button = kit.icon_button("history", t("replay.title"), toggle, "replay")
+    button.classes("for-audience only-presenting")
     page.watch(lambda: button.set_visibility(bool(page.feed.view.turns)), "session", "running")
     page.watch(partial(_pause, page), "session")
     page.on("replay", lambda _: toggle())

@@ -26,7 +26,8 @@ async def _share_session(page: Page, session_id: str) -> None:
 @extend.slot("header_end", order=75)
 def _button(page: Page) -> None:
     share = kit.one_at_a_time(lambda: open_dialog(page, page.session))
-    kit.icon_button("qr_code_2", t("live.title"), share, "share-live").classes("for-audience")
+    button = kit.icon_button("qr_code_2", t("live.title"), share, "share-live")
+    button.classes("for-audience only-presenting")
 
 
 @extend.slot("header_start", order=100)

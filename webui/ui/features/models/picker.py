@@ -29,6 +29,11 @@ _CURED_BY_CONNECTING = (
 )
 
 
+class Picked:
+    name: str | None = None
+    """What the picker shows."""
+
+
 @extend.slot("header_start", order=10)
 def picker(page: Page) -> None:
     with kit.menu_button("", testid="model-picker") as button:
@@ -39,22 +44,22 @@ async def _fill(page: Page, button: ui.button) -> None:
     app = page.project.app
     button.set_visibility(app is not None or page.project.scripted)
     if app is None and page.project.scripted:
-        _show(button, t("models.demo"), "scripted")
+        _show(page, button, t("models.demo"), "scripted")
         _item(t("models.demo"), True, lambda: None)
         return
     if app is None or not page.project.can("choose_model"):
-        _show(button, ", ".join(own_models(page)) or t("models.own"), "real")
+        _show(page, button, ", ".join(own_models(page)) or t("models.own"), "real")
         return
     try:
         settings = app.model_settings()
         own = [] if settings.scripted or settings.override else own_models(page)
         current = None if own else settings.override or settings.model
         if settings.scripted:
-            _show(button, t("models.demo"), "scripted")
+            _show(page, button, t("models.demo"), "scripted")
         elif page.info and await lacks_model(app):
-            _show(button, t("models.none"), "missing")
+            _show(page, button, t("models.none"), "missing")
         else:
-            _show(button, ", ".join(own) or current or t("models.own"), "real")
+            _show(page, button, ", ".join(own) or current or t("models.own"), "real")
         for name in model_choices(app):
             is_unsaved = app.settings.unsaved is not None and name != DEMO_MODEL
             label = t("models.demo") if name == DEMO_MODEL else name
@@ -73,16 +78,18 @@ async def _fill(page: Page, button: ui.button) -> None:
             _item(label, bool(own), lambda: app.choose_model(ModelChoice()))
     except SettingsError as error:
         if not app.scripted:
-            _show(button, t("models.bad_settings"), "missing")
+            _show(page, button, t("models.bad_settings"), "missing")
         else:
-            _show(button, t("models.demo"), "scripted")
+            _show(page, button, t("models.demo"), "scripted")
         ui.label(str(problem_of(error))).classes("menu-note callout red small private")
     kit.testid(ui.menu_item(t("models.connect_more"), lambda: ConnectDialog(page)), "connect-model")
 
 
-def _show(button: ui.button, text: str, state: str) -> None:
+def _show(page: Page, button: ui.button, text: str, state: str) -> None:
     button.props["data-model"] = state
     button.set_text(text)
+    page.state(Picked).name = text
+    page.notify("picked_model")
 
 
 def _item(label: str, chosen: bool, choose: Callable[[], None]) -> None:

@@ -21,7 +21,7 @@ async def read_for_a_link(page: Page) -> None:
 @extend.slot("sidebar_top", order=10)
 def overview_button(page: Page) -> None:
     screen = OverviewScreen(page)
-    kit.button(t("overview.title"), screen.open, "overview-button", "open-overview").props(
+    kit.button(t("overview.title"), screen.open, "quiet overview-button", "open-overview").props(
         "icon=insights"
     )
     page.watch(screen.follow_address, "session")

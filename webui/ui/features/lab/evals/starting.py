@@ -8,6 +8,7 @@ from webui.experiments.setup import TurnSetup
 from webui.lab.evals.batch import Batch
 from webui.lab.evals.cases import Case
 from webui.lab.evals.runner import Mode, calls_a_model, runs_tools
+from webui.log.turns import Turn
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.formats import number
@@ -71,6 +72,14 @@ async def start_table(page: Page, batch: Batch) -> None:
     show(page, "results")
 
 
+def _tokens_a_run(turn: Turn) -> int | None:
+    """Unknown if a reply was replayed, since that cost nothing."""
+    calls = (event.turnscope.model_call for event in turn.events)
+    if any(call and call.origin == "replayed" for call in calls):
+        return None
+    return sum(run.tokens or 0 for run in turn.runs)
+
+
 async def open_repeat_dialog(page: Page, seq: int) -> None:
     """Run 10 times. A source that cannot replay is sent the message afresh."""
     info, session = await page.project.require("chat"), shown_session(page)
@@ -89,6 +98,8 @@ async def open_repeat_dialog(page: Page, seq: int) -> None:
 
     with kit.dialog(t("evals.repeat_title", turn=turn.started.number)) as dialog:
         hint(t("evals.repeat_hint") if can_replay else tools_that_run(page))
+        if tokens := _tokens_a_run(turn):
+            kit.testid(hint(t("evals.repeat_cost", tokens=number(tokens))), "repeat-cost")
         times = kit.field(t("evals.runs"), "10", testid="repeat-times")
         armed_hint(page)
         allow_live = allow_live_checkbox(info) if can_replay else None
