@@ -30,7 +30,11 @@ def main():
             raise SystemExit(failed)
         for shot in Path(shots).iterdir():
             # A palette makes the file a third of the size.
-            small = Image.open(shot).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+            small = (
+                Image.open(shot)
+                .convert("RGB")
+                .quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=3)
+            )
             small.save(ROOT / "docs/pictures" / shot.name, optimize=True)
 
 
