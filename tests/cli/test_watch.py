@@ -59,6 +59,30 @@ def test_a_swallowed_failure_is_red(tmp_path, provider, env):
     assert done.returncode == 1
     assert "Leave temperature out" in done.stderr
 
+    (tmp_path / "session.json").rename(tmp_path / "recorded.json")
+    flags = ("--replay", "recorded.json", "--", *DESK, "?")
+    again, _ = watch_command(*flags, cwd=tmp_path, env=env)
+    assert "Leave temperature out" in again.stderr and "recording" not in again.stderr
+
+
+STARTS_OTHERS = """
+import os, subprocess, sys
+os.environ["OPENAI_BASE_URL"] = url = sys.argv[1]
+subprocess.run([sys.executable, "-I", sys.argv[2], "One?"])
+os.system(f"{sys.executable} -I {sys.argv[2]} Two?")
+subprocess.run([sys.executable, "-c", "import os; print(os.environ['OPENAI_BASE_URL'])"])
+os.environ["ANTHROPIC_API_KEY"] = "for-another-provider"
+os.system("echo ${ANTHROPIC_BASE_URL-unset}")
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sh")
+def test_a_child_that_the_hook_cannot_enter_is_caught_by_its_variables(tmp_path, provider, env):
+    command = (sys.executable, "-c", STARTS_OTHERS, provider.url, DESK[1])
+    done, seen = watch_command(*command, cwd=tmp_path, env={"ANTHROPIC_API_KEY": "own"})
+    assert [turn.message.text for turn in seen.turns] == ["One?", "Two?"]
+    assert done.stdout.splitlines()[2:] == [provider.url, "unset"]
+
 
 @pytest.mark.parametrize(
     ("args", "words"),
@@ -197,6 +221,13 @@ async def test_a_saved_run_is_a_test_that_needs_no_provider(tmp_path, provider, 
     assert changed.returncode == 1
     assert '-{"euros": 120}' in changed.stdout + changed.stderr
     assert provider.received == []
+
+    provider.respond = lambda body: (
+        "It is 345 euros." if len(body["messages"]) == 4 else desk_model(body)
+    )
+    lied_first = turnscope("eval", folder, "--live", env=env)
+    assert lied_first.returncode == 1
+    assert "the earlier answer to" in lied_first.stdout + lied_first.stderr
 
 
 @pytest.mark.skipif(not shutil.which("setsid"), reason="needs a pseudo-terminal, and setsid")

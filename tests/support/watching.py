@@ -95,16 +95,16 @@ async def watched(tmp_path, provider):
         host = await stack.enter_async_context(Host(tmp_path, for_command=True))
         project = host.only_project()
 
-        async def watch(program, setup=None, controls=None):
+        async def watch(program, setup=None, controls=None, url=None):
             run = SimpleNamespace(error=None)
 
             async def caller(relay, stop):
-                proxy = Proxy(relay.handle, {"OPENAI_BASE_URL": provider.url})
+                proxy = Proxy(relay.handle, {"OPENAI_BASE_URL": url or provider.url})
                 await proxy.listen()
-                url = proxy.base_urls["OPENAI_BASE_URL"]
+                ours = proxy.base_urls["OPENAI_BASE_URL"]
                 headers = {"authorization": f"Bearer {provider.key}"}
                 try:
-                    async with Client(base_url=url, headers=headers, verify=False) as client:
+                    async with Client(base_url=ours, headers=headers, verify=False) as client:
                         await program(client)
                 except BaseException as error:
                     run.error = error

@@ -11,6 +11,7 @@ from webui.base.yaml_files import Data
 from webui.insights.requests import Request, is_whole, read_messages, read_tools
 from webui.log import Event, EventActions, Observation, PendingCalls, ToolConfirmation
 from webui.log.content import FunctionCall, Part
+from webui.log.model_call import FailedReply, ModelCall
 from webui.log.pending import subject_of
 from webui.log.response import LlmResponse
 from webui.log.storage import SessionKey, SessionStore
@@ -39,6 +40,8 @@ class RecordedReply(Record):
     """As `comparable` gives it. None when the whole request is not known."""
     overflowed: bool = False
     """True when the provider first said that the context was full."""
+    failure: FailedReply | None = None
+    """What a watched program got in place of a `response`."""
 
 
 class RecordedResult(Record):
@@ -116,15 +119,24 @@ class RecordingReader:
         parent = await self._store.forerunner(info, info.parent_id) if info else None
         return [*await self.of(parent.id).ancestors(), self.of(parent.id)] if parent else []
 
-    async def replies(self, turn: Turn) -> list[RecordedReply]:
+    async def replies(self, turn: Turn, *, with_failures: bool = False) -> list[RecordedReply]:
+        """`with_failures` is for a watched program, whose own code has to meet them again."""
         replies, overflowed = [], False
         for event in turn.events:
-            if reply := _reply(event):
-                request = await self._store.request(self._key, event.seq)
-                reply.request = comparable(request) if request and is_whole(request) else None
+            details, call = event.turnscope, event.turnscope.model_call
+            if call is None or details.cut == "stopped":
+                continue
+            failures = (call.failed_replies or []) if with_failures else []
+            if details.failure and not failures:
+                continue
+            reply, request = _reply(event, call), await self._store.request(self._key, event.seq)
+            reply.request = comparable(request) if request and is_whole(request) else None
+            failed = reply.model_copy(update={"response": LlmResponse()})
+            replies += [failed.model_copy(update={"failure": each}, deep=True) for each in failures]
+            if not details.failure:
                 reply.overflowed = overflowed
                 replies.append(reply)
-                summary = event.turnscope.summary
+                summary = details.summary
                 overflowed = summary is not None and summary.trigger == "context_full"
         return replies
 
@@ -195,11 +207,8 @@ def comparable(request: Request) -> Request:
     return {"tools": read_tools(request), "messages": messages}
 
 
-def _reply(event: Event) -> RecordedReply | None:
+def _reply(event: Event, call: ModelCall) -> RecordedReply:
     details, summary = event.turnscope, event.actions.compaction
-    call = details.model_call
-    if call is None or details.failure or details.cut == "stopped":
-        return None
     response = LlmResponse(
         content=call.reply or (summary.compacted_content if summary else event.content),
         finish_reason=event.finish_reason,

@@ -40,6 +40,20 @@ class CacheDecision(Record):
     """Why the creation failed."""
 
 
+class FailedReply(Record):
+    """What a watched program got from an attempt that failed, so that a replay can repeat it."""
+
+    status: int | None = None
+    """None when no reply began."""
+    headers: dict[str, str] = Field(default_factory=dict)
+    body: str = ""
+    broken: str | None = None
+    """How the connection ended, if before the body did."""
+    abandoned_after: float | None = None
+    """The seconds after which the program hung up."""
+    injected: bool = False
+
+
 class ModelCall(Record):
     """How a reply, or a failure, came about. The model fills it in as the call goes on."""
 
@@ -60,6 +74,8 @@ class ModelCall(Record):
     """What failed attempts reported. It is spent as well as the event's `usage_metadata`."""
     failed_reasoning: str | None = None
     """What the model thought, when it then gave no answer."""
+    failed_replies: list[FailedReply] | None = None
+    """For a watched program: the attempts that failed and have no other event, in order."""
     cache: CacheDecision | None = None
     origin: Origin | None = None
     instruction: str | None = None

@@ -3,10 +3,11 @@
 import asyncio
 import shlex
 
+import httpx2
 import pytest
 
 from tests.support.hosts import until
-from tests.support.provider import call
+from tests.support.provider import Gate, Reply, call, error
 from tests.support.watching import (
     DESK,
     TOOLS,
@@ -126,6 +127,41 @@ async def test_a_recording_answers_in_the_programs_own_dialect(watched, provider
     again = await watched(program, TurnSetup(replay=Recording(replies=replies)))
     assert (again.flags, again.verdicts) == (seen.flags, ["matched"])
     assert len(provider.received) == 2
+
+
+async def test_a_replay_repeats_each_failure_as_the_program_met_it(watched, provider):
+    gate = Gate(after=0)
+    provider.queue(
+        error(429, "Slow down", headers={"retry-after": "1"}),
+        Reply("one two three", cut_after=2),
+        Reply("late", gate=gate),
+        error(400, "invalid temperature"),
+        "",
+        "Hello.",
+        error(401, "Bad key"),
+    )
+    met = []
+
+    async def program(client):
+        for attempt, question in enumerate(["One?"] * 6 + ["Two?"]):
+            body = {"model": "m", "messages": [user(question)], "stream": True}
+            try:
+                limit = 0.3 if attempt == 2 else None
+                got = await client.post("/chat/completions", json=body, timeout=limit)
+                met.append(
+                    (got.status_code, got.headers.get("retry-after"), attempt == 5 or got.text)
+                )
+            except httpx2.TransportError as failure:
+                met.append(type(failure))
+                await asyncio.sleep(0.05)  # Until the proxy has seen it hang up.
+
+    seen = await watched(program)
+    gate.open()
+    replies = await seen.session.recordings().replies(seen.turns.joined()[0], with_failures=True)
+    again = await watched(program, TurnSetup(replay=Recording(replies=replies)))
+    assert met[1:3] == [httpx2.RemoteProtocolError, httpx2.ReadTimeout]
+    assert (met[7:], len(provider.received)) == (met[:7], 7)
+    assert (again.failures, again.outcomes) == (seen.failures, seen.outcomes)
 
 
 async def test_overlapping_conversations_replay_in_any_order(watched, provider):

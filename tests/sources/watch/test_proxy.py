@@ -3,13 +3,17 @@
 import asyncio
 import gzip
 import json
+import os
 
+import brotli
 import httpx2
 import pytest
+import websockets
 
 from tests.support.provider import Gate, Raw, Reply, call, error
 from tests.support.watching import result, user
 from webui.base.errors import StorageError
+from webui.sources.watch.compression import zstd
 from webui.sources.watch.rebuilder import Rebuilder
 
 BODY = {"model": "m", "messages": [user("Hi")]}
@@ -60,17 +64,61 @@ async def test_a_program_that_gives_up_waiting_is_recorded(watched, provider):
     assert "hung up" in failure.message
 
 
-async def test_a_compressed_reply_is_passed_on_and_read(watched, provider):
+@pytest.mark.parametrize(
+    ("encoding", "pack"),
+    [
+        ("gzip", gzip.compress),
+        ("br", brotli.compress),
+        ("zstd", lambda data: zstd.compress(data[:9]) + zstd.compress(data[9:])),
+    ],
+)
+async def test_a_compressed_reply_is_passed_on_and_read(watched, provider, encoding, pack):
     whole = {"choices": [{"message": {"content": "Hello."}, "finish_reason": "stop"}]}
-    packed = gzip.compress(json.dumps(whole).encode())
-    provider.queue(Raw(packed, 200, "application/json", {"content-encoding": "gzip"}))
+    packed = pack(json.dumps(whole).encode())
+    provider.queue(Raw(packed, 200, "application/json", {"content-encoding": encoding}))
 
     async def program(client):
-        client.headers["accept-encoding"] = "gzip, br"
+        client.headers["accept-encoding"] = "gzip, br, zstd"
         assert (await client.ask(user("Hi")))["content"] == "Hello."
 
     assert (await watched(program)).turns[0].answer.text == "Hello."
-    assert provider.received[0].headers["accept-encoding"] == "gzip"
+    assert provider.received[0].headers["accept-encoding"] == "gzip, br, zstd"
+
+
+async def test_an_unknown_encoding_is_passed_on_and_told(watched, provider):
+    provider.queue(Raw(b"packed", 200, "application/json", {"content-encoding": "lz4"}))
+
+    async def program(client):
+        assert (await client.post("/chat/completions", json=BODY)).content == b"packed"
+
+    assert (await watched(program)).notices == ["not_recorded"]
+
+
+async def test_a_websocket_passes_through_and_is_said_to_be_unread(watched):
+    async def echo(socket):
+        await socket.send(f"{socket.request.path} {socket.request.headers['x-mine']}")
+        async for message in socket:
+            await socket.send(message)
+
+    async def program(client):
+        url, large = f"ws{str(client.base_url)[4:]}realtime?model=m", os.urandom(900_000)
+        async with websockets.connect(url, additional_headers={"x-mine": "1"}, proxy=None) as ws:
+            assert await ws.recv() == "/v1/realtime?model=m 1"
+            await ws.send(large)
+            assert await ws.recv() == large
+        assert ws.close_code == 1000
+
+    async with websockets.serve(echo, "127.0.0.1", 0) as server:
+        seen = await watched(
+            program, url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        )
+    assert seen.notices == ["websocket_unread"]
+
+
+async def test_a_refused_certificate_names_what_is_not_carried_over(watched, provider):
+    provider.queue(Raw("<html><title>400 No required SSL certificate was sent</title>", 400))
+    [failure] = (await watched(lambda client: client.ask(user("Hi")))).failures
+    assert "client certificate or SSL context" in failure.remedy
 
 
 async def test_other_routes_pass_through_unrecorded(watched, provider):

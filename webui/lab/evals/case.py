@@ -36,6 +36,14 @@ class ExpectedCall(BaseModel):
         return {self.tool: self.args} if self.args else self.tool
 
 
+class EarlierAnswer(Section):
+    """A watched program may answer several messages in one run."""
+
+    user: str
+    answer_contains: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
+    verdict: Annotated[list[_Verdict], OneOrMany] = Field(default_factory=list)
+
+
 class Expectation(Section):
     """What is left out is not checked, but for the outcome."""
 
@@ -54,6 +62,8 @@ class Expectation(Section):
     verdict: Annotated[list[_Verdict], OneOrMany] = Field(default_factory=list)
     """Any one of these will do."""
     outcome: Annotated[TurnOutcome, Keyword] = "answered"
+    earlier: Annotated[list[EarlierAnswer], OneOrMany] = Field(default_factory=list)
+    """The answers before the last, in a run of a watched program."""
 
 
 SOUND_ANSWER = Expectation(grounded=True)

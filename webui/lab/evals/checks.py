@@ -1,7 +1,7 @@
 """Holds a turn against what its test expects."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from webui.hosting.running_turn import TurnResult
@@ -45,6 +45,34 @@ def check_turn(
             yield Difference(number, "tokens", str(expect.max_tokens), str(used))
         elif any(call.prompt is None for call in calls):
             yield Difference(number, "tokens_unreported", str(expect.max_tokens))
+
+
+def earlier_answers(turn: Turn, verdicts: Mapping[int, Verdict]) -> list[tuple[str, Verdict]]:
+    """Each with its message. Only a run of a watched program has any."""
+    if not turn.started.conversation:
+        return []
+    asked = {run.invocation_id: run.opener.text for run in turn.runs if run.opener}
+    return [
+        (asked.get(run.invocation_id, ""), verdict)
+        for run in turn.runs[:-1]
+        if run.answer_seq and (verdict := verdicts.get(run.answer_seq))
+    ]
+
+
+def check_earlier(
+    number: int, expect: Expectation, earlier: list[tuple[str, Verdict]]
+) -> Iterator[Difference]:
+    """Answers go by their message, or else by their place: a live model words a sub-task anew."""
+    for_all = Expectation(grounded=expect.grounded, answer_lacks=expect.answer_lacks)
+    for _, verdict in earlier:
+        yield from _check_answer(number, for_all, verdict)
+    left = dict(enumerate(earlier))
+    for place, wanted in enumerate(expect.earlier):
+        at = next((i for i, (message, _) in left.items() if message == wanted.user), place)
+        given = left.pop(at)[1] if at in left else None
+        own = Expectation(answer_contains=wanted.answer_contains, verdict=wanted.verdict)
+        for each in _check_answer(number, own, given):
+            yield Difference(number, "earlier", each.expected, as_line(wanted.user), each.detail)
 
 
 def _check_calls(number: int, expect: Expectation, turn: Turn) -> Iterator[Difference]:

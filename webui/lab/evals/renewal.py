@@ -22,6 +22,7 @@ _KEYS: dict[DifferenceKind, str] = {
     "calls": "calls",
     "answer": "answer_contains",
     "verdict": "verdict",
+    "earlier": "earlier",
 }
 """The checks that saving a test writes. Those that a person adds are never offered for change."""
 
@@ -31,9 +32,13 @@ def can_be_offered(result: EvalResult) -> bool:
 
 
 def new_expectations(
-    differences: Iterable[Difference], old: Expectation, turn: Turn, verdict: Verdict | None
+    differences: Iterable[Difference],
+    old: Expectation,
+    turn: Turn,
+    verdict: Verdict | None,
+    earlier: Iterable[tuple[str, Verdict]],
 ) -> Iterator[NewExpectation]:
-    new = expectation_of(turn, verdict)
+    new = expectation_of(turn, verdict, earlier)
     still_held = [text for text in old.answer_contains if verdict and holds(verdict.answer, text)]
     new.answer_contains = list(dict.fromkeys([*still_held, *new.answer_contains]))
     before, after = old.model_dump(mode="json"), new.model_dump(mode="json")

@@ -14,7 +14,7 @@ from webui.experiments.setup import ForkPoint, TurnSetup
 from webui.hosting.project import Project
 from webui.hosting.running_turn import TurnResult
 from webui.hosting.session import HostedSession
-from webui.insights.verdicts import Verdict, last_verdict
+from webui.insights.verdicts import Verdict, Verdicts, last_verdict
 from webui.log.content import Content, Part
 from webui.log.turns import Turn, Turns
 
@@ -22,7 +22,7 @@ from ..faults import check_faults, check_tool_names
 from ..fork import fork
 from ..rerun import Rerun
 from .case import SOUND_ANSWER, EvalCase, EvalTurn, Expectation
-from .checks import check_turn
+from .checks import check_earlier, check_turn, earlier_answers
 from .files import RecordedTurn, read_case, read_recordings, recording_path
 from .measuring import measure, provider_failed
 from .renewal import can_be_offered, new_expectations, renew_recording
@@ -130,6 +130,7 @@ class _Run:
         self._result = result
         self._turns: list[Turn] = []
         self._verdict: Verdict | None = None
+        self._earlier: list[tuple[str, Verdict]] = []
 
     async def play(
         self, turn: EvalTurn, recorded: RecordedTurn, mode: Mode, replay_check: ReplayCheck
@@ -149,7 +150,7 @@ class _Run:
         played = await self.check(turn.expect, ending, is_live=calls_a_model(mode))
         if mode == "record":
             self._result.offer += new_expectations(
-                differences[earlier:], turn.expect, played, self._verdict
+                differences[earlier:], turn.expect, played, self._verdict, self._earlier
             )
         # What went astray comes before what followed from it.
         causes = []
@@ -169,6 +170,8 @@ class _Run:
         def judge() -> None:
             self._verdict = last_verdict(log)
             result.differences += check_turn(len(self._turns), expect, turn, ending, self._verdict)
+            self._earlier = earlier_answers(turn, Verdicts(log)) if len(turn.runs) > 1 else []
+            result.differences += check_earlier(len(self._turns), expect, self._earlier)
 
         await asyncio.to_thread(judge)
         if is_live and expect.outcome != "failed" and provider_failed(turn, ending):

@@ -1,6 +1,7 @@
 """Turns a session into a test and its recording."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,8 @@ from webui.insights.verdicts import Verdict, Verdicts
 from webui.log import Entry, Event, InitialState
 from webui.log.turns import Turn, Turns
 
-from .case import EvalCase, EvalTurn, Expectation, ExpectedCall
-from .checks import calls_in, holds
+from .case import EarlierAnswer, EvalCase, EvalTurn, Expectation, ExpectedCall
+from .checks import calls_in, earlier_answers, holds
 from .files import RecordedTurn, write_case, write_recordings
 
 _OPENING_CHARS = 60
@@ -50,7 +51,11 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
                 faults=injected_faults(turn),
                 arguments=edited_arguments(turn),
                 replies=[each.model_copy(update={"args": None}) for each in user_replies(turn)],
-                expect=expectation_of(turn, verdicts.get(turn.answer.seq) if turn.answer else None),
+                expect=expectation_of(
+                    turn,
+                    verdicts.get(turn.answer.seq) if turn.answer else None,
+                    earlier_answers(turn, verdicts),
+                ),
             )
             for turn, state in zip(turns, _states_given(log, turns), strict=True)
         ],
@@ -62,10 +67,11 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
 async def record_turn(reader: RecordingReader, turn: Turn) -> RecordedTurn:
     """Injected and edited results are left out: the test's faults give them."""
     message = _message(turn).content
+    replies = await reader.replies(turn, with_failures=True)
     return RecordedTurn(
         attachments=[part for part in message.parts if part.text is None] if message else [],
         branch_order=branch_order(turn.events),
-        replies=await reader.replies(turn),
+        replies=[each for each in replies if not (each.failure and each.failure.injected)],
         results=[each for each in await reader.results([turn]) if each.is_genuine],
     )
 
@@ -118,7 +124,9 @@ def _states_given(log: list[Entry], turns: list[Turn]) -> list[dict[str, Any]]:
     return given
 
 
-def expectation_of(turn: Turn, verdict: Verdict | None) -> Expectation:
+def expectation_of(
+    turn: Turn, verdict: Verdict | None, earlier: Iterable[tuple[str, Verdict]]
+) -> Expectation:
     calls = calls_in(turn)
     callers = [event for event in turn.events if event.get_function_calls()]
     side_by_side = len({event.branch for event in callers}) > 1 or any(
@@ -130,6 +138,10 @@ def expectation_of(turn: Turn, verdict: Verdict | None) -> Expectation:
         answer_contains=_quotes(verdict) if verdict else [],
         verdict=[verdict.kind] if verdict else [],
         outcome=turn.ended.outcome if turn.ended else "interrupted",
+        earlier=[
+            EarlierAnswer(user=message, answer_contains=_quotes(each), verdict=[each.kind])
+            for message, each in earlier
+        ],
     )
 
 

@@ -79,6 +79,7 @@ class Commands:
                 else "No command has been watched in this folder.",
                 remedy=f"Run it with `turnscope watch`, or list it in {WATCH_FILE}. "
                 "A command that holds a key is not kept: give the key in a variable.",
+                case="unknown_command" if line or command else "no_command",
             )
         return command
 

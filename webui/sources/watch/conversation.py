@@ -11,6 +11,7 @@ from webui.dialects.failures import CallFailure
 from webui.log import Entry, Event, Failure, Retry, TurnOutcome
 from webui.log.content import Content, FunctionCall, Part
 from webui.log.event import new_call_id, new_id
+from webui.log.model_call import FailedReply
 from webui.log.response import LlmResponse
 from webui.log.steps import ThoughtStep
 from webui.runtime.agents.reasoning.parse_action import Finish
@@ -38,6 +39,7 @@ class _Failed:
     retry: Retry | None
     """Set if trying again may help. Until that is known, `event` is held back."""
     event: Event
+    replies: list[FailedReply]
 
 
 @dataclass(eq=False)
@@ -67,6 +69,8 @@ class Conversation:
     """Why its last turn failed."""
     _failed: _Failed | None = None
     _attempts: int = 1
+    _retried: list[FailedReply] = field(default_factory=list)
+    """Of this call's earlier attempts, those that have no event of their own."""
     takes_call_as_answer: bool = False
     _event_id: str = ""
     _is_streaming: bool | None = None
@@ -133,7 +137,9 @@ class Conversation:
         self._stop_waiting()
         failed = self._failed if is_retry else None
         self._attempts = self._attempts + 1 if failed else 1
+        self._retried = []
         if failed and failed.retry:
+            self._retried = failed.replies
             failed.retry.wait = max(0, exchange.began - failed.retry.timestamp)
             self.write(failed.retry, told=True)
         if self.turn is None or self.turn.outcome:
@@ -158,6 +164,8 @@ class Conversation:
         response = exchange.reply()
         call = exchange.stored_call()
         call.attempts, call.instruction = self._attempts, exchange.instruction
+        own = [] if response or stopped else [exchange.failed_reply()]
+        call.failed_replies = [*self._retried, *own] or None
         if response:
             self._hear_reply(exchange, response)
         elif stopped:
@@ -243,7 +251,10 @@ class Conversation:
             exchange.draft.usage,
         )
         event.turnscope.model_call = exchange.call
-        self._failed, self.error = _Failed(error, None, event), error
+        self._failed, self.error = (
+            _Failed(error, None, event, exchange.call.failed_replies or []),
+            error,
+        )
         self.scribe.tell(event)
         asked_to_wait = 0.0
         if isinstance(failure, CallFailure) and failure.cause:

@@ -100,7 +100,7 @@ class WatchDriver(Driver):
     def program(self, command: Command, message: str = "", *, attended: bool = False) -> Program:
         arguments, shell = command.filled(message), self.shell
         if "\0" in message:
-            raise SettingsError("A command's argument cannot hold the character NUL.")
+            raise SettingsError("A command's argument cannot hold the character NUL.", case="nul")
         if self.scripted:
             arguments[0] = sys.executable
             demo = {"OPENAI_BASE_URL": demo_url(self._folder.path), "OPENAI_API_KEY": "demo"}
@@ -193,15 +193,16 @@ class WatchDriver(Driver):
         line = given.get(COMMAND) or state.get(COMMAND)
         command = self.commands.find(None if line is None else str(line))
         if command.takes_message and not (message and message.text):
-            raise SettingsError(f"`{command}` needs a message.")
+            raise SettingsError(f"`{command}` needs a message.", case="needs_message")
         # A saved test names its command, and its message only says what the program asked then.
         if message and not command.takes_message and COMMAND not in given:
             raise SettingsError(
                 f"`{command}` takes no message.",
                 remedy=f"Watch it with {MESSAGE} as one of its arguments.",
+                case="takes_no_message",
             )
         if message and any(part.text is None for part in message.parts):
-            raise SettingsError("A watched program takes no attachments.")
+            raise SettingsError("A watched program takes no attachments.", case="no_attachments")
         return Watch(self.program(command, message.text if message else ""), command)
 
     def _learn(self, exchange: Exchange, author: str) -> None:

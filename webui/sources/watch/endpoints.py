@@ -53,5 +53,6 @@ class Endpoints:
             raise SettingsError(
                 f"No key is at hand for {base_url}: a watched program's key is never stored.",
                 remedy="Run the program again first, or set LLM_BASE_URL and LLM_API_KEY in .env.",
+                case="watched_key",
             )
         return Request("POST", base_url + route, headers, b"")

@@ -2,7 +2,6 @@
 
 import json
 import time
-import zlib
 from collections.abc import Iterable
 from functools import cached_property
 from urllib.parse import parse_qsl, urlsplit
@@ -17,15 +16,18 @@ from webui.dialects.failures import CallFailure, read_failure
 from webui.dialects.stream import StreamReader
 from webui.log import ModelCall
 from webui.log.content import Part
+from webui.log.model_call import FailedReply
 from webui.log.response import LlmResponse
 
+from .compression import Unpack, unpacker
 from .history import History
 from .proxy import Request, Response
 
 _KEY_HEADERS = (b"authorization", b"x-api-key", b"api-key", b"x-goog-api-key")
 _KEY_PARAMETERS = ("key", "api_key", "api-key", "token", "access_token")
-_LONGEST_ERROR = 2**20
-_GZIP_OR_ZLIB = 47
+_KEPT_BYTES = 2**20
+"""Of a reply, in case it fails."""
+_KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry")
 
 
 class Exchange:
@@ -45,8 +47,9 @@ class Exchange:
         self._status = 0
         self._headers: dict[str, str] = {}
         self._received = 0
-        self._error_body = bytearray()
-        self._unzip: zlib._Decompress | None = None
+        self._kept = bytearray()
+        self._broken: CallFailure | None = None
+        self._unpack: Unpack = bytes
 
     @cached_property
     def body(self) -> Json:
@@ -93,15 +96,14 @@ class Exchange:
             name.decode("latin-1").lower(): value.decode("latin-1")
             for name, value in response.headers
         }
-        if self._headers.get("content-encoding", "identity") != "identity":
-            self._unzip = zlib.decompressobj(_GZIP_OR_ZLIB)
+        self._unpack = unpacker(self._headers.get("content-encoding", ""))
 
     def feed(self, data: bytes) -> list[Part]:
         """Returns the text and reasoning that are new."""
         self._received += len(data)
-        data = self._unzip.decompress(data) if self._unzip else data
+        data = self._unpack(data)
+        self._kept += data[: _KEPT_BYTES - len(self._kept)]
         if self._status >= 300:
-            self._error_body += data[: _LONGEST_ERROR - len(self._error_body)]
             return []
         parts = self._read(self._reader.feed(data))
         if self.call.time_to_first_token is None and self.draft.has_begun:
@@ -120,9 +122,10 @@ class Exchange:
         self.is_over = True
         self.call.duration = time.time() - self.began
         if self._status >= 300:
-            text = self._error_body.decode(errors="replace")
+            text = self._kept.decode(errors="replace")
             self.failure = self.failure or read_failure(text, self._status, self._headers)
         elif broken and not self.draft.finish_reason:
+            self._broken = None if self.failure else broken
             self.failure = self.failure or broken
         else:
             self._read(self._reader.close())
@@ -134,6 +137,18 @@ class Exchange:
         except (CallFailure, ModelError) as failure:
             self.failure = failure
             return None
+
+    def failed_reply(self) -> FailedReply:
+        said, broken = self.draft.reasoning + self.draft.text, self._broken
+        holds_key = redact(said) != said  # A stream splits it, so that it cannot be taken out.
+        return FailedReply(
+            status=self._status or None,
+            headers={name: self._headers[name] for name in _KEPT_HEADERS if name in self._headers},
+            body="" if holds_key else redact(self._kept.decode(errors="replace")),
+            broken=broken.words if broken else None,
+            abandoned_after=self.call.duration if broken and broken.cause == "timeout" else None,
+            injected=self.call.origin == "injected",
+        )
 
     def stored_call(self) -> ModelCall:
         text = self.sent.decode(errors="replace")

@@ -1,11 +1,14 @@
 """Adapts an `Experiment` to the wire: faults, held requests and recorded replies."""
 
+import asyncio
 import json
+from collections.abc import AsyncGenerator
 from dataclasses import replace
 from typing import Any
 
 from webui.base.errors import ModelError, ToolError
 from webui.dialects import Json
+from webui.dialects.failures import CallFailure
 from webui.experiments.experiment import Experiment
 from webui.experiments.faults import Fault
 from webui.experiments.recording import RecordedReply, comparable
@@ -14,6 +17,7 @@ from webui.insights.requests import unified_diff
 from webui.log import Note, Notice
 from webui.log.content import FunctionCall
 from webui.log.history import Speaker
+from webui.log.model_call import FailedReply
 from webui.runtime.models.injected import injected_failure
 from webui.runtime.models.pacing import pace
 from webui.runtime.models.settings import Endpoint
@@ -25,8 +29,11 @@ from .exchange import Exchange
 from .forms import FORMS, Said
 from .proxy import Response
 from .results import Replacement
+from .upstream import UpstreamError
 
 _AS_WRITTEN = TurnSetup()
+_GRACE_SECONDS = 2
+"""How much later than in the recording a program may hang up, before we do."""
 
 
 class Meddler:
@@ -89,7 +96,7 @@ class Meddler:
 
             await pace(Endpoint(exchange.call.base_url or "", None, ""), self.rpm, report)
 
-    def answer(
+    async def answer(
         self, exchange: Exchange, conversation: Conversation
     ) -> tuple[Response | None, bool]:
         """What takes the provider's place, if anything; and whether the reply is to be cut."""
@@ -101,7 +108,7 @@ class Meddler:
             if failure.status:
                 return Response.error(failure.status, failure.words), False
         if self._will_replay():
-            return self._replayed(exchange, conversation, is_used_up=not fault), bool(fault)
+            return await self._replayed(exchange, conversation, is_used_up=not fault), bool(fault)
         return None, bool(fault)
 
     def speaker(self, exchange: Exchange, conversation: Conversation) -> Speaker:
@@ -125,7 +132,7 @@ class Meddler:
     def _will_replay(self) -> bool:
         return self.is_offline
 
-    def _replayed(
+    async def _replayed(
         self, exchange: Exchange, conversation: Conversation, is_used_up: bool
     ) -> Response:
         assert self.experiment.replay
@@ -150,8 +157,29 @@ class Meddler:
             if diff:
                 self.has_departed = True
                 conversation.write(problems.departed(diff))
+        if reply.failure:
+            return await _failing_again(reply.failure)
         said = Said.of(reply.response, reply.model)
         return Response.whole(200, form.encode(said, stream=streams), kind)
+
+
+async def _failing_again(failed: FailedReply) -> Response:
+    async def break_off() -> None:
+        if failed.abandoned_after is not None:
+            await asyncio.sleep(failed.abandoned_after + _GRACE_SECONDS)
+        if failed.broken and failed.status:
+            raise UpstreamError(CallFailure(failed.broken, cause="broken_stream"))
+        if failed.broken:
+            raise UpstreamError(CallFailure(failed.broken, cause="connection"))
+
+    async def body() -> AsyncGenerator[bytes, None]:
+        yield failed.body.encode()
+        await break_off()
+
+    if failed.status is None:
+        await break_off()
+    headers = [(name.encode(), value.encode()) for name, value in failed.headers.items()]
+    return Response(failed.status or 502, headers, body())
 
 
 def broken_result(fault: Fault) -> Replacement:

@@ -1,5 +1,7 @@
 """What goes wrong in a watched program, each with a remedy that fits code which is not ours."""
 
+import re
+
 from webui.base import errors
 from webui.base.errors import ModelError, TurnscopeError
 from webui.dialects.failures import CallFailure, explain
@@ -35,6 +37,14 @@ _REMEDIES: dict[type[ModelError], str] = {
 
 _TEMPERATURE = "Leave temperature out of the request: this model takes only its own."
 _TOKEN_LIMIT = "Raise the request's token limit (max_tokens), or remove it."
+_CERTIFICATES = (
+    "Turnscope makes this connection, without any client certificate or SSL context that the "
+    "program builds in code. Name your own authority's certificate in SSL_CERT_FILE. For a client "
+    "certificate, point the program at a local gateway that presents it."
+)
+_ABOUT_CERTIFICATES = re.compile(
+    r"certificate[ _](verify|required)|(ssl|client|bad) certificate|handshake failure", re.I
+)
 
 
 def error_of(exchange: Exchange, attempts: int) -> ModelError:
@@ -44,7 +54,9 @@ def error_of(exchange: Exchange, attempts: int) -> ModelError:
         url = "the demo provider" if exchange.call.scripted else str(exchange.call.base_url)
         model = str(exchange.body.get("model"))
         error = explain(error, url=url, model=model, attempts=attempts, has_key=exchange.has_key)
-    if type(error) is errors.BadRequestError and "temperature" in error.message.lower():
+    if _ABOUT_CERTIFICATES.search(error.message):
+        error = errors.EndpointError(error.message, remedy=_CERTIFICATES, case="watched_tls")
+    elif type(error) is errors.BadRequestError and "temperature" in error.message.lower():
         error.remedy, error.case = _TEMPERATURE, "watched_temperature"
     elif error.case == "token_limit":
         error.remedy, error.case = _TOKEN_LIMIT, "watched_token_limit"
@@ -116,6 +128,11 @@ def departed(diff: str) -> Notice:
 def replies_unused(count: int) -> Notice:
     message = f"The program ended with {count} of the recorded replies unused."
     return Notice(code="request_departed", message=message)
+
+
+def websocket_unread() -> Notice:
+    message = "The program opens a WebSocket. It is passed on, but no call in it is recorded."
+    return Notice(code="websocket_unread", message=message)
 
 
 def not_recorded(error: BaseException) -> Notice:

@@ -42,6 +42,7 @@ class Program:
                 f"There is no program named {arguments[0]!r} to run.",
                 remedy="Write the command as you would without Turnscope, as in "
                 "`turnscope watch -- python agent.py`.",
+                case="no_program",
             )
         if os.name == "nt" and executable.lower().endswith((".bat", ".cmd")):
             _refuse_shell_words(arguments)
@@ -73,7 +74,9 @@ class Program:
                 output.seek(max(0, output.seek(0, os.SEEK_END) - _QUOTED_BYTES))
                 said = redact(output.read().decode(errors="replace").strip())
         except OSError as error:
-            return SettingsError(f"{self._arguments[0]} could not be started: {error.strerror}.")
+            return SettingsError(
+                f"{self._arguments[0]} could not be started: {error.strerror}.", case="not_started"
+            )
         finally:
             await proxy.close()
         relay.rebuilder.note(ProgramEnded(status=self.status, output=said or None))
@@ -140,4 +143,5 @@ def _refuse_shell_words(arguments: list[str]) -> None:
         raise SettingsError(
             f"{arguments[0]} is a batch file, so the shell would read its arguments.",
             remedy="Name the program that it starts, such as node.",
+            case="batch_file",
         )

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import secrets
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
@@ -14,7 +15,9 @@ import h11
 Headers = list[tuple[bytes, bytes]]
 
 _HOOK = "hook"
+"""The start-up hook names the origin in a header or, for a child process, as `hook-HEX`."""
 _ORIGIN, _VIA, _TRUST = b"x-turnscope-origin", b"x-turnscope-via", b"x-turnscope-trust"
+_PIECE_BYTES = 2**16
 _OF_ONE_HOP = {
     b"connection",
     b"keep-alive",
@@ -37,6 +40,7 @@ class Request:
     """The HTTP proxy that the program would have used."""
     trust: str | None = None
     """Its own file of certificates, or `anyone` if it checks none."""
+    opens_websocket: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +49,8 @@ class Response:
     headers: Headers
     body: AsyncGenerator[bytes, None]
     reason: bytes = b""
+    send: Callable[[bytes], Awaitable[None]] | None = None
+    """Set once a WebSocket is open: it takes the program's bytes, and `body` gives the server's."""
 
     @classmethod
     def whole(cls, status: int, content: bytes, kind: bytes = b"application/json") -> Self:
@@ -115,20 +121,21 @@ class Proxy:
         origin = self._origin(name, given)
         if origin is None or not secrets.compare_digest(token.encode(), self.token.encode()):
             await deliver(Response.error(403, "This address is not one that Turnscope gave out."))
-        elif given.get(b"upgrade", b"").lower() == b"websocket":
-            await deliver(Response.error(501, "Turnscope's proxy does not carry WebSockets."))
         else:
             headers = [h for h in head.headers.raw_items() if h[0].lower() not in _NOT_SENT_ON]
+            if is_websocket := given.get(b"upgrade", b"").lower() == b"websocket":
+                headers += [(b"Connection", b"Upgrade"), (b"Upgrade", b"websocket")]
             own = given if name == _HOOK else {}
             via, trust = own.get(_VIA, b"").decode("latin-1"), unquote(own.get(_TRUST, b""))
             url, method = f"{origin}/{path}", head.method.decode()
-            await self._handle(
-                Request(method, url, headers, body, via or None, trust or None), deliver
-            )
+            request = Request(method, url, headers, body, via or None, trust or None, is_websocket)
+            await self._handle(request, deliver)
 
     def _origin(self, name: str, headers: Mapping[bytes, bytes]) -> str | None:
         if name == _HOOK and self._serves_hook and _ORIGIN in headers:
             return headers[_ORIGIN].decode("latin-1")
+        if self._serves_hook and (coded := re.fullmatch(rf"{_HOOK}-((?:[0-9a-f]{{2}})+)", name)):
+            return bytes.fromhex(coded[1]).decode("latin-1")
         if url := self._upstreams.get(name.upper()):
             return "{0.scheme}://{0.netloc}".format(urlsplit(url))
         return None
@@ -147,6 +154,8 @@ class _Connection(asyncio.Protocol):
         self._http = h11.Connection(h11.SERVER)
         self._readable, self._writable = asyncio.Event(), asyncio.Event()
         self._writable.set()
+        self._frames: asyncio.StreamReader | None = None
+        """What the program sends, once the connection has become a WebSocket."""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -155,8 +164,11 @@ class _Connection(asyncio.Protocol):
         self._task.add_done_callback(self._end)
 
     def data_received(self, data: bytes) -> None:
-        self._http.receive_data(data)
-        self._readable.set()
+        if self._frames:
+            self._frames.feed_data(data)
+        else:
+            self._http.receive_data(data)
+            self._readable.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._task.cancel()
@@ -181,6 +193,8 @@ class _Connection(asyncio.Protocol):
                 while isinstance(piece := await self._next_event(), h11.Data):
                     pieces.append(piece.data)
                 await self._answer(head, b"".join(pieces), self._deliver)
+                if self._frames:
+                    return
                 self._http.start_next_cycle()
 
     async def _next_event(self) -> object:
@@ -190,6 +204,9 @@ class _Connection(asyncio.Protocol):
         return event
 
     async def _deliver(self, response: Response) -> None:
+        if response.send:
+            await self._tunnel(response, response.send)
+            return
         headers = [each for each in response.headers if each[0].lower() not in _OF_ONE_HOP]
         async with aclosing(response.body) as body:
             status, reason = response.status, response.reason
@@ -198,6 +215,27 @@ class _Connection(asyncio.Protocol):
                 self._send(h11.Data(data=data))
                 await self._writable.wait()
         self._send(h11.EndOfMessage())
+
+    async def _tunnel(self, response: Response, send: Callable[[bytes], Awaitable[None]]) -> None:
+        headers, reason = response.headers, response.reason
+        self._send(h11.InformationalResponse(status_code=101, headers=headers, reason=reason))
+        frames = self._frames = asyncio.StreamReader()
+        frames.set_transport(self._transport)  # It pauses a program that outruns the server.
+        frames.feed_data(self._http.trailing_data[0])
+
+        async def send_on() -> None:
+            with suppress(ConnectionError):  # The server's side of the tunnel ends too.
+                while data := await frames.read(_PIECE_BYTES):
+                    await send(data)
+
+        sending = asyncio.create_task(send_on())
+        try:
+            async with aclosing(response.body) as body:
+                async for data in body:
+                    self._transport.write(data)
+                    await self._writable.wait()
+        finally:
+            sending.cancel()
 
     def _send(self, event: h11.Event) -> None:
         if not self._transport.is_closing():

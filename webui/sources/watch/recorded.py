@@ -20,13 +20,13 @@ async def read_recording(path: Path, setup: TurnSetup) -> str:
         info = await import_session(services.store, data, app_name="_", user_id="_")
         reader = RecordingReader(services.store, services.artifacts, info.key)
         runs = (await reader.turns()).joined()
-        replies = await reader.replies(runs[-1]) if runs else []
+        replies = await reader.replies(runs[-1], with_failures=True) if runs else []
     except SessionFileError as error:
         raise SettingsError(f"{path}: {error.message}", remedy=_REMEDY) from error
     finally:
         await services.close()
     if not replies:
-        raise SettingsError(f"{path} holds no reply of a model.", remedy=_REMEDY)
+        raise SettingsError(f"{path} holds no call to a model.", remedy=_REMEDY)
     setup.replay = Recording(replies=replies)
     setup.faults += [each for each in injected_faults(runs[-1]) if each.tool]
     return runs[-1].message.text if runs[-1].message else ""

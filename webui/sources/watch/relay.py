@@ -22,8 +22,6 @@ from .upstream import Upstream, UpstreamError
 _READ_SECONDS = 0.05
 """A request is read once its first token has been passed on, or after this long."""
 
-_READABLE_ENCODINGS = (b"gzip", b"deflate", b"identity")
-
 
 class Relay:
     """Takes one run's requests from the proxy to the provider, past the meddler and rebuilder."""
@@ -69,6 +67,8 @@ class Relay:
         elif self.meddler.is_offline:
             await deliver(Response.error(400, "A replay sends nothing on to the provider."))
         else:
+            if request.opens_websocket:
+                self.rebuilder.note(problems.websocket_unread())
             async with self.upstream.send(request) as response:
                 await deliver(response)
 
@@ -103,18 +103,19 @@ class _Passage:
             with self._recording():
                 meddler.edit(exchange, conversation)
             await meddler.hold(exchange, conversation)
-            answer, cuts = meddler.answer(exchange, conversation)
+            answer, cuts = await meddler.answer(exchange, conversation)
         elif meddler.is_offline:
             answer = Response.error(400, "The request cannot be read, so it cannot be replayed.")
         if answer:
             await self._pass_back(answer, cuts=cuts)
             return
-        request = replace(exchange.request, body=exchange.sent, headers=_readable(exchange.request))
+        request = replace(exchange.request, body=exchange.sent)
         async with self._relay.upstream.send(request) as response:
             await self._pass_back(response, cuts=cuts)
 
     async def _pass_back(self, response: Response, *, cuts: bool) -> None:
-        self._exchange.begin(response)
+        with self._recording():
+            self._exchange.begin(response)
         body = _cut_short(response) if cuts else response.body
         await self._deliver(replace(response, body=self._overheard(body)))
 
@@ -177,16 +178,3 @@ async def _cut_short(response: Response) -> AsyncGenerator[bytes, None]:
     raise UpstreamError(
         CallFailure("The stream was cut (an injected fault).", cause="broken_stream")
     )
-
-
-def _readable(request: Request) -> list[tuple[bytes, bytes]]:
-    """The one change to a header: a reply may be compressed only in ways that we can read."""
-
-    def narrowed(offer: bytes) -> bytes:
-        kept = [each for each in offer.split(b",") if each.strip().startswith(_READABLE_ENCODINGS)]
-        return b",".join(kept).strip() or b"identity"
-
-    return [
-        (name, narrowed(value) if name.lower() == b"accept-encoding" else value)
-        for name, value in request.headers
-    ]

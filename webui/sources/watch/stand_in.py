@@ -93,6 +93,7 @@ class StandIn:
             raise TurnscopeError(
                 "This turn holds no watched call to a model, so there is nothing to ask again.",
                 remedy="Run the program again.",
+                case="no_watched_call",
             )
         call, body = _call_of(calls[0][0]), calls[0][1]
         dialect = next((d for d in DIALECTS if d.name == call.dialect), None) or dialect_of(body)

@@ -4,10 +4,12 @@ import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
+from http import HTTPStatus
 from pathlib import Path
 from typing import cast
 from urllib.request import getproxies, proxy_bypass
 
+import httpcore2
 import httpx2
 
 from webui.base.errors import EndpointError
@@ -18,6 +20,15 @@ from .proxy import Request, Response
 
 _CONNECT_SECONDS = 10
 """The program's own limit cannot serve here: its connection, to us, is made at once."""
+
+_FAILURES = (
+    httpx2.RequestError,
+    httpx2.InvalidURL,
+    httpcore2.NetworkError,
+    OSError,
+    ImportError,
+    ValueError,
+)
 
 
 class UpstreamError(ConnectionError):
@@ -49,7 +60,10 @@ class Upstream:
 
         try:
             reason = response.extensions.get("reason_phrase", b"")
-            yield Response(response.status_code, response.headers.raw, body(), reason)
+            if response.status_code == HTTPStatus.SWITCHING_PROTOCOLS:
+                yield _websocket(response, reason)
+            else:
+                yield Response(response.status_code, response.headers.raw, body(), reason)
         finally:
             await response.aclose()
 
@@ -77,6 +91,21 @@ class Upstream:
         return self._transports[kind]
 
 
+def _websocket(response: httpx2.Response, reason: bytes) -> Response:
+    stream: httpcore2.AsyncNetworkStream = response.extensions["network_stream"]
+
+    async def received() -> AsyncGenerator[bytes, None]:
+        with _as_upstream_error(began=True):
+            while data := await stream.read(2**16):
+                yield data
+
+    async def send(data: bytes) -> None:
+        with _as_upstream_error(began=True):
+            await stream.write(data)
+
+    return Response(response.status_code, response.headers.raw, received(), reason, send)
+
+
 def _usual_proxy(url: httpx2.URL) -> str | None:
     proxies = getproxies()
     via = proxies.get(url.scheme) or proxies.get("all")
@@ -97,7 +126,7 @@ def _certificates(trust: str | None) -> ssl.SSLContext:
 def _as_upstream_error(*, began: bool) -> Iterator[None]:
     try:
         yield
-    except (httpx2.RequestError, httpx2.InvalidURL, OSError, ImportError, ValueError) as error:
+    except _FAILURES as error:
         words = str(error) or (
             "connecting timed out"
             if isinstance(error, httpx2.ConnectTimeout)

@@ -55,9 +55,11 @@ def environment(proxy: Proxy, shell: Mapping[str, str], *, offline: bool) -> dic
     if offline:  # Clients refuse to start without a key.
         ours |= {key: "none" for key, _ in _ADDRESSES.values() if not shell.get(key)}
     undo = {name: (url, shell.get(name)) for name, url in proxy.base_urls.items()}
+    keys = {name: key for name, (key, _) in _ADDRESSES.items()}
+    settings = {"address": proxy.address, "variables": undo, "keys": keys}
     return {
         **shell,
         **ours,
-        "TURNSCOPE_WATCH": json.dumps({"address": proxy.address, "variables": undo}),
+        "TURNSCOPE_WATCH": json.dumps(settings),
         "PYTHONPATH": os.pathsep.join(filter(None, [str(_HOOK_FOLDER), shell.get("PYTHONPATH")])),
     }

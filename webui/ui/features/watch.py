@@ -13,6 +13,7 @@ from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import listed, t
+from webui.ui.render.problems import problem_of
 
 if TYPE_CHECKING:
     from webui.sources.watch.driver import WatchDriver
@@ -66,7 +67,7 @@ async def _read(page: Page, driver: WatchDriver) -> _Shown:
         line = await driver.command_of(session)
         command = driver.commands.find(line) if line else None
     except TurnscopeError as error:
-        return _Shown(refusal=str(error), has_address=bool(driver.standing))
+        return _Shown(refusal=str(problem_of(error)), has_address=bool(driver.standing))
     return _Shown(
         command=line,
         takes_message=bool(command and command.takes_message),

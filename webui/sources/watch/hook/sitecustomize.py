@@ -12,6 +12,7 @@ import importlib.machinery
 import importlib.util
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,10 @@ from urllib.parse import quote, urlsplit
 _ROUTES = ("/chat/completions", "/responses", "/v1/messages")
 _CERT_NONE = 0
 _SETTINGS = json.loads(os.environ.get("TURNSCOPE_WATCH") or "{}")
+_AT_START: dict[str, str | None] = {}
+"""The program's keys by their variables, and its folder by a dot."""
+_PLACE_OF_CWD = 9
+"""Among the arguments of `Popen`."""
 
 
 def _detour(
@@ -131,7 +136,80 @@ def _patch_aiohttp(client: Any) -> None:
     client.ClientSession._request = request
 
 
+def _changes_for_child(variables: Any, folder: Any = None) -> dict[str, str]:
+    """A child may not be Python, so its base URLs lead to the proxy again."""
+    address, undo = _SETTINGS["address"], {}
+    for name, key in _SETTINGS["keys"].items():
+        theirs = variables.get(name)
+        if plain := re.fullmatch(r"(https?://[^/?#@]+)(/[^?#]*)?", theirs or ""):
+            if not theirs.startswith(address):
+                undo[name] = f"{address}/hook-{plain[1].encode().hex()}{plain[2] or ''}", theirs
+        elif theirs is None and name in _SETTINGS["variables"]:
+            # With another key, or another folder's `.env`, it may mean another provider.
+            ours, given = _SETTINGS["variables"][name]
+            is_here = _place(folder) == _AT_START["."]
+            if given is None and is_here and _is_known_key(key, variables.get(key)):
+                undo[name] = ours, None
+    changes = {name: ours for name, (ours, _) in undo.items()}
+    if "TURNSCOPE_WATCH" in variables:
+        changes["TURNSCOPE_WATCH"] = json.dumps({**_SETTINGS, "variables": undo})
+    return changes
+
+
+def _is_known_key(name: str, key: str | None) -> bool:
+    """Turnscope chose the address for the key in the shell, or else in the folder's `.env`."""
+    if _AT_START[name] or not key:
+        return key == _AT_START[name]
+    try:
+        return os.fsencode(key) in Path(_AT_START["."] or "", ".env").read_bytes()
+    except OSError:
+        return False
+
+
+def _place(folder: Any = None) -> str | None:
+    try:
+        return os.path.realpath(folder or ".")
+    except OSError:  # The working folder is gone.
+        return None
+
+
+def _patch_subprocess(subprocess: Any) -> None:
+    original = subprocess.Popen.__init__
+
+    @functools.wraps(original)
+    def start(self: Any, *args: Any, **options: Any) -> None:
+        if len(args) <= _PLACE_OF_CWD:
+            variables = os.environ if options.get("env") is None else options["env"]
+            options["env"] = {**variables, **_changes_for_child(variables, options.get("cwd"))}
+        original(self, *args, **options)
+
+    subprocess.Popen.__init__ = start
+
+
+def _patch_os(os: Any) -> None:
+    def inheriting(original: Any) -> Any:
+        @functools.wraps(original)
+        def start(*args: Any, **options: Any) -> Any:
+            changes = _changes_for_child(os.environ)
+            for name, value in changes.items():
+                os.putenv(name, value)  # The program's own `os.environ` does not show it.
+            try:
+                return original(*args, **options)
+            finally:
+                for name in changes:
+                    if name in os.environ:
+                        os.putenv(name, os.environ[name])
+                    else:
+                        os.unsetenv(name)
+
+        return start
+
+    os.system, os.execv = inheriting(os.system), inheriting(os.execv)
+
+
 _PATCHES = {
+    "os": _patch_os,
+    "subprocess": _patch_subprocess,
     "httpx": _patch_httpx,
     "httpx2": _patch_httpx,
     "requests.adapters": _patch_requests,
@@ -188,6 +266,8 @@ def _run_the_hidden_sitecustomize() -> None:
 if __name__ == "sitecustomize":
     if _SETTINGS:
         _restore_variables()
+        _AT_START.update({key: os.environ.get(key) for key in _SETTINGS["keys"].values()})
+        _AT_START["."] = _place()
         for _name in _PATCHES.keys() & sys.modules.keys():
             _patch(sys.modules[_name])
         sys.meta_path.insert(0, _PatchOnImport())
