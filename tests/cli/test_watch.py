@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import ssl
 import subprocess
 import sys
 
@@ -63,6 +64,44 @@ def test_a_swallowed_failure_is_red(tmp_path, provider, env):
     flags = ("--replay", "recorded.json", "--", *DESK, "?")
     again, _ = watch_command(*flags, cwd=tmp_path, env=env)
     assert "Leave temperature out" in again.stderr and "recording" not in again.stderr
+
+
+PRESENTS_CERTIFICATE = """
+import aiohttp, asyncio, httpx2, json, requests, ssl, sys, urllib.request
+url, pem = sys.argv[1] + "/chat/completions", "own.pem"
+context = ssl.create_default_context(cafile=pem)
+context.load_cert_chain(pem)
+body = {"model": "m", "messages": [{"role": "user", "content": "Hi"}]}
+urllib.request.urlopen(url, json.dumps(body).encode(), context=context).read()
+httpx2.post(url, json=body, verify=context)
+requests.post(url, json=body, verify=pem, cert=pem)
+async def main():
+    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=context)) as session:
+        await (await session.post(url, json=body)).read()
+asyncio.run(main())
+"""
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+async def test_a_client_certificate_and_an_own_authority_carry_over(tmp_path):
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout own.pem -out own.pem -subj /CN=own"
+    arguments = [*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    await asyncio.to_thread(subprocess.run, arguments, cwd=tmp_path, check=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=tmp_path / "own.pem")
+    context.load_cert_chain(tmp_path / "own.pem")
+    context.verify_mode = ssl.CERT_REQUIRED
+    reply = b'{"choices": [{"message": {"content": "Hello."}, "finish_reason": "stop"}]}'
+
+    async def answer(reader, writer):
+        await reader.readuntil(b"}]}")
+        writer.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%b" % (len(reply), reply))
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0, ssl=context) as server:
+        url = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        command = (sys.executable, "-c", PRESENTS_CERTIFICATE, url)
+        done, seen = await asyncio.to_thread(watch_command, *command, cwd=tmp_path)
+    assert seen.outcomes == ["answered"] * 4, done.stderr
 
 
 STARTS_OTHERS = """

@@ -38,9 +38,9 @@ _REMEDIES: dict[type[ModelError], str] = {
 _TEMPERATURE = "Leave temperature out of the request: this model takes only its own."
 _TOKEN_LIMIT = "Raise the request's token limit (max_tokens), or remove it."
 _CERTIFICATES = (
-    "Turnscope makes this connection, without any client certificate or SSL context that the "
-    "program builds in code. Name your own authority's certificate in SSL_CERT_FILE. For a client "
-    "certificate, point the program at a local gateway that presents it."
+    "Turnscope makes this connection. Of a client certificate or SSL context built in code, it "
+    "takes over only a Python program's files, if they need no password. Name your own authority "
+    "in SSL_CERT_FILE, or point the program at a local gateway that presents the certificate."
 )
 _ABOUT_CERTIFICATES = re.compile(
     r"certificate[ _](verify|required)|(ssl|client|bad) certificate|handshake failure", re.I

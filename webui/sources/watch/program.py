@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -66,13 +66,10 @@ class Program:
         proxy = Proxy(relay.handle, targets, serves_hook=True)
         await proxy.listen()
         try:
-            with tempfile.TemporaryFile() as output:
+            with nullcontext() if self._is_attended else tempfile.TemporaryFile() as output:
                 variables = environment(proxy, self._shell, offline=offline)
-                self.status = await self._run(
-                    variables, None if self._is_attended else output, stop
-                )
-                output.seek(max(0, output.seek(0, os.SEEK_END) - _QUOTED_BYTES))
-                said = redact(output.read().decode(errors="replace").strip())
+                self.status = await self._run(variables, output, stop)
+                said = _last_words(output) if output else ""
         except OSError as error:
             return SettingsError(
                 f"{self._arguments[0]} could not be started: {error.strerror}.", case="not_started"
@@ -135,6 +132,11 @@ class Program:
                 process.send_signal(number)
             else:
                 os.killpg(process.pid, number)
+
+
+def _last_words(output: IO[bytes]) -> str:
+    output.seek(max(0, output.seek(0, os.SEEK_END) - _QUOTED_BYTES))
+    return redact(output.read().decode(errors="replace").strip())
 
 
 def _refuse_shell_words(arguments: list[str]) -> None:

@@ -17,6 +17,7 @@ Headers = list[tuple[bytes, bytes]]
 _HOOK = "hook"
 """The start-up hook names the origin in a header or, for a child process, as `hook-HEX`."""
 _ORIGIN, _VIA, _TRUST = b"x-turnscope-origin", b"x-turnscope-via", b"x-turnscope-trust"
+_IDENTITY = b"x-turnscope-identity"
 _PIECE_BYTES = 2**16
 _OF_ONE_HOP = {
     b"connection",
@@ -26,7 +27,16 @@ _OF_ONE_HOP = {
     b"transfer-encoding",
     b"upgrade",
 }
-_NOT_SENT_ON = {*_OF_ONE_HOP, b"content-length", b"expect", b"host", _ORIGIN, _VIA, _TRUST}
+_NOT_SENT_ON = {
+    *_OF_ONE_HOP,
+    b"content-length",
+    b"expect",
+    b"host",
+    _ORIGIN,
+    _VIA,
+    _TRUST,
+    _IDENTITY,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +51,8 @@ class Request:
     trust: str | None = None
     """Its own file of certificates, or `anyone` if it checks none."""
     opens_websocket: bool = False
+    identity: tuple[str, ...] = ()
+    """The files of its client certificate and of that one's key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +140,10 @@ class Proxy:
             own = given if name == _HOOK else {}
             via, trust = own.get(_VIA, b"").decode("latin-1"), unquote(own.get(_TRUST, b""))
             url, method = f"{origin}/{path}", head.method.decode()
-            request = Request(method, url, headers, body, via or None, trust or None, is_websocket)
+            identity = tuple(map(unquote, own.get(_IDENTITY, b"").split()))
+            request = Request(
+                method, url, headers, body, via or None, trust or None, is_websocket, identity
+            )
             await self._handle(request, deliver)
 
     def _origin(self, name: str, headers: Mapping[bytes, bytes]) -> str | None:

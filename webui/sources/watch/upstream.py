@@ -70,7 +70,7 @@ class Upstream:
     def warm_up(self) -> None:
         """Does the slow part of a first call, while the program is still starting."""
         with suppress(OSError):  # The first call reports it.
-            httpx2.AsyncHTTPTransport(verify=_certificates(None))
+            httpx2.AsyncHTTPTransport(verify=_certificates(None, ()))
 
     async def close(self) -> None:
         for transport in self._transports.values():
@@ -79,14 +79,14 @@ class Upstream:
     def _transport(self, request: Request, url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
         local = is_local(request.url)
         via = None if local else request.via or _usual_proxy(url)
-        if (kind := (local, via, request.trust)) not in self._transports:
+        if (kind := (local, via, request.trust, request.identity)) not in self._transports:
             # llama.cpp closes a connection just after its stream, and a new local one is cheap.
             limits = httpx2.Limits(
                 max_connections=None, max_keepalive_connections=0 if local else 100
             )
             proxy = via and (via if "://" in via else f"http://{via}")
             self._transports[kind] = httpx2.AsyncHTTPTransport(
-                verify=_certificates(request.trust), limits=limits, proxy=proxy
+                verify=_certificates(request.trust, request.identity), limits=limits, proxy=proxy
             )
         return self._transports[kind]
 
@@ -113,7 +113,19 @@ def _usual_proxy(url: httpx2.URL) -> str | None:
 
 
 @cache
-def _certificates(trust: str | None) -> ssl.SSLContext:
+def _certificates(trust: str | None, identity: tuple[str, ...]) -> ssl.SSLContext:
+    context = _trusting(trust)
+    if identity:
+        try:
+            context.load_cert_chain(identity[0], identity[-1], password="")  # Never a prompt.
+        except OSError as error:
+            raise OSError(
+                f"the client certificate {identity[0]} cannot be loaded: {error}"
+            ) from error
+    return context
+
+
+def _trusting(trust: str | None) -> ssl.SSLContext:
     if trust in (None, "anyone"):
         return httpx2.create_ssl_context(verify=trust is None)
     is_folder = Path(str(trust)).is_dir()

@@ -17,22 +17,26 @@ import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
+from weakref import WeakKeyDictionary
 
 _ROUTES = ("/chat/completions", "/responses", "/v1/messages")
 _CERT_NONE = 0
 _SETTINGS = json.loads(os.environ.get("TURNSCOPE_WATCH") or "{}")
 _AT_START: dict[str, str | None] = {}
 """The program's keys by their variables, and its folder by a dot."""
+_LOADED: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
+"""By SSL context."""
 _PLACE_OF_CWD = 9
 """Among the arguments of `Popen`."""
 
 
 def _detour(
-    method: str, url: str, via: str | None = None, verify: object = True
+    method: str, url: str, via: str | None = None, verify: Any = True, cert: Any = None
 ) -> tuple[str, dict[str, str]] | None:
     """For a model call: the address to use in its place, and headers that say how it is to go.
 
     `verify` is False, a file of certificates or an SSL context, as the libraries take it.
+    `cert` is a client certificate's file, or that and its key's.
     """
     parts = urlsplit(url)
     if method.upper() != "POST" or not parts.path.rstrip("/").endswith(_ROUTES):
@@ -46,12 +50,56 @@ def _detour(
     usual = proxies.get(parts.scheme) or proxies.get("all")
     if via := usual if usual and not proxy_bypass(parts.hostname or "") else via:
         headers["x-turnscope-via"] = via
+    loaded = _LOADED.get(getattr(verify, "_ctx", verify), {}) if hasattr(verify, "wrap_bio") else {}
+    if parts.scheme == "https":
+        if cert := cert or loaded.get("cert"):
+            files = cert if isinstance(cert, (tuple, list)) else [cert]
+            headers["x-turnscope-identity"] = " ".join(_quoted(each) for each in files if each)
+        # truststore wraps a context, and trusts the system's authorities besides.
+        bundles = [] if hasattr(verify, "_ctx") else loaded.get("bundles", [])
+        is_one_file = len(bundles) == 1 and bundles[0] and Path(bundles[0]).is_file()
+        if is_one_file and verify.verify_mode != _CERT_NONE:
+            verify = bundles[0]
     if verify is False or getattr(verify, "verify_mode", None) == _CERT_NONE:
         headers["x-turnscope-trust"] = "anyone"
     elif bundle := verify if isinstance(verify, str) else os.environ.get("SSL_CERT_FILE"):
-        headers["x-turnscope-trust"] = quote(str(Path(bundle).absolute()))
+        headers["x-turnscope-trust"] = _quoted(bundle)
     query = f"?{parts.query}" if parts.query else ""
     return f"{_SETTINGS['address']}/hook{parts.path}{query}", headers
+
+
+def _quoted(path: Any) -> str:
+    return quote(_absolute(path))
+
+
+def _absolute(path: Any) -> str:
+    return str(Path(os.fsdecode(path)).absolute())
+
+
+def _patch_ssl(ssl: Any) -> None:
+    """A context does not say which files it has loaded, and the proxy needs the same ones."""
+
+    def note_cert(loaded: Any, certfile: Any, keyfile: Any = None, password: Any = None) -> None:
+        loaded["cert"] = [_absolute(each) for each in (certfile, keyfile) if each]
+
+    def note_bundle(
+        loaded: Any, cafile: Any = None, capath: Any = None, cadata: Any = None
+    ) -> None:
+        is_file = cafile and not (capath or cadata)
+        loaded.setdefault("bundles", []).append(_absolute(cafile) if is_file else None)
+
+    def noting(original: Any, note: Any) -> Any:
+        @functools.wraps(original)
+        def load(self: Any, *args: Any, **options: Any) -> None:
+            original(self, *args, **options)
+            note(_LOADED.setdefault(self, {}), *args, **options)
+
+        return load
+
+    context = ssl.SSLContext
+    context.load_cert_chain = noting(context.load_cert_chain, note_cert)
+    context.load_verify_locations = noting(context.load_verify_locations, note_bundle)
+    context.set_default_verify_paths = noting(context.set_default_verify_paths, note_bundle)
 
 
 def _patch_httpx(httpx: Any) -> None:
@@ -90,7 +138,9 @@ def _patch_requests(adapters: Any) -> None:
     @functools.wraps(original)
     def send(self: Any, request: Any, *args: Any, **options: Any) -> Any:
         via = adapters.select_proxy(request.url, options.get("proxies"))
-        detour = _detour(request.method, request.url, via, options.get("verify"))
+        detour = _detour(
+            request.method, request.url, via, options.get("verify"), options.get("cert")
+        )
         if detour is None:
             return original(self, request, *args, **options)
         moved = request.copy()
@@ -128,7 +178,9 @@ def _patch_aiohttp(client: Any) -> None:
     async def request(self: Any, method: str, str_or_url: Any, **options: Any) -> Any:
         via = options.get("proxy")
         url = str(self._build_url(str_or_url))
-        if detour := _detour(method, url, via and str(via), options.get("ssl")):
+        verify = options.get("ssl", True)
+        verify = getattr(self.connector, "_ssl", True) if verify in (True, None) else verify
+        if detour := _detour(method, url, via and str(via), verify):
             str_or_url = detour[0]
             options.update(headers={**dict(options.get("headers") or {}), **detour[1]}, proxy=None)
         return await original(self, method, str_or_url, **options)
@@ -209,6 +261,7 @@ def _patch_os(os: Any) -> None:
 
 _PATCHES = {
     "os": _patch_os,
+    "ssl": _patch_ssl,
     "subprocess": _patch_subprocess,
     "httpx": _patch_httpx,
     "httpx2": _patch_httpx,
