@@ -24,6 +24,8 @@ from webui.experiments.faults import Fault
 from webui.experiments.recording import Recording
 from webui.experiments.setup import TurnSetup
 from webui.insights.requests import read_messages
+from webui.lab.evals.runner import run_test
+from webui.lab.evals.save import draft_test
 from webui.lab.fork import fork
 from webui.lab.sweep import Sweep
 
@@ -270,6 +272,16 @@ async def test_a_message_is_one_argument_and_meets_no_shell(desk, provider):
     assert provider.requests[0]["model"] == "other"
     ended = (await session.read())[-1]
     assert (ended.status, ended.output) == (0, "It is 120 euros.")
+
+
+async def test_a_saved_test_meets_its_recorded_refusal_again(desk, provider, tmp_path):
+    provider.queue(PRICE, error(400, "invalid temperature"))
+    session = await desk.create_session()
+    await (await session.start("hi")).wait()
+    (await draft_test(session)).save(path := tmp_path / "refused.yaml")
+    tested = await run_test(desk, path, "recorded")
+    assert (tested.status, len(provider.received)) == ("passed", 2)
+    assert "invalid temperature" in Seen(tested.session.log).failures[0].message
 
 
 async def test_a_session_cannot_bring_a_command_of_its_own(desk, tmp_path):

@@ -203,7 +203,7 @@ def _changes_for_child(variables: Any, folder: Any = None) -> dict[str, str]:
             if given is None and is_here and _is_known_key(key, variables.get(key)):
                 undo[name] = ours, None
     changes = {name: ours for name, (ours, _) in undo.items()}
-    if "TURNSCOPE_WATCH" in variables:
+    if undo and "TURNSCOPE_WATCH" in variables:
         changes["TURNSCOPE_WATCH"] = json.dumps({**_SETTINGS, "variables": undo})
     return changes
 
@@ -232,7 +232,8 @@ def _patch_subprocess(subprocess: Any) -> None:
     def start(self: Any, *args: Any, **options: Any) -> None:
         if len(args) <= _PLACE_OF_CWD:
             variables = os.environ if options.get("env") is None else options["env"]
-            options["env"] = {**variables, **_changes_for_child(variables, options.get("cwd"))}
+            if changes := _changes_for_child(variables, options.get("cwd")):
+                options["env"] = {**variables, **changes}
         original(self, *args, **options)
 
     subprocess.Popen.__init__ = start
