@@ -46,6 +46,27 @@ async def test_run_10_times(tab, clerk):
     await expect(tab.get("verdict")).to_have_attribute("data-verdict", "partial")
 
 
+async def test_a_corrected_flag_holds_in_repeated_runs_but_not_for_a_new_result(tab, clerk):
+    await tab.open(clerk)
+    await tab.send("Price of jam?")
+    await tab.get("change-flag").click()
+    await tab.get("mark-error").click()
+    await expect(tab.get("verdict")).to_have_attribute("data-verdict", "unverified")
+    await tab.get("evals.run_10_times").click()
+    await tab.get("repeat-times").fill("2")
+    await tab.get("repeat-start").click()
+    await expect(tab.get("column-rate")).to_have_text("0 of 2 passed")
+
+    for view in ("tests", "results"):
+        await tab.get(f"evals-view-{view}").click()
+    await tab.send("Price of jam?")
+    await expect(tab.get("verdict").last).to_have_attribute("data-verdict", "matched")
+    assert "has been deleted" not in clerk.output, "A view that was left is still drawn."
+    await tab.show_panel("observations")
+    await tab.get("undo-correction").click()
+    await expect(tab.get("correction")).to_have_count(0)
+
+
 async def test_the_prompt_loop_leads_to_a_table(tab, clerk, tmp_path):
     await tab.open(clerk)
     await tab.send("Price of jam?")

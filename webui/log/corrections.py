@@ -54,7 +54,7 @@ class Correction(Section):
             self.tool == observation.tool
             and (not self.reason or self.reason == _reason(observation))
             and (not self.text or fnmatchcase(_words(observation), self.text.replace("[", "[[]")))
-            and (not self.result or self.result == _fingerprint(observation))
+            and (not self.result or _is_result(self.result, observation))
         )
 
 
@@ -111,6 +111,17 @@ def pattern_of(observation: Observation) -> str:
 
 
 def _fingerprint(observation: Observation) -> str:
-    """The same in a fork or a sweep that replays the result."""
-    facts = json.dumps([observation.call_id, observation.args, _words(observation)], sort_keys=True)
-    return hashlib.sha256(facts.encode()).hexdigest()[:16]
+    """Of what it says, then of the call that got it."""
+    return f"{_hash(observation.args, _words(observation))}-{_hash(observation.call_id)}"
+
+
+def _is_result(fingerprint: str, observation: Observation) -> bool:
+    """A model that is asked afresh gets the recorded result under a new call id."""
+    own = _fingerprint(observation)
+    if observation.origin == "replayed":
+        return fingerprint.partition("-")[0] == own.partition("-")[0]
+    return fingerprint == own
+
+
+def _hash(*facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
