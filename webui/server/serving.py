@@ -8,6 +8,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from webui.base.limits import MAX_SOCKET_BYTES
+from webui.patches.short_pauses import keep_pauses_short
 
 from .api import create_router
 from .guard import RequestGuard
@@ -51,8 +52,10 @@ def serve(
         UnderPrefix(guard, bound.prefix),
         log_level="warning",
         ws_max_size=MAX_SOCKET_BYTES,
+        ws_per_message_deflate=False,  # Compressing a large result would stall the loop.
         server_header=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
+    keep_pauses_short()
     with suppress(KeyboardInterrupt):
         Server(config).run([bound.socket])
