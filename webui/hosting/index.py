@@ -87,6 +87,13 @@ class SessionIndex:
         """As of the last `refresh`; it may lack the latest turns."""
         return self._edition.rows.get(info.number) if self._edition else None
 
+    async def digest(self, info: SessionInfo) -> Digest | None:
+        """None unless it covers the session's whole log."""
+        row = (await self._current_edition()).rows.get(info.number)
+        if row is None or row.through != info.last_seq:
+            return None
+        return await asyncio.to_thread(Digest.model_validate_json, row.body)
+
     async def refresh(self) -> None:
         """Returns with what was stored. The rest is read in the background."""
         await self._current_edition()

@@ -62,7 +62,8 @@ class Digest(Record):
     runs: list[tuple[int, int]] = Field(default_factory=list)
     """Where each run of a turn starts, and the turn's number."""
     unverified: int = 0
-    """Live or not, as the session's own header counts them."""
+    hit_rate: float | None = None
+    """These two are as the session's own header has them, whether live or not."""
 
 
 class Digester:
@@ -95,6 +96,7 @@ class Digester:
             spend=[(*key, usage) for key, usage in self._spend.items()],
             runs=self._runs,
             unverified=self._unverified,
+            hit_rate=self.calls.usage.hit_rate,
         )
 
     def add(self, entry: Entry) -> Call | None:

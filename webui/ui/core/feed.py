@@ -81,7 +81,7 @@ class Feed:
     def follow_corrections(self) -> None:
         """Reads the log again if the user's corrections to its flags have changed."""
         if self.session and (now := self.session.project.corrections.read()) != self._corrections:
-            self._corrections = now
+            self._corrections, self.view.digest = now, None
             if self._reading:
                 self._reading.cancel()
             self._reading = self._start(self._read_whole(self.session))
@@ -153,6 +153,14 @@ class Feed:
             view.earlier_counts, self._checker = counts, Checker(view, sources)
             await self._check()
             self._notify("log")
+            await self._read_digest(session)
+
+    async def _read_digest(self, session: HostedSession) -> None:
+        info = await session.require()
+        digest = await session.project.index.digest(info)
+        if digest and self.view.last_seq == info.last_seq:
+            self.view.digest = digest
+            self._notify("log")
 
     async def _read_whole(self, session: HostedSession) -> None:
         """Puts the whole log in the view's place, once the verdicts on screen are there too."""
@@ -163,6 +171,7 @@ class Feed:
         await self._catch_up(whole, session)
         if self._checking:
             self._checking.cancel()
+        whole.digest = self.view.digest
         self.view, self._checker, self._checking = whole, checker, None
         await self._check()
         self._notify("log", "selection", "running")

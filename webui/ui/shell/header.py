@@ -44,17 +44,21 @@ def header(page: Page) -> None:
 
 
 def render_counts(view: SessionView) -> Markup:
-    """Unverified answers and the cache's hit rate need all of a long log, so they come later."""
+    """Unverified answers and the cache's hit rate need all of a long log, or else its digest."""
     if not view.complete and view.earlier_counts is None:
         return render("shell/counts.html", complete=False, problems=[], hit_rate=None, context=None)
     complete = view.complete and view.counts_are_ready
     counts, calls = view.fold(Counts) + (view.earlier_counts or Counts()), view.fold(Calls)
     by_agents = (call.prompt for call in reversed(calls.answered) if call.agent and call.prompt)
+    unverified = findings(view).unverified if complete else 0
+    hit_rate = calls.usage.hit_rate if view.complete else None
+    if view.digest:
+        unverified, hit_rate = view.digest.unverified, view.digest.hit_rate
     problems = [
         ("failure", counts["failure"], "red"),
         ("error", counts["error"], "red"),
         ("empty", counts["empty"], "amber"),
-        ("unverified", findings(view).unverified if complete else 0, "red"),
+        ("unverified", unverified, "red"),
         ("warning", counts["warning"], "amber"),
         ("retry", counts["retry"], "grey"),
     ]
@@ -62,7 +66,7 @@ def render_counts(view: SessionView) -> Markup:
         "shell/counts.html",
         complete=complete,
         problems=problems,
-        hit_rate=calls.usage.hit_rate if view.complete else None,
+        hit_rate=hit_rate,
         context=next(by_agents, None),
     )
 
