@@ -1,3 +1,4 @@
+import weakref
 from types import SimpleNamespace
 
 from tests.support.logs import Log
@@ -96,3 +97,14 @@ def test_going_on_from_an_earlier_digest_gives_what_starting_over_does():
     assert whole.unverified == 4
     for covered in range(len(log)):
         assert digest(log, earlier=digest(log[:covered]), covered=covered) == whole
+
+
+def test_a_digested_log_is_freed_without_the_garbage_collector():
+    log, digester = Log(), Digester()
+    log.ask("How much is tea?")
+    log.tool("price", "42 coins")
+    answer = weakref.ref(log.answer("It costs 42 coins."))
+    for entry in log:
+        digester.add(entry)
+    del log, digester, entry
+    assert answer() is None

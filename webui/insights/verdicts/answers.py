@@ -58,12 +58,11 @@ class _History:
         )
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class _Answer:
     seq: int
     turn: Turn
     ended: TurnEnded
-    history: _History
     place: int
     """Among the answers of its history."""
     judged: tuple[Verdict, list[Claim]] | None = None
@@ -74,6 +73,8 @@ class Answers:
 
     def __init__(self, log: Iterable[Entry] = ()) -> None:
         self._answers: dict[int, _Answer] = {}
+        self._history_of: dict[_Answer, _History] = {}
+        """On the answer it would make a cycle, which keeps a dropped log in memory."""
         self._turns = Turns()
         self._history = _History()
         self._conversations: dict[str, _History] = {}
@@ -91,7 +92,7 @@ class Answers:
     def is_suspect(self, seq: int) -> bool:
         """A quick guess at `unverified`: a call failed, or no result has any of its numbers."""
         answer = self._answers[seq]
-        calls = answer.history.calls
+        calls = self._history_of[answer].calls
         end = _count_before(calls, seq)
         own = calls[min(_count_before(calls, answer.turn.started.seq), max(end - 1, 0)) : end]
         reply = next((e for e in reversed(answer.turn.events) if e.seq == seq), None)
@@ -115,9 +116,9 @@ class Answers:
             if not (self._turns and self._turns[-1].ended is entry):
                 return None
             history, seq = self._history, entry.answer_seq
-            answer = _Answer(seq, self._turns[-1], entry, history, len(history.answers))
+            answer = _Answer(seq, self._turns[-1], entry, len(history.answers))
             history.answers.append(answer)
-            self._answers[seq] = answer
+            self._answers[seq], self._history_of[answer] = answer, history
             return seq
         elif isinstance(entry, TurnStarted) and entry.shared_state != self._shared_state:
             self._shared_state = entry.shared_state
@@ -172,7 +173,7 @@ class Answers:
         return answer.judged
 
     def _shown_before(self, answer: _Answer) -> list[Claim]:
-        answers, first = answer.history.answers, answer.place
+        answers, first = self._history_of[answer].answers, answer.place
         # Oldest first, so that none has to wait for a chain of others.
         while not all(each.judged for each in answers[max(first - _ANSWERS_REMEMBERED, 0) : first]):
             first -= 1
@@ -182,7 +183,7 @@ class Answers:
         return [claim for each in reversed(latest) for claim in reversed(self._judged(each)[1])]
 
     def _case(self, answer: _Answer) -> AnswerInContext:
-        history, ended, turns = answer.history, answer.ended, self._turns
+        history, ended, turns = self._history_of[answer], answer.ended, self._turns
         start = turns.first_seq(ended.invocation_id) or answer.turn.started.seq
 
         def own(items: list[T]) -> list[T]:
