@@ -62,6 +62,8 @@ async def test_each_figure_leads_to_its_turns(tab, new_tab, server, model):
     assert "view" not in tab.query
     await tab.page.go_back()
     await expect(tab.get("total-turn")).to_have_text("4")
+    first_html = await (await tab.page.request.get(tab.page.url)).text()
+    assert "total-turn" in first_html
 
 
 async def test_sessions_show_what_tells_them_apart(tab, server, model):

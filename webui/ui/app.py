@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import logging
 import os
+from contextlib import suppress
 from copy import copy
 from functools import cache
 from hashlib import sha256
@@ -77,11 +78,12 @@ async def _serve(request: Request, host: Host) -> None:
     # Every address that we give the browser is relative to this one.
     ui.add_head_html(f'<base href="{prefix_of(request.scope)}/">{_head()}')
     ui.on_exception(kit.show_error)
-    page = Page(host, _first_project(host), query.get("userId") or "user", query)
-    await page.follow_address(query)
-    ui.on("address", lambda event: page.follow_address(event.args))
+    page = Page(host, _first_project(host, query.get("app")), query.get("userId") or "user", query)
     for read in extend.FIRST_READS:
         await read(page)
+    # No later `await`: this starts tasks that wait for the socket, and NiceGUI then sends the page.
+    await page.follow_address(query)
+    ui.on("address", lambda event: page.follow_address(event.args))
     build_page(page)
     too_long = t("composer.paste_too_long", limit=number(MAX_MESSAGE_CHARS))
     page.call("turnscope.limitPastes", MAX_MESSAGE_CHARS, too_long)
@@ -96,7 +98,10 @@ def _speak(language: Language) -> None:
     client.page.language = "zh-CN" if language == "zh" else "en-US"
 
 
-def _first_project(host: Host) -> Project:
+def _first_project(host: Host, named: str | None) -> Project:
+    if named:
+        with suppress(TurnscopeError):  # Following the address reports it.
+            return host.project(named)
     return host.project(_FIRST_EXAMPLE) if host.bundled else next(iter(host.projects.values()))
 
 

@@ -136,7 +136,7 @@ def before_send(check: F) -> F:
 
 
 def before_build(read: F) -> F:
-    """For what has to be in the page's first HTML. Every page load waits for it."""
+    """For what has to be in the page's first HTML. The page has its app, but no session yet."""
     return _adding(FIRST_READS.append)(read)
 
 

@@ -141,7 +141,7 @@ async def _read_message(request: Request) -> Content:
             if isinstance(upload, UploadFile):
                 parts.append(await (_read_text if name == "text" else _read_file)(upload))
     message = Content(role="user", parts=parts)
-    if problems := attachment_problems(message):
+    if problems := await asyncio.to_thread(attachment_problems, message):
         raise TurnscopeError(" ".join(problems))
     return message
 
