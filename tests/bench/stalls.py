@@ -90,6 +90,17 @@ def _csv(size):
     return work
 
 
+def _first_attachment(bench, product):
+    """The part of the figures above that is chardet's tables, which are loaded once."""
+    (path := product.home / "table.csv").write_text("a,b\n1,2\n", encoding="utf-8")
+    with _watched(bench, product) as (tab, seen):
+        bench.model.queue("The last value is 2.")
+        tab.page.get_by_test_id("attach-input").set_input_files(path)
+        tab.send("What is the last value?")
+        tab.page.get_by_test_id("verdict").wait_for()
+    return [_memory("a server's first text attachment, of 8 bytes", seen)]
+
+
 def _results_of_floats(bench, product):
     events = history(40)
     for number, event in enumerate(events[2::4]):
@@ -197,6 +208,7 @@ def _silent_endpoint(bench, product):
 INPUTS = [
     _csv(2 * 10**6),
     _csv(20 * 10**6),
+    _first_attachment,
     _results_of_floats,
     _long_session,
     _blank_code,

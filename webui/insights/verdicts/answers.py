@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from io import StringIO
 from itertools import takewhile
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -270,5 +271,7 @@ def _arguments(call: Part) -> list[Any]:
     return [call.function_call and call.function_call.args, unparsed_arguments(call)]
 
 
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+def _as_text(state: dict[str, Any]) -> str:
+    """`dumps` is quicker, but holds up every other thread until a large state is written."""
+    json.dump(state, text := StringIO(), ensure_ascii=False, default=str)
+    return text.getvalue()

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from sqlite3 import Connection
 
+from pydantic import BaseModel
+
 from webui.base.errors import StorageError
 from webui.base.plain import plain_text
 
@@ -77,7 +79,7 @@ class Row:
     def of(cls, entry: Entry, seq: int) -> "Row":
         set_seq(entry, seq)
         kind = _EVENT if isinstance(entry, Event) else entry.kind
-        body = giving_way(_serialise(kind, entry))
+        body = giving_way(_serialise(entry))
         changes = state.serialise(state.changes(entry))
         return cls(entry, kind, fold(readable_text(entry)), body, changes)
 
@@ -117,12 +119,16 @@ def rows(db: Connection, info: SessionInfo, after: int, through: int | None) -> 
     return found
 
 
-def _serialise(kind: str, entry: Entry) -> str:
+class _AnyObject(BaseModel):
+    """Meets the parser's limits as an entry would, in a fraction of the time: it keeps nothing."""
+
+
+def _serialise(entry: Entry) -> str:
     """Refuses what could not be read back, since one such entry would close the whole session."""
     try:
         body = entry.model_dump_json(by_alias=True, exclude_none=True)
         if body.count("[") + body.count("{") > _SAFE_BRACKETS:
-            _parse(kind, body)
+            _AnyObject.model_validate_json(giving_way(body))
     except ValueError as error:
         raise StorageError(
             f"An entry by {entry.author!r} cannot be stored: {plain_text(str(error))[:300]}",
