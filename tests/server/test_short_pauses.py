@@ -1,21 +1,34 @@
 import gc
+from types import SimpleNamespace
+
+import pytest
 
 from webui.patches import short_pauses
 
 
-def test_full_collections_are_spaced_out_only_while_they_take_long(monkeypatch):
-    usual, spacing = gc.get_threshold(), short_pauses.FullCollections()
+@pytest.fixture
+def usual():
+    thresholds = gc.get_threshold()
+    yield thresholds
+    gc.set_threshold(*thresholds)
 
-    def collect(generation, seconds):
-        clock = iter([0, seconds])
-        monkeypatch.setattr(short_pauses.time, "thread_time", clock.__next__)
-        for phase in ("start", "stop"):
-            spacing(phase, {"generation": generation})
+
+def test_only_a_long_full_collection_of_a_growing_heap_puts_off_the_next(usual, monkeypatch):
+    process = SimpleNamespace(seconds=0, blocks=0)
+    process.thread_time = lambda: process.seconds
+    process.getallocatedblocks = lambda: process.blocks
+    monkeypatch.setattr(short_pauses, "time", process)
+    monkeypatch.setattr(short_pauses, "sys", process)
+    hear = short_pauses.FullCollections()
+
+    def collect(generation, seconds, growth):
+        hear("start", {"generation": generation})
+        process.seconds += seconds
+        process.blocks += growth
+        hear("stop", {"generation": generation})
         return gc.get_threshold()
 
-    try:
-        assert collect(1, seconds=1) == usual
-        assert collect(2, seconds=1) == (*usual[:2], 500)
-        assert collect(2, seconds=0.01) == usual
-    finally:
-        gc.set_threshold(*usual)
+    assert collect(1, seconds=1, growth=10**6) == usual
+    assert collect(2, seconds=0.01, growth=10**6) == usual
+    assert collect(2, seconds=1, growth=10**6) == (*usual[:2], 500)
+    assert collect(2, seconds=1, growth=0) == usual
