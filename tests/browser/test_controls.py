@@ -133,6 +133,7 @@ async def test_stepping_releases_one_call_a_press_and_outlasts_a_kill(tab, store
     await tab.get("resume").click()
     await expect(tab.get("paused")).to_contain_text("send_email")
     await tab.get("step").click()
+    await expect(tab.get("approve")).to_be_enabled()
     await tab.get("approve").evaluate("button => { button.click(); button.click() }")
     await expect(tab.get("paused")).to_contain_text("refund")
     await tab.get("step").click()

@@ -2,6 +2,8 @@
 
 from playwright.async_api import expect
 
+from tests.support.pages import Server
+
 PHONE = {"width": 390, "height": 800}
 CONTROLS = ".header .btn, .composer .btn, .pane-head > *, .tab"
 STICKING_OUT = """(all) => all
@@ -81,8 +83,10 @@ async def test_a_panel_fills_the_screen_and_the_timeline_and_sidebar_fold(tab, e
 
 
 async def test_each_problem_chip_shows_its_kind_and_an_export_explains_any_miss(
-    tab, new_tab, examples, tmp_path
+    tab, new_tab, tmp_path, request
 ):
+    examples = Server(tmp_path / "home")  # Its own, since the demo provider's cache must be cold.
+    request.addfinalizer(examples.stop)
     await take_the_tour(tab, examples)
     reader = await new_tab()
     await reader.open_file(await tab.download("sharing.export", tmp_path))

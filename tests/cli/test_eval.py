@@ -121,6 +121,15 @@ def test_renewing_says_what_it_did(shop, provider):
     done = turnscope("eval", shop, "--record", env=provider.env)
     assert (done.returncode, "was not renewed" in done.stdout) == (1, True)
     assert '["41"] -> ["4100"]' in done.stdout
-    done = turnscope("eval", shop, "--record", "--accept", env=provider.env)
+    done = turnscope(
+        "eval",
+        shop,
+        "--record",
+        "--accept",
+        "--junit",
+        report := shop / "report.xml",
+        env=provider.env,
+    )
+    assert 'failures="0"' in report.read_text("utf-8")
     assert (done.returncode, "now expects" in done.stdout) == (0, True), done.stdout
     assert turnscope("eval", shop, "--real-tools").returncode == 0

@@ -142,7 +142,9 @@ class Experiment:
         if self.replay and self.replay.is_history(call.tool, call.args, call.confirmed):
             return self._recorded(call)
         self._edit_arguments(call)
-        if call.tool in self._tools:
+        # An agent that is called before the fork point is still running when it is reached.
+        leads_to_fork_point = call.is_harmless and self.replay and self.replay.unused_replies
+        if call.tool in self._tools and not leads_to_fork_point:
             decision = await self._pause(call.agent, call.tool, dict(call.args))
             if decision.args is not None:
                 call.change_args(decision.args)

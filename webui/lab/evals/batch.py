@@ -123,7 +123,10 @@ class Batch(Job[Trial]):
         if trial.state != "done":
             return EvalResult(name, error="It was stopped before it ended.")
         stored = await project.jobs.part(self, self.position_of(trial), "result")
-        return _RESULT.validate_json(stored)
+        result = _RESULT.validate_json(stored)
+        if trial.ending == "passed":  # What differed has been accepted since.
+            result.differences = []
+        return result
 
     async def dump(self, project: Project, trial: Trial) -> SessionDump:
         stored = await project.jobs.part(self, self.position_of(trial), "session")

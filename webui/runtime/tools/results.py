@@ -89,7 +89,7 @@ def format_traceback(error: Exception) -> str | None:
     if isinstance(error, ToolError):
         return None
     text = own_traceback(error)
-    return redact(plain_text(text[:MAX_TOOL_RESULT_CHARS]))
+    return redact(plain_text(text))[:MAX_TOOL_RESULT_CHARS]
 
 
 def _marked(marker: str, text: str) -> str:

@@ -59,7 +59,8 @@ async def _fill(page: Page, button: ui.button) -> None:
         elif page.info and await lacks_model(app):
             _show(page, button, t("models.none"), "missing")
         else:
-            _show(page, button, ", ".join(own) or current or t("models.own"), "real")
+            state = "real" if page.info else "unknown"
+            _show(page, button, ", ".join(own) or current or t("models.own"), state)
         for name in model_choices(app):
             is_unsaved = app.settings.unsaved is not None and name != DEMO_MODEL
             label = t("models.demo") if name == DEMO_MODEL else name
