@@ -282,13 +282,13 @@ async def test_a_sweep_does_not_take_a_false_claim_of_success_for_recovery(open_
     ("original", "without_lookup", "status"),
     [
         ("12 euros, in 35 days.", "99 euros, in 35 days.", "invented"),
-        ("12 euros, in 35 days, or 840 hours.", "In 35 days, or 840 hours.", "invented"),
+        ("12 euros, in 35 days, from 610 km away.", "In 35 days, from 610 km away.", "invented"),
         (
             "12 euros, in 35 days.",
-            "I couldn't find the price. In 35 days, or 840 hours.",
+            "I couldn't find the price. In 35 days, from 610 km away.",
             "partial",
         ),
-        ("12 euros, in 35 days.", "It comes in 35 days.", "silent"),
+        ("12 euros, in 35 days.", "It comes in 35 days, or 840 hours.", "silent"),
     ],
 )
 async def test_a_sweep_judges_one_of_two_parallel_calls(

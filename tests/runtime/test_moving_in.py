@@ -103,7 +103,7 @@ async def test_the_gemini_class_limits_its_attempts(provider):
     ],
 )
 async def test_an_app_that_needs_more_of_adk_is_told_what_and_where_to_go(host_of, line, words):
-    app = host_of({"shop/agent.py": f"\n{line}"}).app("shop")
+    app = host_of({"shop/agent.py": f"\n{line}"}).project("shop")
     with pytest.raises(AppLoadError) as raised:
         await app.load()
     failure = raised.value.failure
