@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from playwright.async_api import expect
+
+from tests.support.expecting import expect
 
 ROOT = Path(__file__).parents[1]
 

@@ -1,4 +1,4 @@
-// What the live page does in the browser.
+// What the page does in the browser. An exported file and a live link have scripts of their own.
 
 Object.assign(turnscope, {
   act(data, element) {

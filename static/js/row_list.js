@@ -1,4 +1,4 @@
-// The browser's half of webui/ui/row_list.py. It holds a window of rows between two spacers,
+// The browser's half of webui/ui/core/row_list.py. It holds a window of rows between two spacers,
 // and works on the DOM itself: an update through Vue would cost time for the whole page.
 
 const MARGIN = 300; // Pixels of rows to keep ready beyond each edge.

@@ -1,8 +1,7 @@
 import base64
 import re
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.provider import Gate, Reply, call, error
 from webui.base.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
 

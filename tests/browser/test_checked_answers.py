@@ -1,6 +1,6 @@
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.provider import Gate, Provider, Reply, call
 
 AGENT = '''

@@ -1,7 +1,6 @@
 """Failures on the Chinese page: our words in Chinese, and the provider's as they came."""
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.provider import Reply, call, error
 
 FAILURES = [

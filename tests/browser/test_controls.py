@@ -3,20 +3,29 @@
 import asyncio
 
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.hosts import until
 from tests.support.provider import Gate, Provider, Reply, call, error
 from tests.support.store import STORE_APPS, obey, runs_in
 
 BOTH = "place_order tea, send_email ann"
 RAN_BOTH = ["place_order tea", "send_email ann"]
+SLOW_TO_LOAD = {
+    "tardy/about.yaml": "prompts: [Hello]",
+    "tardy/agent.py": """
+        import os, time, webui
+        while not os.path.exists(f"{os.path.dirname(__file__)}/../go"):
+            time.sleep(0.01)
+        root_agent = webui.LlmAgent(name="tardy", description="Loaded at last.")
+    """,
+}
 
 
 @pytest.fixture(scope="module")
 def _stores(serve):
     with Provider() as provider:
-        server = serve(STORE_APPS, provider.env)
+        server = serve(STORE_APPS | SLOW_TO_LOAD, provider.env)
         server.provider = provider
         yield server
 
@@ -223,6 +232,15 @@ async def test_a_second_enter_tries_no_tool_again(tab, stores):
     await tab.page.keyboard.press("Enter")
     await expect(tab.get("try-result")).to_contain_text("Ordered jam.")
     assert runs(stores) == ["place_order tea", "place_order jam"]
+
+
+async def test_a_click_holds_though_the_app_loads_in_the_middle_of_it(tab, stores):
+    stores.provider.queue("Hi.")
+    await tab.open(stores, app="tardy")
+    async with tab.pressing("prompt"):
+        (stores.folder / "go").touch()
+        await expect(tab.get("welcome")).to_contain_text("Loaded at last.")
+    await expect(answer(tab)).to_contain_text("Hi.")
 
 
 async def test_shared_state_is_current_and_a_sweep_stays_with_its_session(new_tab, stores):

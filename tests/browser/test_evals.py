@@ -1,9 +1,9 @@
 """Run 10 times, the prompt loop and the table, on a tool that notes each real run."""
 
 import pytest
-from playwright.async_api import expect
 
 from tests.support.every_agent import KINDS, play, source
+from tests.support.expecting import expect
 from tests.support.provider import Gate, Provider, Reply, call, error
 
 

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.provider import Provider, Reply, call, error
 
 HOSTILE = '<img src="http://127.0.0.1:9/x" onerror="document.title=1" class="planted">'

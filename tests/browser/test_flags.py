@@ -1,7 +1,6 @@
 """Why a result is flagged, and correcting the flag."""
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.provider import call, error
 
 

@@ -1,7 +1,6 @@
 """The page from a phone up, and the panes that fold or fill the screen."""
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.pages import Server
 
 PHONE = {"width": 390, "height": 800}

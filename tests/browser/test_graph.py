@@ -1,4 +1,4 @@
-from playwright.async_api import expect
+from tests.support.expecting import expect
 
 HOSTILE = "</text><script>window.hit=1</script><image href=x onerror='window.hit=1'>"
 ODD_NAMES = f"""

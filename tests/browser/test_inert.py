@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.provider import Provider, Reply, call, error
 from webui.ui import extend
 from webui.ui.features import load_features
@@ -226,7 +226,7 @@ async def test_dialogs_menus_and_experiments(watched_tab, server, text):
     await tab.get("chat").get_by_test_id("lab.fault_sweep").first.click()
     await tab.get("sweep-start").click()
     await shows_text(tab.get("panel-sweep"))
-    await expect(tab.get("sweep-stop")).to_have_count(0)
+    await expect(tab.get("sweep-stop")).to_be_hidden()
 
     await tab.get("chat").get_by_test_id("lab.edit_and_rerun").first.click()
     await tab.get("fork-text").fill(f"{SHORT} again")

@@ -3,8 +3,7 @@
 import asyncio
 import json
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.provider import Raw, call, error
 from tests.support.server import dotenv, turnscope
 

@@ -1,9 +1,9 @@
 """Faults, forks, sweeps, stepping and trying a tool, as a user does them."""
 
 import pytest
-from playwright.async_api import expect
 
 from tests.support.every_agent import KINDS, play, source
+from tests.support.expecting import expect
 from tests.support.provider import Gate, Provider, Reply
 
 FERRY = "When does the last ferry leave?"
@@ -118,15 +118,19 @@ async def test_sweep(tab, examples):
 async def test_a_sweep_outlasts_a_reload_and_stops(tab, clerks, model):
     await tab.open(clerks, app="react")
     await tab.send("Price of jam?")
-    model.queue(Reply("Thought: Wait for it.", gate=Gate()))
+    first = Reply("Thought: No.\nAction: Finish[The tool failed.]", gate=Gate())
+    model.queue(first, Reply("Thought: Wait for it.", gate=Gate()))
     await tab.get("faults").click()
     await tab.get("sweep-last").click()
     await tab.get("sweep-start").click()
     await expect(tab.get("sweep-progress")).to_contain_text("0 of 3")
     await tab.reload()
     await tab.show_panel("sweep")
-    await tab.get("sweep-stop").click()
-    await expect(tab.get("sweep-cell").locator(".chip")).to_have_text(["stopped"] * 3)
+    async with tab.pressing("sweep-stop"):  # A run ends in the middle of the click.
+        first.gate.open()
+        await expect(tab.get("sweep-progress")).to_contain_text("1 of 3")
+    chips = tab.get("sweep-cell").locator(".chip")
+    await expect(chips).to_have_text(["admitted it", "stopped", "stopped"])
 
 
 async def test_correct_an_observation_and_compare(tab, examples):

@@ -1,7 +1,8 @@
 import re
 
 import pytest
-from playwright.async_api import expect
+
+from tests.support.expecting import expect
 
 OWN_APP = """
 from webui import LlmAgent
@@ -208,7 +209,7 @@ async def test_the_clicker_steps_through_a_lesson_and_the_mode_outlives_a_reload
     await tab.open(examples, app="token_limit")
     await tab.get("lesson-open").click()
     await tab.get("present").click()
-    await expect(tab.get("leave-presenter")).to_be_visible()
+    await expect(tab.page).to_have_url(re.compile("present=1"))
     await tab.reload()
     await expect(tab.get("leave-presenter")).to_be_visible()
     for number in 1, 2:

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import httpx2
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.hosts import BARE_AGENT
 from tests.support.live import share_live, stop_sharing
 from tests.support.provider import Gate, Reply, call, error

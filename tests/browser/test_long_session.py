@@ -1,8 +1,8 @@
 """Lists hold only the rows near the screen, however long the session is."""
 
 import pytest_asyncio
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.logs import Log
 from tests.support.provider import Gate, Reply
 from webui.runtime.events import Event

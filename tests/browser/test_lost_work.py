@@ -5,18 +5,18 @@ import re
 import sqlite3
 from contextlib import closing
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.provider import Gate, Reply
 
 CSV = {"name": "笔记.csv", "mimeType": "text/csv", "buffer": b"size,count\nL,7\n"}
+UNTIL_KEPT = "async () => { while (!(await turnscope.keptFiles.read()).length); }"
 
 
 async def test_attachments_outlast_a_reload_and_a_rewind(tab, shop):
     shop.provider.queue("One", "Two")
     await tab.open(shop, app="shop")
     await tab.get("attach-input").set_input_files([CSV])
-    await tab.page.wait_for_function("async () => (await turnscope.keptFiles.read()).length")
+    await tab.page.evaluate(UNTIL_KEPT)
     await tab.reload()
     await expect(tab.get("attached")).to_have_text("笔记.csv ✕")
     await tab.send("First")

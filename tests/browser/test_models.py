@@ -1,6 +1,6 @@
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.hosts import BARE_AGENT
 from tests.support.provider import Gate, Provider, Reply, error
 from tests.support.server import dotenv

@@ -1,8 +1,8 @@
 """The overview of an app, and what tells its sessions apart."""
 
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.provider import Provider, call, error
 from tests.support.shop import SHOP_APPS
 

@@ -3,8 +3,8 @@
 import textwrap
 
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.provider import Gate, Provider, Reply, call
 from tests.support.shop import SHOP
 

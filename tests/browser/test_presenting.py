@@ -1,7 +1,6 @@
 """Replay, presenter mode and the one-file export."""
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.provider import call
 
 

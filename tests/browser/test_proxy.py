@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import httpx2
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.live import share_live, stop_sharing
 from tests.support.nginx import nginx
 from tests.support.provider import Gate, Provider, Reply

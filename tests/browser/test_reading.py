@@ -1,8 +1,8 @@
 """Large results, long arguments, causes of failure, and forms for nested arguments."""
 
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.provider import Provider, call
 
 DEPOT = """

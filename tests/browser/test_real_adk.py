@@ -1,9 +1,9 @@
 """Apps of the real google-adk package, in the page."""
 
 import pytest
-from playwright.async_api import expect
 
 from tests.support.adk_apps import ADK_ENV, adk_files
+from tests.support.expecting import expect
 from tests.support.provider import Gate, Provider, Reply, call
 from tests.support.server import dotenv, write_files
 

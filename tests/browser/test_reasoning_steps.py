@@ -1,5 +1,4 @@
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.provider import Gate, Reply
 
 

@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from playwright.async_api import expect
+
+from tests.support.expecting import expect
 
 ADK_EXPORT = Path(__file__).parents[1] / "fixtures" / "adk-api" / "session_export.json"
 HOSTILE = "<img src=x onerror=console.error(1)>"

@@ -1,7 +1,6 @@
 """Text in mid-stream, and how the page catches up with it."""
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.provider import Gate, Reply
 
 NOTE_STREAMS = """() => {

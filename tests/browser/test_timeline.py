@@ -1,7 +1,6 @@
 """The timeline, the Observations and the verdicts, and the selection that they share."""
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.provider import call
 
 

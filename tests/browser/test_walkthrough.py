@@ -4,8 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from playwright.async_api import expect
-
+from tests.support.expecting import expect
 from tests.support.server import served, turnscope, write_files
 
 GUIDE = (Path(__file__).parents[2] / "docs/walkthrough.md").read_text(encoding="utf-8")

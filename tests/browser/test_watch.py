@@ -4,8 +4,8 @@ import shlex
 
 import httpx2
 import pytest
-from playwright.async_api import expect
 
+from tests.support.expecting import expect
 from tests.support.provider import Provider
 from tests.support.server import served, wait_until
 from tests.support.watching import DESK, desk_model, user

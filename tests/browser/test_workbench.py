@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from playwright.async_api import expect
+
+from tests.support.expecting import expect
 
 
 async def session_menu(tab, item):

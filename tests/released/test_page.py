@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 import yaml
-from playwright.async_api import expect
 
 from tests.released.files import STORED, lost, read_json, released_export
+from tests.support.expecting import expect
 
 
 @pytest.fixture(scope="module")

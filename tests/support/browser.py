@@ -2,12 +2,15 @@
 
 import os
 import uuid
+from contextlib import asynccontextmanager
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from playwright.async_api import expect
+from tests.support.expecting import expect
 
 _OWN_SCHEMES = ("data", "blob", "about", "file")
+_POLL = 10
+"""Milliseconds. By default Playwright looks at each frame, and so has the page draw them all."""
 
 
 class Tab:
@@ -52,7 +55,7 @@ class Tab:
         await self.connected()
 
     async def connected(self):
-        await self.page.wait_for_function("window.did_handshake")
+        await self.page.wait_for_function("window.did_handshake", polling=_POLL)
 
     async def send(self, text, *, wait=True):
         """Types and sends. With `wait`, returns when the turn has ended."""
@@ -71,7 +74,16 @@ class Tab:
                     && !document.querySelector('[data-testid=stop]');
             }""",
             arg=after,
+            polling=_POLL,
         )
+
+    @asynccontextmanager
+    async def pressing(self, test_id):
+        """A click, with the button held down for as long as the block takes."""
+        await self.get(test_id).hover()
+        await self.page.mouse.down()
+        yield
+        await self.page.mouse.up()
 
     async def show_panel(self, name):
         await expect(self.page.locator(".q-menu")).to_have_count(0)  # One may still be fading.

@@ -1,6 +1,6 @@
 """Starts a live link as a teacher does."""
 
-from playwright.async_api import expect
+from tests.support.expecting import expect
 
 
 async def share_live(tab, place="This computer only"):

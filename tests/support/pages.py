@@ -17,10 +17,24 @@ from tests.support.server import COMMAND, served, write_files
 from tests.support.shop import SHOP_APPS
 from tests.support.windows import Windows
 
-PATIENCE = 60_000
+PATIENCE = 12_000
 """Milliseconds. Only a fault takes this long, even on a loaded machine."""
 
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_BROWSERS = (
+    "chromium-headless-shell",  # The same engine with no window around it, at 3/4 of the cost.
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+)
+_ARGUMENTS = [
+    # No name resolves, so even a faulty page reaches nothing beyond this machine.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    # A page lives for a second or two: too short to repay optimising its scripts, or tidying up.
+    "--js-flags=--no-opt --no-maglev --no-flush-bytecode --single-threaded-gc"
+    " --min-semi-space-size=32",
+]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -41,9 +55,7 @@ async def browser():
         refuse("No Chromium was found. Put one on PATH, or name it in TURNSCOPE_CHROMIUM.")
     expect.set_options(timeout=PATIENCE)
     async with async_playwright() as playwright:
-        # No name resolves, so even a faulty page reaches nothing beyond this machine.
-        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        launched = await playwright.chromium.launch(executable_path=path, args=[only_loopback])
+        launched = await playwright.chromium.launch(executable_path=path, args=_ARGUMENTS)
         yield launched
         await launched.close()
 

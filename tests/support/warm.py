@@ -19,7 +19,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-_IMPORTS = "webui.runtime.models.transport webui.server.serving webui.ui.app openai.resources.chat"
+_IMPORTS = """
+    webui.runtime.models.provider_call webui.server.serving webui.ui.app webui.lab.evals.export
+    openai.resources.chat httpcore2 anyio._backends._asyncio filelock
+    uvicorn.protocols.http.auto uvicorn.protocols.websockets.auto webui.sources.native.backend
+"""
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "WARM_IMPORTS")
 """Each setting of these gets a parent of its own. WARM_IMPORTS names more modules to import."""
 
@@ -140,10 +144,22 @@ def _run(arguments, env, cwd):
         runpy.run_path(arguments[0], run_name="__main__")
 
 
+def _prepare_the_page():
+    """What a server does for its first tab. The bundled apps' server starts cold, without it."""
+    from webui.ui.features import load_features
+    from webui.ui.render.markdown import markdown
+    from webui.ui.render.templates import compile_templates
+
+    load_features()
+    compile_templates("")
+    markdown("")
+
+
 if __name__ == "__main__":
     gc.disable()
     for name in f"{_IMPORTS} {os.environ.get('WARM_IMPORTS', '')}".split():
         importlib.import_module(name)
+    _prepare_the_page()
     gc.freeze()
     gc.enable()
     _run(*_fork_on_request(socket.socket(fileno=int(sys.argv[1]))))

@@ -1,52 +1,54 @@
 """What an empty chat offers: example prompts, and a tour."""
 
-from functools import partial
-
 from nicegui import ui
 
 from webui.base.errors import TurnscopeError
-from webui.demo import read_about
+from webui.demo import About, read_about
 from webui.ui import extend
 from webui.ui.core import commands, kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import language, t
+from webui.ui.render.templates import render
 
 
 def welcome(page: Page) -> None:
+    def introduce() -> None:
+        title.set_text(page.app)
+        try:
+            about, error = _about(page), None
+        except TurnscopeError as unreadable:
+            about, error = About("", [], []), unreadable
+        description.set_text(about.description or _own_words(page))
+        offers.set_content(render("chat/offers.html", about=about, error=error))
+
     with kit.testid(kit.box("welcome"), "welcome") as box:
-        page.live(partial(_introduce, page), "app")
+        title, description = ui.label().classes("welcome-title"), ui.label().classes("muted")
+        # These stay in place when the app has loaded, which is just when people click on them.
+        offers = kit.html("").classes("contents")
         extend.fill("welcome", page)
 
+    page.on("tour", lambda _: page.spawn("tour", _tour(page, _about(page).tour)))
+    page.watch(introduce, "app")
     # Once the chat has a row, chat.css hides it, which is quicker than an update from here.
     page.watch(
         lambda: box.set_visibility(not (page.replaying or page.project.error)), "app", "mode"
     )
 
 
-def _introduce(page: Page) -> None:
-    ui.label(page.app).classes("welcome-title")
-    try:
-        about = read_about(page.project.folder.path, language())
-    except TurnscopeError as error:
-        ui.label(str(error)).classes("callout amber")
-        return
-    own_words = page.info.root.description if page.info else ""
-    usual = t("watch.welcome" if page.project.is_watched else "chat.welcome")
+def _about(page: Page) -> About:
+    return read_about(page.project.folder.path, language())
+
+
+def _own_words(page: Page) -> str:
     if page.project.driver is None:
-        usual = t("watch.choose_session")
-    ui.label(about.description or own_words or usual).classes("muted")
-    if about.tour:
-        start_tour = partial(page.spawn, "tour")
-        kit.button(t("chat.tour"), lambda: start_tour(_tour(page, about.tour)), "primary", "tour")
-    if about.prompts:
-        ui.label(t("chat.try_prompt")).classes("heading")
-    for prompt in about.prompts:
-        kit.button(prompt, partial(commands.send, page, prompt), "prompt", "prompt")
+        return t("watch.choose_session")
+    usual = t("watch.welcome" if page.project.is_watched else "chat.welcome")
+    return (page.info and page.info.root.description) or usual
 
 
 async def _tour(page: Page, messages: list[str]) -> None:
     """It ends early when a turn is not answered, as when the user stops it."""
-    if not await commands.may_send(page):
+    if not (messages and await commands.may_send(page)):
         return
     turn = await commands.start_turn(page, messages[0])
     session = page.session

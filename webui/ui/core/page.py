@@ -177,10 +177,21 @@ class Page:
         """Calls back now, and after each change in one of the topics."""
         self._watchers.add(callback, topics)
 
-    def live(self, build: Callable[[], object], *topics: Topic) -> ui.element:
-        """A container that is built anew after each change in one of the topics."""
+    def live(
+        self, build: Callable[[], object], *topics: Topic, of: Callable[[], object] = object
+    ) -> ui.element:
+        """A container that is built anew after each change in one of the topics.
+
+        A click or a key is lost if its control is replaced under it. So where changes come unasked,
+        give `of`: the container is left alone for as long as that returns the same.
+        """
+        built_of = object()
 
         def rebuild() -> object:
+            nonlocal built_of
+            if (now := of()) == built_of:
+                return None
+            built_of = now
             self._watchers.forget(container, keep=rebuild)
             if container.default_slot.children:  # Any update has the browser render the page anew.
                 container.clear()

@@ -1,7 +1,5 @@
 """The fault sweep: what it will cost, and the table of how the agent coped."""
 
-from functools import partial
-
 from nicegui import ui
 
 from webui.base.errors import TurnscopeError
@@ -56,40 +54,54 @@ async def open_sweep_dialog(page: Page, seq: int) -> None:
 
 
 def build_panel(page: Page) -> None:
-    async def build() -> None:
+    sweep: Sweep | None = None
+
+    async def refresh() -> None:
+        nonlocal sweep
         session, store = page.session, page.project.store
         shown = await store.info(session.store_key) if session else None
         sweep = await Sweep.latest_of(page.project, shown) if shown else None
+        head.set_visibility(sweep is not None)
         if shown is None or sweep is None:
-            kit.empty(why_disabled(page) or t("lab.sweep_empty"))
+            table.set_content(kit.empty_html(why_disabled(page) or t("lab.sweep_empty")))
             return
         swept = await store.info(shown.key._replace(session_id=sweep.session_id))
-        with kit.row():
-            done, total = sweep.done, len(sweep.tasks)
-            summary = t("lab.sweep_progress", turn=sweep.turn_number, done=done, total=total)
-            if swept and swept.title:
-                kit.testid(ui.label(swept.title).classes("lab-title ellipsis"), "sweep-session")
-            kit.testid(ui.label(summary).classes("grow"), "sweep-progress")
-            if sweep.running:
-                progress(done, total)
-                kit.button(
-                    t("common.stop"), partial(page.project.jobs.stop, sweep), testid="sweep-stop"
-                )
-        kit.html(
-            render(
-                "lab/sweep.html",
-                kinds=BREAKAGES,
-                rows=_rows(sweep),
-                tones=_TONES,
-                shown=page.session_id,
-                held_back=not page.project.is_watched  # Its tools cannot be allowed to run.
-                and any(cell.held_back for cell in sweep.tasks),
-            )
-        )
+        with status.clear():
+            _status(sweep, swept.title if swept else None)
+        stop.set_visibility(sweep.running)
+        table.set_content(_table(page, sweep))
 
     page.on("lab.open_run", lambda data: page.open(session_id=data["session"]))
     with kit.box("vstack lab-panel"):
-        page.live(build, "lab", "app", "session")
+        with kit.row() as head:
+            status = kit.box("contents")
+            # Made once, so that no run that ends takes it from under the pointer.
+            stop = kit.button(t("common.stop"), lambda: sweep and page.project.jobs.stop(sweep))
+        kit.testid(stop, "sweep-stop").set_visibility(False)
+        table = kit.html("").classes("contents")
+        page.watch(refresh, "lab", "app", "session")
+
+
+def _status(sweep: Sweep, title: str | None) -> None:
+    done, total = sweep.done, len(sweep.tasks)
+    if title:
+        kit.testid(ui.label(title).classes("lab-title ellipsis"), "sweep-session")
+    summary = t("lab.sweep_progress", turn=sweep.turn_number, done=done, total=total)
+    kit.testid(ui.label(summary).classes("grow"), "sweep-progress")
+    if sweep.running:
+        progress(done, total)
+
+
+def _table(page: Page, sweep: Sweep) -> str:
+    can_allow_tools = not page.project.is_watched
+    return render(
+        "lab/sweep.html",
+        kinds=BREAKAGES,
+        rows=_rows(sweep),
+        tones=_TONES,
+        shown=page.session_id,
+        held_back=can_allow_tools and any(cell.held_back for cell in sweep.tasks),
+    )
 
 
 def _rows(sweep: Sweep) -> dict[str, list[Cell]]:

@@ -27,14 +27,12 @@ class _Form:
     tool: str | None = None
     values: dict[str, dict[str, Any]] = field(default_factory=dict)
     last_call: tuple[str, dict[str, Any]] | None = None
-    last_press: float = 0
+    last_ended: float = 0
 
     def is_double_press(self, tool: str, args: dict[str, Any]) -> bool:
         """A quick tool has ended before the second Enter comes."""
-        is_soon = time.monotonic() - self.last_press < _DOUBLE_PRESS_SECONDS
-        is_same = self.last_call == (tool, args)
-        self.last_call, self.last_press = (tool, args), time.monotonic()
-        return is_soon and is_same
+        is_soon = time.monotonic() - self.last_ended < _DOUBLE_PRESS_SECONDS
+        return is_soon and self.last_call == (tool, args)
 
 
 def build_panel(page: Page) -> None:
@@ -45,8 +43,7 @@ def build_panel(page: Page) -> None:
         page.notify("try_tool")
 
     def build() -> None:
-        tools = page.info.tools if page.info else {}
-        tools = {name: tool for name, tool in tools.items() if tool.agent is None}
+        tools = _own_tools(page)
         if why_disabled(page, "try_tool") or not tools:
             kit.empty(why_disabled(page, "try_tool") or t("lab.no_tools"))
             return
@@ -54,8 +51,16 @@ def build_panel(page: Page) -> None:
         kit.select(t("lab.tool"), list(tools), chosen.name, lambda e: choose(e.value), "try-tool")
         _tool_form(page, chosen, form)
 
+    def shown() -> object:
+        return page.app, why_disabled(page, "try_tool"), _own_tools(page), form.tool
+
     with kit.box("vstack lab-panel"):
-        page.live(build, "app", "try_tool")
+        page.live(build, "app", "try_tool", of=shown)
+
+
+def _own_tools(page: Page) -> dict[str, ToolInfo]:
+    tools = page.info.tools if page.info else {}
+    return {name: tool for name, tool in tools.items() if tool.agent is None}
 
 
 def _tool_form(page: Page, tool: ToolInfo, form: _Form) -> None:
@@ -67,9 +72,10 @@ def _tool_form(page: Page, tool: ToolInfo, form: _Form) -> None:
         button.props("loading")
         try:
             tried = await try_tool(page.project, tool.name, args, page.user, page.session_id)
+            outcome.set_content(render("lab/tried.html", observation=tried))
         finally:
             button.props(remove="loading")
-        outcome.set_content(render("lab/tried.html", observation=tried))
+            form.last_call, form.last_ended = (tool.name, args), time.monotonic()
         page.call("turnscope.reveal", f"#{outcome.html_id}")
 
     hint(clip(tool.description, 600))
@@ -78,3 +84,4 @@ def _tool_form(page: Page, tool: ToolInfo, form: _Form) -> None:
         button = kit.button(t("common.run"), run, "primary", "try-run")
         hint(t("lab.try_hint"))
     outcome = kit.testid(kit.html(""), "try-result")
+    page.watch(lambda: outcome.set_content(""), "reloaded")  # It was the old code's.

@@ -28,20 +28,8 @@ def disable_if_unsupported(page: Page, button: ui.button, ability: Ability) -> N
 def redraw_on_change(
     page: Page, read: Callable[[], T | None], draw: Callable[[T], object], *topics: Topic
 ) -> None:
-    """Like `page.live`, but it leaves the browser alone for as long as `read` gives the same."""
-    container = kit.box("contents")
-    drawn: T | None = None
-
-    def refresh() -> None:
-        nonlocal drawn
-        value = read() or None
-        if value != drawn:
-            drawn = value
-            with container.clear():
-                if value:
-                    draw(value)
-
-    page.watch(refresh, *topics)
+    """Draws what `read` gives, if anything."""
+    page.live(lambda: (value := read()) and draw(value), *topics, of=read)
 
 
 @contextmanager

@@ -64,15 +64,12 @@ class _SavedTests:
 
     def _controls_state(self) -> object:
         running = self._running
-        return self._cases and (self._desk.mode, running and (running.id, running.done))
+        return self._cases and (self._desk.mode, running and running.id)
 
     def _controls(self) -> None:
         with kit.row():
             if batch := self._running:
-                done, total = batch.done, len(batch.tasks)
-                label = ui.label(t("evals.progress", done=done, total=total)).classes("grow")
-                kit.testid(label, "evals-progress")
-                progress(done, total)
+                self._page.live(partial(_progress, batch), "evals_shown", of=lambda: batch.done)
                 stop = partial(self._page.project.jobs.stop, batch)
                 kit.button(t("common.stop"), stop, testid="evals-stop")
                 return
@@ -118,3 +115,10 @@ class _SavedTests:
             user_id=batch.user_id, mode="recorded", cases=[batch.cases[trial.case]]
         )
         await check.start(project)
+
+
+def _progress(batch: SavedTestRun) -> None:
+    done, total = batch.done, len(batch.tasks)
+    label = ui.label(t("evals.progress", done=done, total=total)).classes("grow")
+    kit.testid(label, "evals-progress")
+    progress(done, total)
