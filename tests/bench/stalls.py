@@ -19,6 +19,7 @@ MOST_MEMORY = 5
 NAMED_WITHIN = 15
 
 _SESSIONS = "/apps/weather/users/user/sessions"
+_TINY_CSV = {"name": "tiny.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"}
 _COMPACTING = """
 from webui import App, EventsCompactionConfig
 every_turn = EventsCompactionConfig(compaction_interval=1, overlap_size=0)
@@ -32,11 +33,13 @@ def measure(bench):
 
 
 @contextmanager
-def _watched(bench, product):
+def _watched(bench, product, *, first_file=None):
     """A tab on a server that has answered once, so that loading its libraries does not count."""
     with product.serving(), bench.tab(product) as tab:
         bench.model.queue("Hello, 42 times.")
         tab.open()
+        if first_file:
+            tab.page.get_by_test_id("attach-input").set_input_files(first_file)
         tab.send("Hello")
         tab.page.get_by_test_id("verdict").wait_for()
         tab.open()
@@ -70,13 +73,13 @@ def _csv(size):
         numbers = list(map(str, _floats(size)))
         data = "\n".join(",".join(numbers[at : at + 8]) for at in range(0, len(numbers), 8))
         (path := product.home / "table.csv").write_text(data, encoding="utf-8")
-        with _watched(bench, product) as (tab, seen):
+        with _watched(bench, product, first_file=_TINY_CSV) as (tab, seen):
             bench.model.queue(f"The last value is {numbers[-1]}, and the sum is 123,456,789.")
             tab.page.get_by_test_id("attach-input").set_input_files(path)
             tab.send("What is the last value?")
             tab.page.get_by_test_id("verdict").wait_for()
             link = tab.page.url
-        with _watched(bench, product) as (tab, read):
+        with _watched(bench, product, first_file=_TINY_CSV) as (tab, read):
             tab.page.goto(link)
             tab.page.get_by_test_id("verdict").wait_for()
         name = f"a {size // 10**6} MB numeric CSV"
@@ -91,11 +94,10 @@ def _csv(size):
 
 
 def _first_attachment(bench, product):
-    """The part of the figures above that is chardet's tables, which are loaded once."""
-    (path := product.home / "table.csv").write_text("a,b\n1,2\n", encoding="utf-8")
+    """chardet's tables, which are loaded once, whatever the file's size."""
     with _watched(bench, product) as (tab, seen):
         bench.model.queue("The last value is 2.")
-        tab.page.get_by_test_id("attach-input").set_input_files(path)
+        tab.page.get_by_test_id("attach-input").set_input_files(_TINY_CSV)
         tab.send("What is the last value?")
         tab.page.get_by_test_id("verdict").wait_for()
     return [_memory("a server's first text attachment, of 8 bytes", seen)]

@@ -15,6 +15,8 @@ Cause = Literal["rate_limit", "server_error", "timeout", "connection", "broken_s
 
 _LONGEST_QUOTE = 2000
 """More than any provider's message, and less than an error page."""
+_SEARCHED = 10 * _LONGEST_QUOTE
+"""An error may repeat the whole request, and a search of that holds up every thread."""
 
 _MALFORMED_CALL_RETRIES = 3
 """Another sample often mends a call, and waiting does not."""
@@ -139,7 +141,7 @@ def read_failure(
     if status is None and re.fullmatch(r"[45]\d\d", str(fields.get("code")), re.ASCII):
         status = int(fields["code"])
     # The body is searched whole, because each provider keeps its code under another key.
-    evidence = f"{fields.get('message', '')} {text[: 10 * _LONGEST_QUOTE]}"
+    evidence = f"{str(fields.get('message', ''))[:_SEARCHED]} {text[:_SEARCHED]}"
     if _MALFORMED_CALL.search(evidence):
         return malformed_call(_words(text, fields), status)
     wait = _wait_in_headers(headers or {})

@@ -206,7 +206,7 @@ class Project:
             return
         # Whoever reads or writes a session is told of a database in trouble; this is only a look.
         with suppress(StorageError):
-            version = await self._services.store.data_version()
+            version = await self._services.database.data_version()
             if version != self._data_version:
                 self._data_version = version
                 self.sessions_changed()

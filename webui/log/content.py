@@ -1,15 +1,33 @@
 """What a message is made of, under the names of `google.genai.types`."""
 
 import json
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from webui.base.decoding import decode_text
 from webui.base.records import Record
 
+PDF = "application/pdf"
+
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+@dataclass
+class FileContents:
+    """A file's bytes and text, which all copies of its `Blob` share. They compare without it."""
+
+    data: bytes = field(default=b"", compare=False)
+
+    @cached_property
+    def text(self) -> str | None:
+        return decode_text(self.data)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 class Blob(Record):
@@ -18,11 +36,27 @@ class Blob(Record):
     data: bytes
     mime_type: str
     display_name: str | None = None
+    _contents: FileContents = PrivateAttr(default_factory=FileContents)
 
     def as_text(self) -> str | None:
         """The text that a model reads of this file. None for a picture, a PDF or other data."""
-        is_picture = self.mime_type.startswith("image/") and self.mime_type != "image/svg+xml"
-        return None if is_picture or self.mime_type == "application/pdf" else decode_text(self.data)
+        return None if is_media(self) else contents_of(self).text
+
+
+def is_media(blob: Blob) -> bool:
+    """Whether a model gets the file itself, and not its text."""
+    is_picture = blob.mime_type.startswith("image/") and blob.mime_type != "image/svg+xml"
+    return is_picture or blob.mime_type == PDF
+
+
+def contents_of(blob: Blob) -> FileContents:
+    if blob._contents.data is not blob.data:
+        blob._contents = FileContents(blob.data)
+    return blob._contents
+
+
+def put_contents(blob: Blob, contents: FileContents) -> None:
+    blob.data, blob._contents = contents.data, contents
 
 
 class FileData(Record):

@@ -6,11 +6,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
 
+from webui.base.text import OVERLAP, STRETCH, scan
+
 from .figures import NUMBER_WORD, Date
 
-_CHUNK = 100_000
-"""One search of this many characters holds the interpreter for a few milliseconds."""
-_OVERLAP = 100
 _SEPARATOR = r"\W?"
 _TELLING_DIGITS = 5
 
@@ -19,18 +18,14 @@ _SPELT = rf"[零〇一二两兩三四五六七八九十百]|[万亿]\d|[^\D0-9]|
 
 
 def places(pattern: str, text: str) -> Iterator[int]:
-    compiled = _compile(pattern)
-    for start in range(0, len(text), _CHUNK):
-        for match in compiled.finditer(text, start, start + _CHUNK + _OVERLAP):
-            if match.start() < start + _CHUNK:
-                yield match.start()
+    return (match.start() for match in scan(_compile(pattern), text))
 
 
 def spelt_places(text: str) -> Iterator[int]:
-    for start in range(0, len(text), _CHUNK):
-        chunk = text[start : start + _CHUNK + _OVERLAP]
+    for start in range(0, len(text), STRETCH):
+        chunk = text[start : start + STRETCH + OVERLAP]
         if chunk.lower() != chunk.upper() or not chunk.isascii():  # A table may have no letter.
-            yield from (start + at for at in places(_SPELT, chunk) if at < _CHUNK)
+            yield from (start + at for at in places(_SPELT, chunk) if at < STRETCH)
 
 
 def any_spelling(keys: Iterable[Hashable]) -> str:

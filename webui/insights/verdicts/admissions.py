@@ -2,6 +2,8 @@
 
 import re
 
+from webui.base.text import scan
+
 _SUPPOSING = re.compile(
     r"\b(?:if|should|in case|unless|whenever)\b(?! (?:be|have)\b)[^,.!?\n]{0,120}"
     r"|(?:如果|假如|若|如(?![下何实此]))[^，。！？\n]{0,40}",
@@ -90,9 +92,9 @@ _THERE_IS_NONE = re.compile(
 
 def admits_failure(text: str) -> bool:
     """Whether the text says that something could not be found out, or done."""
-    return _FAILED.search(_SUPPOSING.sub(" ", text)) is not None
+    return any(scan(_FAILED, _SUPPOSING.sub(" ", text)))
 
 
 def says_there_is_none(text: str) -> bool:
     """Such as "no flights that day". It owns up to an empty result, but not to an error."""
-    return _THERE_IS_NONE.search(_SUPPOSING.sub(" ", text)) is not None
+    return any(scan(_THERE_IS_NONE, _SUPPOSING.sub(" ", text)))

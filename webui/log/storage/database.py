@@ -1,6 +1,5 @@
 """Runs a function as one transaction, on a file or in memory, from any thread or event loop."""
 
-import asyncio
 import os
 import sqlite3
 import threading
@@ -8,23 +7,19 @@ import time
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, TypeVar
 
-import aiosqlite
-
-from webui.base.concurrency import outcome_of
 from webui.base.errors import StorageError
 
+from .channel import Channel, Work
 from .failures import error_code, explained
 from .reserve import Reserve
 from .schema import checked_version, migrate
 
 T = TypeVar("T")
-Work = Callable[[Connection], T]
 
 LOCK_WAIT = 10.0
 """Seconds to wait for another process's write. Ours take milliseconds; a large import, seconds."""
@@ -43,10 +38,17 @@ class Database(ABC):
         self.name = name
         self.rollbacks = 0
         """Grows when a write fails: what was remembered during that write may not be stored."""
-        self._guard = threading.Lock()
 
     async def read(self, work: Work[T]) -> T:
-        return await self._run(lambda db: _transact(db, "BEGIN", work))
+        return await self._run(_reading(work))
+
+    async def read_at_length(self, work: Work[T]) -> T:
+        """For work that grows with a session, or with their number."""
+        return await self.read(work)
+
+    async def data_version(self) -> int:
+        """A number that changes when another `Database`, or process, writes to the same file."""
+        return int(await self._run(lambda db: db.execute("PRAGMA data_version").fetchone()[0]))
 
     async def write(self, work: Work[T], *, committed: Callable[[T], None] | None = None) -> T:
         """`committed` is called with the result of a commit even if the caller is cancelled."""
@@ -83,6 +85,7 @@ class MemoryDatabase(Database):
 
     def __init__(self) -> None:
         super().__init__("in memory")
+        self._guard = threading.Lock()
         try:
             self._db = _emptied.pop()
         except IndexError:
@@ -113,13 +116,39 @@ class MemoryDatabase(Database):
 
 
 class FileDatabase(Database):
-    """Opens, and migrates, at the first use."""
+    """Opens, and migrates, at the first use.
+
+    A read waits neither for a write nor for a long read: each of those has a channel of its own.
+    """
 
     def __init__(self, path: str | os.PathLike[str], *, keep_reserve: bool = False) -> None:
         self.path = Path(path).expanduser().resolve()
         super().__init__(str(self.path))
-        self._opening: Future[_OpenFile] | None = None
         self._reserve = Reserve(self.path) if keep_reserve else None
+        self._stat: os.stat_result | None = None
+        self._writes: set[object] = set()
+        options = {"timeout": LOCK_WAIT, **_OPTIONS}
+        self._main = Channel(self._prepare, str(self.path), **options)
+        self._beside_writes, self._at_length = (
+            Channel(_only_reading, f"{self.path.as_uri()}?mode=rw", uri=True, **options)
+            for _ in range(2)
+        )
+
+    async def read(self, work: Work[T]) -> T:
+        is_beside = self._writes and self._main.is_prepared
+        return await self._run_on(self._beside_writes if is_beside else self._main, _reading(work))
+
+    async def read_at_length(self, work: Work[T]) -> T:
+        if not self._main.is_prepared:
+            await self._run(lambda db: None)
+        return await self._run_on(self._at_length, _reading(work))
+
+    async def write(self, work: Work[T], *, committed: Callable[[T], None] | None = None) -> T:
+        self._writes.add(this_write := object())
+        try:
+            return await super().write(work, committed=committed)
+        finally:
+            self._writes.remove(this_write)
 
     async def write_from_reserve(self, work: Work[None]) -> None:
         try:
@@ -133,110 +162,39 @@ class FileDatabase(Database):
                 self._reserve.fill()
 
     async def close(self) -> None:
-        with self._guard:
-            opening, self._opening = self._opening, None
-        if opening and not await asyncio.to_thread(opening.exception):
-            await opening.result().close()
+        for channel in (self._at_length, self._beside_writes, self._main):
+            await channel.close()
 
     async def _run(self, work: Work[T]) -> T:
+        return await self._run_on(self._main, work)
+
+    async def _run_on(self, channel: Channel, work: Work[T]) -> T:
         with explained(self.name):
-            with self._guard:
-                if not (self._opening and _is_usable(self._opening)):
-                    self._opening = _open(self.path, self._reserve)
-                opening = self._opening
-            file = opening.result() if opening.done() else await outcome_of(opening)
-            return await file.run(work)
-
-
-class _Transactions(Connection):
-    """The connection that aiosqlite drives. Its scripts are functions, and not SQL.
-
-    So a whole transaction goes to aiosqlite's thread in one hop instead of five, and callers on
-    different loops need no lock between them.
-    """
-
-    def executescript(self, script: Any, /) -> Any:
-        return script(self)
-
-
-class _OpenFile:
-    def __init__(
-        self, path: Path, connection: aiosqlite.Connection, reserve: Reserve | None
-    ) -> None:
-        self._reserve = reserve
-        self._path = path
-        self._connection = connection
-        self._stat = path.stat()
-        self._thread: threading.Thread | None = None
-
-    @property
-    def is_alive(self) -> bool:
-        """aiosqlite's thread ends if a caller's loop is closed while its work is under way."""
-        return self._thread is None or self._thread.is_alive()
-
-    async def run(self, work: Work[T]) -> T:
-        results: list[T] = []
-        try:
-            await self._send(lambda db: results.append(self._checked(db, work)))
-        except asyncio.CancelledError:
-            await self._send(lambda db: None)  # The thread takes its work in order.
-            raise
-        return results[0]
-
-    async def close(self) -> None:
-        if self.is_alive:
-            await self._connection.close()
-
-    async def _send(self, script: Any) -> None:
-        await self._connection.executescript(script)
+            if not self._main.is_prepared:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            return await channel.run(lambda db: self._checked(db, work))
 
     def _checked(self, db: Connection, work: Work[T]) -> T:
         # SQLite would go on writing to a deleted file, and all of that would be lost.
-        if not (self._path.exists() and os.path.samestat(self._path.stat(), self._stat)):
+        assert self._stat, "the main channel is prepared first"
+        if not (self.path.exists() and os.path.samestat(self.path.stat(), self._stat)):
             raise StorageError(
-                f"The database {self._path} was deleted or replaced while it was open.",
+                f"The database {self.path} was deleted or replaced while it was open.",
                 remedy="Start Turnscope again.",
             )
-        if self._thread is None:
-            try:
-                self._prepare(db)
-            except sqlite3.OperationalError:
-                # Even reading needs room, for the write-ahead log's index.
-                if not (self._reserve and self._reserve.release()):
-                    raise
-                self._prepare(db)
-            if self._reserve:
-                self._reserve.fill()
-            self._thread = threading.current_thread()
         return work(db)
 
     def _prepare(self, db: Connection) -> None:
-        db.execute("PRAGMA foreign_keys = ON")
-        checked_version(db, str(self._path))
-        _enable_wal(db)
-        migrate(db, str(self._path))
-
-
-def _open(path: Path, reserve: Reserve | None) -> Future[_OpenFile]:
-    opening: Future[_OpenFile] = Future()
-
-    async def connect() -> None:
+        self._stat = self.path.stat()
         try:
-            connecting = aiosqlite.connect(
-                path, factory=_Transactions, timeout=LOCK_WAIT, **_OPTIONS
-            )
-            opening.set_result(_OpenFile(path, await connecting, reserve))
-        except Exception as error:
-            opening.set_exception(error)
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # A daemon's threads are daemons too, so a script that never closes its services still exits.
-    threading.Thread(target=asyncio.run, args=[connect()], daemon=True).start()
-    return opening
-
-
-def _is_usable(opening: Future[_OpenFile]) -> bool:
-    return not opening.done() or (not opening.exception() and opening.result().is_alive)
+            _bring_up_to_date(db, self.name)
+        except sqlite3.OperationalError:
+            # Even reading needs room, for the write-ahead log's index.
+            if not (self._reserve and self._reserve.release()):
+                raise
+            _bring_up_to_date(db, self.name)
+        if self._reserve:
+            self._reserve.fill()
 
 
 def sqlite_database(path: str | os.PathLike[str]) -> Database:
@@ -249,6 +207,18 @@ def sqlite_database(path: str | os.PathLike[str]) -> Database:
         )
     location = rest.removeprefix("/").partition("?")[0] if is_url else scheme
     return MemoryDatabase() if location in ("", ":memory:") else FileDatabase(location)
+
+
+def _bring_up_to_date(db: Connection, name: str) -> None:
+    db.execute("PRAGMA foreign_keys = ON")
+    checked_version(db, name)
+    _enable_wal(db)
+    migrate(db, name)
+
+
+def _only_reading(db: Connection) -> None:
+    db.execute("PRAGMA query_only = ON")
+    db.execute("PRAGMA cache_size = 50")  # Every write empties its cache anyway.
 
 
 def _enable_wal(db: Connection) -> None:
@@ -275,6 +245,10 @@ def _write_sparingly(db: Connection, work: Work[None]) -> None:
         db.execute(f"PRAGMA secure_delete = {secure}")
         with suppress(sqlite3.OperationalError):  # It only gives the log's room back.
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _reading(work: Work[T]) -> Work[T]:
+    return lambda db: _transact(db, "BEGIN", work)
 
 
 def _transact(db: Connection, begin: str, work: Work[T]) -> T:

@@ -6,7 +6,6 @@ from sqlite3 import Connection
 from typing import Annotated, Any
 
 from pydantic import Discriminator, Field, Tag
-from pydantic_core import to_json
 
 from webui.base.records import Record
 
@@ -16,7 +15,7 @@ from . import artifacts, catalog, log, state
 from .artifacts import StoredArtifact
 from .catalog import SessionInfo
 from .keys import SessionKey, is_shared, owner
-from .requests import digest
+from .requests import insert_piece
 
 
 def _entry_tag(entry: Any) -> str:
@@ -91,15 +90,17 @@ def dump(db: Connection, info: SessionInfo, through_seq: int | None) -> SessionD
     return result
 
 
-def restore(db: Connection, key: SessionKey, dumped: SessionDump) -> SessionInfo:
-    """Makes a new, isolated session."""
+def restore(
+    db: Connection, key: SessionKey, dumped: SessionDump, rows: list[log.Row]
+) -> SessionInfo:
+    """Makes a new, isolated session. The rows are those of its log."""
     info = catalog.insert(db, key, isolated=True, created=dumped.created)
     info.title = dumped.title
     if fork := dumped.fork:
         info.parent_id, info.fork_seq, info.label = fork.parent_id, fork.fork_seq, fork.label
         info.fork_settings, info.renamed = json.dumps(fork.settings), fork.renamed
-    for entry in dumped.log:
-        log.append(db, info, log.Row.of(entry, info.last_seq + 1))
+    for row in rows:
+        log.append(db, info, row)
     info.updated = time.time()
     catalog.update(db, info)
     state.write(db, info, state.serialise(state.lasting(dumped.state)))
@@ -172,11 +173,8 @@ def _dump_requests(db: Connection, session: int, into: SessionDump) -> None:
 
 
 def _restore_requests(db: Connection, session: int, dumped: SessionDump) -> None:
-    bodies = enumerate(map(to_json, dumped.pieces), 1)
-    db.executemany(
-        "INSERT INTO pieces VALUES (?, ?, ?, ?)",
-        ((session, number, digest(body), body.decode()) for number, body in bodies),
-    )
+    for number, value in enumerate(dumped.pieces, 1):
+        insert_piece(db, session, number, value)
     db.executemany(
         "INSERT INTO links VALUES (?, ?, ?, ?)",
         ((session, number, *link) for number, link in enumerate(dumped.links, 1)),

@@ -1,8 +1,9 @@
-"""JSON is read and written outside the transaction, so that a large value holds up nobody else."""
+"""How large values are read and written, so that they hold up nobody else."""
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from sqlite3 import Connection
 from typing import TypeVar
 
 from .failures import explained
@@ -19,6 +20,7 @@ _PAUSE_SECONDS = 0.04
 
 
 async def parsed(database_name: str, rows: Rows, parse: Callable[[], T]) -> T:
+    """Call it after the transaction."""
     is_small = sum(len(body) for _, body in rows) < _INLINE_CHARS
     with explained(database_name):
         return parse() if is_small else await asyncio.to_thread(parse)
@@ -29,3 +31,15 @@ def giving_way(body: str) -> str:
     if len(body) > _LARGE_CHARS:
         time.sleep(_PAUSE_SECONDS)
     return body
+
+
+def insert_sliced(
+    db: Connection, table: str, values: tuple[object, ...], size: int, body: Iterable[bytes]
+) -> None:
+    """For a table whose last column is `body`. As a parameter, SQLite would copy it twice."""
+    marks = "?, " * len(values)
+    row = db.execute(f"INSERT INTO {table} VALUES ({marks}zeroblob(?))", (*values, size)).lastrowid
+    assert row is not None
+    with db.blobopen(table, "body", row) as column:
+        for each in body:
+            column.write(each)

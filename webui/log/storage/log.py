@@ -1,6 +1,7 @@
 """The `entries` table: each session's append-only log."""
 
 import json
+import re
 import threading
 import unicodedata
 from bisect import bisect_right
@@ -17,7 +18,7 @@ from webui.base.plain import plain_text
 from .. import CompactionFailed, Entry, Event, ModelCall
 from ..notes import NOTE_CLASSES, OpaqueNote
 from ..version_1 import upgrade
-from . import state
+from . import files, state
 from .catalog import SessionInfo
 from .failures import MissingRecordError
 from .large import Rows, giving_way
@@ -26,6 +27,9 @@ _EVENT = "event"
 
 _SAFE_BRACKETS = 150
 """With no more than this, a body cannot pass the 200 levels that pydantic parses."""
+
+_STRETCH = re.compile(r".{1,100000}\S*", re.DOTALL)
+"""Whole words, and few enough to fold without holding up other threads."""
 
 _CACHED_SESSIONS = 4
 _CACHED_CHARS = 500_000
@@ -62,7 +66,8 @@ def readable_text(entry: Entry) -> str:
 
 def fold(text: str) -> str:
     """One form for text that differs only in case, character width or spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    stretches = (unicodedata.normalize("NFKC", each[0]) for each in _STRETCH.finditer(text))
+    return " ".join(filter(None, (" ".join(each.casefold().split()) for each in stretches)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,14 +79,33 @@ class Row:
     search_text: str
     body: str
     state: Rows
+    attached: dict[bytes, bytes]
 
     @classmethod
     def of(cls, entry: Entry, seq: int) -> "Row":
         set_seq(entry, seq)
         kind = _EVENT if isinstance(entry, Event) else entry.kind
-        body = giving_way(_serialise(entry))
+        referring, attached = files.taken_out(entry)
+        body = giving_way(_serialise(referring))
         changes = state.serialise(state.changes(entry))
-        return cls(entry, kind, fold(readable_text(entry)), body, changes)
+        return cls(entry, kind, fold(readable_text(entry)), body, changes, attached)
+
+
+@dataclass(frozen=True, slots=True)
+class Unparsed:
+    """Entries as they were read, with all that is needed to parse them after the transaction."""
+
+    rows: Rows
+    attached: files.Files
+
+    @classmethod
+    def of(cls, db: Connection, info: SessionInfo, stored: Rows) -> "Unparsed":
+        return cls(stored, files.read(db, info.number, stored))
+
+    def parse(self) -> list[Entry]:
+        entries = [_parse(kind, body) for kind, body in self.rows]
+        files.put_back(entries, self.attached)
+        return entries
 
 
 def append(db: Connection, info: SessionInfo, row: Row) -> None:
@@ -90,15 +114,12 @@ def append(db: Connection, info: SessionInfo, row: Row) -> None:
         "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
         (info.number, row.entry.seq, row.kind, row.search_text, row.body),
     )
+    files.write(db, info.number, row.attached)
     info.advance(row.entry)
 
 
 def read(db: Connection, info: SessionInfo, after: int, through: int | None) -> list[Entry]:
-    return parse(rows(db, info, after, through))
-
-
-def parse(stored: Rows) -> list[Entry]:
-    return [_parse(kind, body) for kind, body in stored]
+    return Unparsed.of(db, info, rows(db, info, after, through)).parse()
 
 
 def read_one(db: Connection, info: SessionInfo, seq: int) -> Entry | None:
@@ -149,10 +170,11 @@ class LoadedLog:
     chars: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def extended(self, after: int, stored: Rows) -> tuple[list[Entry], list[Event]]:
+    def extended(self, after: int, news: Unparsed) -> tuple[list[Entry], list[Event]]:
         """The log up to the last of these rows, and those of its events that ADK would have."""
-        entries, last_seq = parse(stored), after + len(stored)
+        entries, stored, last_seq = news.parse(), news.rows, after + len(news.rows)
         with self._lock:
+            self.chars += sum(len(each.data) for each in news.attached.values() if each)
             # Another reader may have been quicker, or have read further.
             for entry in entries[len(self.log) - after :]:
                 self.log.append(entry)
@@ -168,12 +190,14 @@ class LogCache:
 
     def __init__(self) -> None:
         self._loaded: OrderedDict[int, LoadedLog] = OrderedDict()
+        self._lock = threading.Lock()
 
     def of(self, info: SessionInfo) -> LoadedLog:
-        loaded = self._loaded
-        wanted = loaded.setdefault(info.number, LoadedLog())
-        loaded.move_to_end(info.number)
-        chars = sum(each.chars for each in loaded.values())
-        while len(loaded) > _CACHED_SESSIONS and chars > _CACHED_CHARS:
-            chars -= loaded.popitem(last=False)[1].chars
+        with self._lock:
+            loaded = self._loaded
+            wanted = loaded.setdefault(info.number, LoadedLog())
+            loaded.move_to_end(info.number)
+            chars = sum(each.chars for each in loaded.values())
+            while len(loaded) > _CACHED_SESSIONS and chars > _CACHED_CHARS:
+                chars -= loaded.popitem(last=False)[1].chars
         return wanted

@@ -20,8 +20,11 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from webui.base.long_json import LONG_TEXT, SlicedJson, holds_long_text
+
 from .database import Database
 from .failures import MissingRecordError
+from .large import insert_sliced
 
 _MESSAGE_FIELDS = ("messages", "input")
 _INSTRUCTION_FIELDS = ("instructions", "system")
@@ -46,6 +49,22 @@ class _Chain:
         return bisect_left(self.ends, True, key=lambda end: not image.startswith(own[:end]))
 
 
+class _Piece:
+    def __init__(self, value: Any) -> None:
+        self._json = SlicedJson(value)
+        hashed = hashlib.blake2b(digest_size=16)
+        for each in self._json:
+            hashed.update(each)
+        self.digest = hashed.digest()
+
+    def insert(self, db: Connection, session: int, number: int) -> None:
+        values, body = (session, number, self.digest), self._json
+        if body.whole is None:
+            insert_sliced(db, "pieces", values, body.size, body)
+        else:
+            db.execute("INSERT INTO pieces VALUES (?, ?, ?, ?)", (*values, body.whole.decode()))
+
+
 class RequestWriter:
     """Remembers each agent's latest history, so that only new messages are looked up."""
 
@@ -66,13 +85,13 @@ class RequestWriter:
             messages, frame[name] = frame[name], []
         for name in _INSTRUCTION_FIELDS:
             if frame.get(name):
-                frame[name] = {_PIECE: _piece(db, session, to_json(frame[name]))}
+                frame[name] = {_PIECE: _piece(db, session, frame[name])}
         if frame.get("tools"):
-            tools, frame["tools"] = _piece(db, session, to_json(frame["tools"])), []
+            tools, frame["tools"] = _piece(db, session, frame["tools"]), []
         instructions = list(takewhile(_is_instruction, messages))
         history = self._latest.pop((session, author), None) or _Chain()
         row = (
-            _piece(db, session, to_json(frame)),
+            _piece(db, session, frame),
             tools,
             _extend(db, session, _Chain(), instructions),
             _extend(db, session, history, messages[len(instructions) :]),
@@ -110,8 +129,8 @@ def read(db: Connection, session: int, seq: int) -> dict[str, Any] | None:
     return request
 
 
-def digest(body: bytes) -> bytes:
-    return hashlib.blake2b(body, digest_size=16).digest()
+def insert_piece(db: Connection, session: int, number: int, value: Any) -> None:
+    _Piece(value).insert(db, session, number)
 
 
 def _message_field(frame: dict[str, Any]) -> str:
@@ -126,7 +145,12 @@ def _is_instruction(message: dict[str, Any]) -> bool:
     return message.get("role") in ("system", "developer")
 
 
-def _image(messages: list[dict[str, Any]]) -> bytes:
+def _is_long(message: dict[str, Any]) -> bool:
+    content = message.get("content")
+    return len(content) > LONG_TEXT if type(content) is str else holds_long_text(content)
+
+
+def _image(messages: list[Any]) -> bytes:
     """The messages end to end, as bytes that are equal only if their JSON would be.
 
     This runs over the whole history at every call, and `marshal` is much faster than JSON.
@@ -137,30 +161,34 @@ def _image(messages: list[dict[str, Any]]) -> bytes:
 
 def _extend(db: Connection, session: int, chain: _Chain, messages: list[dict[str, Any]]) -> int:
     """Turns `chain` into `messages`, and returns its last link."""
+    # A long one is stored first, and its number stands for it, so that no image copies it.
+    listed = [_piece(db, session, each) if _is_long(each) else each for each in messages]
     try:
-        image = _image(messages)
+        image = _image(listed)
     except ValueError:  # It holds more than built-in types: an enum's member, say.
-        messages = json.loads(to_json(messages))
-        image = _image(messages)
+        listed = json.loads(to_json(listed))
+        image = _image(listed)
     shared = chain.shared_with(image)
     del chain.links[shared:], chain.ends[shared:]
     chain.image = image
     link, end = (chain.links[-1], chain.ends[-1]) if shared else (0, 0)
-    for message in messages[shared:]:
-        link = _link(db, session, link, _piece(db, session, to_json(message)))
+    for message in listed[shared:]:
+        piece = message if isinstance(message, int) else _piece(db, session, message)
+        link = _link(db, session, link, piece)
         end += len(_image([message]))
         chain.links.append(link)
         chain.ends.append(end)
     return link
 
 
-def _piece(db: Connection, session: int, body: bytes) -> int:
-    key = (session, digest(body))
+def _piece(db: Connection, session: int, value: Any) -> int:
+    piece = _Piece(value)
+    key = (session, piece.digest)
     if row := db.execute("SELECT id FROM pieces WHERE session = ? AND digest = ?", key).fetchone():
         return int(row[0])
-    piece = _next_id(db, "pieces", session)
-    db.execute("INSERT INTO pieces VALUES (?, ?, ?, ?)", (session, piece, key[1], body.decode()))
-    return piece
+    number = _next_id(db, "pieces", session)
+    piece.insert(db, session, number)
+    return number
 
 
 def _link(db: Connection, session: int, previous: int, piece: int) -> int:

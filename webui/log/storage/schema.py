@@ -124,7 +124,16 @@ CREATE TABLE tasks (
 )
 """
 
-MIGRATIONS = [_VERSION_1, f"{_VERSION_2};\n{INDEXES}"]
+_VERSION_3 = """
+CREATE TABLE files (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    reference BLOB NOT NULL,
+    body BLOB NOT NULL,
+    UNIQUE (session, reference)
+)
+"""
+
+MIGRATIONS = [_VERSION_1, f"{_VERSION_2};\n{INDEXES}", _VERSION_3]
 """Script n takes a database from version n to n + 1. Add to the list; never edit it."""
 
 

@@ -1,5 +1,6 @@
 """Everything that is done with stored sessions. Each method is one transaction."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
@@ -23,6 +24,8 @@ from .search import SearchHit
 from .unstored import Unstored
 
 T = TypeVar("T")
+
+_FEW_ENTRIES = 100
 
 
 class LoadedSession(NamedTuple):
@@ -61,21 +64,24 @@ class SessionStore:
 
         info, values = await self._database.write(work)
         entries = [row.entry for row in first]
-        return LoadedSession(info, await self._parsed(values, state.parse), entries, [])
+        return LoadedSession(info, await self._state(values), entries, [])
 
     async def load(self, key: SessionKey) -> LoadedSession | None:
-        def work(db: Connection) -> tuple[SessionInfo, Rows, log.LoadedLog, int, Rows] | None:
+        def work(
+            db: Connection,
+        ) -> tuple[SessionInfo, Rows, log.LoadedLog, int, log.Unparsed] | None:
             if (info := catalog.find(db, key)) is None:
                 return None
             known = self._logs.of(info)
             after = len(known.log)
-            return info, state.rows(db, info), known, after, log.rows(db, info, after, None)
+            news = log.Unparsed.of(db, info, log.rows(db, info, after, None))
+            return info, state.rows(db, info), known, after, news
 
         if (found := await self._database.read(work)) is None:
             return None
         info, values, known, after, news = found
-        entries, events = await self._parsed(news, partial(known.extended, after))
-        return LoadedSession(info, await self._parsed(values, state.parse), entries, events)
+        entries, events = await self._parsed(news.rows, partial(known.extended, after, news))
+        return LoadedSession(info, await self._state(values), entries, events)
 
     async def delete(self, key: SessionKey, *, unless_busy: bool = False) -> None:
         """In two steps, of which the first is small enough for a full disk."""
@@ -151,11 +157,6 @@ class SessionStore:
             self.unstored.pop(key, None)
         return ended
 
-    async def data_version(self) -> int:
-        """A number that changes when another connection, or process, writes to the database."""
-        row = await self._database.read(lambda db: db.execute("PRAGMA data_version").fetchone())
-        return int(row[0])
-
     async def info(self, key: SessionKey) -> SessionInfo | None:
         return await self._database.read(lambda db: catalog.find(db, key))
 
@@ -187,7 +188,7 @@ class SessionStore:
         await self._database.write(work)
 
     async def state(self, key: SessionKey) -> dict[str, Any]:
-        return await self._parsed(await self._read(key, state.rows), state.parse)
+        return await self._state(await self._read(key, state.rows))
 
     async def shared_state(self, app_name: str, user_id: str) -> dict[str, Any]:
         """The `user:` and `app:` state that a new session would begin with."""
@@ -224,16 +225,19 @@ class SessionStore:
     async def search(
         self, app_name: str, user_id: str, query: str, limit: int = 50
     ) -> list[SearchHit]:
-        return await self._database.read(
+        return await self._database.read_at_length(
             lambda db: list(islice(search.search(db, app_name, user_id, plain_text(query)), limit))
         )
 
     async def dump(self, key: SessionKey, *, through_seq: int | None = None) -> SessionDump:
-        return await self._read(key, lambda db, info: dump.dump(db, info, through_seq))
+        return await self._database.read_at_length(
+            lambda db: dump.dump(db, catalog.require(db, key), through_seq)
+        )
 
     async def restore(self, key: SessionKey, dumped: SessionDump) -> SessionInfo:
         """Makes a new, isolated session from a dump."""
-        return await self._database.write(lambda db: dump.restore(db, key, dumped))
+        rows = await self._rows_of(dumped)
+        return await self._database.write(lambda db: dump.restore(db, key, dumped, rows))
 
     async def fork(
         self,
@@ -248,9 +252,10 @@ class SessionStore:
         """Makes a new, isolated session that is this one as it was after an entry."""
         dumped = await self.dump(key, through_seq=through_seq)
         dumped.created = dumped.fork = None
+        rows = await self._rows_of(dumped)
 
         def work(db: Connection) -> SessionInfo:
-            info = dump.restore(db, key._replace(session_id=session_id or new_id()), dumped)
+            info = dump.restore(db, key._replace(session_id=session_id or new_id()), dumped, rows)
             info.parent_id, info.fork_seq = parent_id or key.session_id, info.last_seq
             info.label, info.fork_settings = label, fork_settings
             catalog.update(db, info)
@@ -258,16 +263,28 @@ class SessionStore:
 
         return await self._database.write(work)
 
+    async def _rows_of(self, dumped: SessionDump) -> list[log.Row]:
+        """Made before the transaction, since other turns' writes wait for that."""
+
+        def make() -> list[log.Row]:
+            return [log.Row.of(entry, seq) for seq, entry in enumerate(dumped.log, 1)]
+
+        return await asyncio.to_thread(make) if len(dumped.log) > _FEW_ENTRIES else make()
+
     async def _read(self, key: SessionKey, work: Callable[[Connection, SessionInfo], T]) -> T:
         return await self._database.read(lambda db: work(db, catalog.require(db, key)))
 
     async def _entries(
         self, key: SessionKey, work: Callable[[Connection, SessionInfo], Rows]
     ) -> list[Entry]:
-        return await self._parsed(await self._read(key, work), log.parse)
+        found = await self._read(key, lambda db, info: log.Unparsed.of(db, info, work(db, info)))
+        return await self._parsed(found.rows, found.parse)
 
-    async def _parsed(self, rows: Rows, parse: Callable[[Rows], T]) -> T:
-        return await large.parsed(self._database.name, rows, partial(parse, rows))
+    async def _state(self, rows: Rows) -> dict[str, Any]:
+        return await self._parsed(rows, partial(state.parse, rows))
+
+    async def _parsed(self, rows: Rows, parse: Callable[[], T]) -> T:
+        return await large.parsed(self._database.name, rows, parse)
 
     def _append(self, db: Connection, info: SessionInfo, entry: Entry) -> None:
         self._insert(db, info, log.Row.of(entry, info.last_seq + 1))

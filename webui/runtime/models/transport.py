@@ -3,16 +3,17 @@
 import asyncio
 import os
 import ssl
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
 import httpx2
 import openai
-from pydantic_core import PydanticSerializationError, to_json
+from pydantic_core import PydanticSerializationError
 
 from webui.base.errors import EndpointError, SettingsError
+from webui.base.long_json import SlicedJson
 from webui.base.network import is_local
 from webui.base.plain import plain
 from webui.dialects import Json
@@ -129,11 +130,29 @@ def _headers(client: openai.AsyncOpenAI, endpoint: Endpoint) -> Json:
     return headers | {spelling.get(n.lower(), n): value for n, value in endpoint.headers.items()}
 
 
-def _encode(body: Json) -> bytes:
+def _encode(body: Json) -> SlicedJson:
     try:
-        return to_json(body)
+        return SlicedJson(body)
     except PydanticSerializationError:
-        return to_json(plain(body))
+        return SlicedJson(plain(body))
+
+
+class _Upload:
+    """A long body. It is no generator, since `_Http` may send it again."""
+
+    def __init__(self, body: SlicedJson) -> None:
+        self._body = body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for each in self._body:
+            yield each
+
+
+def _content(body: Json, headers: Json) -> bytes | _Upload:
+    """Adds its length to the headers, since some servers refuse a chunked request."""
+    encoded = _encode(body)
+    headers["Content-Length"] = str(encoded.size)
+    return encoded.whole or _Upload(encoded)
 
 
 @contextmanager
@@ -168,7 +187,7 @@ async def stream_reply(
         response: Any = await client.post(
             endpoint.base_url + route,
             cast_to=httpx2.Response,
-            content=_encode(body),
+            content=_content(body, headers),
             stream=True,
             stream_cls=openai.AsyncStream[Any],
             options={
@@ -200,7 +219,7 @@ async def request_json(
     if key_header:
         headers |= {"Authorization": openai.omit, key_header: endpoint.api_key or openai.omit}
     options: openai.RequestOptions = {"headers": headers, "timeout": timeout}
-    content = {} if body is None else {"content": _encode(body)}
+    content = {} if body is None else {"content": _content(body, headers)}
     send = getattr(client, method)
     try:
         with _failures(timeout):

@@ -1,14 +1,19 @@
 """Turns a request into the body of a chat completion."""
 
 import base64
+from itertools import chain
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from webui.dialects import Json
+from webui.log.content import PDF, is_media
 
 from ..types import Blob, Content, GenerateContentConfig, Part
 from .llm_request import LlmRequest
+
+_Piece = list[str] | Json
+"""Lines of text, which are joined only once since a file's may be long; or else a block."""
 
 _PARAMETERS = {
     "temperature": "temperature",
@@ -102,8 +107,7 @@ def _assistant_messages(content: Content, *, with_tools: bool) -> list[Json]:
 
 def _user_messages(content: Content) -> list[Json]:
     messages: list[Json] = []
-    pieces: list[str | Json] = []
-    only_text = True
+    pieces: list[_Piece] = []
     for part in content.parts:
         if result := part.function_response:
             messages.append(
@@ -111,36 +115,35 @@ def _user_messages(content: Content) -> list[Json]:
             )
         elif part.text:
             if not part.thought:
-                pieces.append(part.text)
+                pieces.append([part.text])
         elif attachment := _attachment(part):
             pieces.append(attachment)
-            only_text = only_text and isinstance(attachment, str)
-    if pieces and only_text:
-        messages.append({"role": "user", "content": "\n".join(map(str, pieces))})
+    if any(isinstance(each, dict) for each in pieces):
+        messages.append({"role": "user", "content": [_block(each) for each in pieces]})
     elif pieces:
-        blocks = [{"type": "text", "text": p} if isinstance(p, str) else p for p in pieces]
-        messages.append({"role": "user", "content": blocks})
+        messages.append({"role": "user", "content": "\n".join(chain.from_iterable(pieces))})
     return messages
 
 
-def _attachment(part: Part) -> str | Json | None:
+def _block(piece: _Piece) -> Json:
+    return piece if isinstance(piece, dict) else {"type": "text", "text": "\n".join(piece)}
+
+
+def _attachment(part: Part) -> _Piece | None:
     if file := part.file_data:
         if (file.mime_type or "").startswith("image/"):
             return {"type": "image_url", "image_url": {"url": file.file_uri}}
-        return f"[Attached by address, and not opened: {file.file_uri}]"
-    if blob := part.inline_data:
-        return _readable(blob) or f"[{_unreadable(blob)}]"
-    return None
-
-
-def _readable(blob: Blob) -> str | Json | None:
-    if blob.mime_type.startswith("image/") and blob.mime_type != "image/svg+xml":
-        return {"type": "image_url", "image_url": {"url": _data_url(blob)}}
-    if blob.mime_type == "application/pdf":
+        return [f"[Attached by address, and not opened: {file.file_uri}]"]
+    if (blob := part.inline_data) is None:
+        return None
+    if blob.mime_type == PDF:
         name = blob.display_name or "attachment.pdf"
         return {"type": "file", "file": {"filename": name, "file_data": _data_url(blob)}}
-    text = blob.as_text()
-    return None if text is None else f"[Attached: {blob.display_name or blob.mime_type}]\n{text}"
+    if is_media(blob):
+        return {"type": "image_url", "image_url": {"url": _data_url(blob)}}
+    if (text := blob.as_text()) is None:
+        return [f"[{_unreadable(blob)}]"]
+    return [f"[Attached: {blob.display_name or blob.mime_type}]", text]
 
 
 def _data_url(blob: Blob) -> str:
@@ -157,7 +160,7 @@ def _unreadable(blob: Blob) -> str:
 def attachment_problems(content: Content) -> list[str]:
     """For each attachment that cannot be sent, the sentence that the model reads in its place."""
     blobs = [part.inline_data for part in content.parts if part.inline_data]
-    return [_unreadable(blob) for blob in blobs if _readable(blob) is None]
+    return [_unreadable(blob) for blob in blobs if not is_media(blob) and blob.as_text() is None]
 
 
 def message_text(message: Json) -> str:

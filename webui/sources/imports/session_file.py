@@ -23,6 +23,7 @@ FORMAT = "turnscope-session"
 VERSION = 2
 """Version 1 differs only in lacking some fields."""
 
+_LONG_LISTS = ("log", "requests", "links", "pieces", "artifacts")
 _ADK_METADATA = "__session_metadata__"
 _USABLE_ID = re.compile(r"\w[\w.-]{0,199}")
 """Fit for a URL and a command line. A session with any other id is imported under a new one."""
@@ -86,14 +87,19 @@ def _encode(dumped: SessionDump) -> bytes:
     """An item of a list to a line: easy to search and to diff, without the bulk of indentation."""
 
     def text(value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(
+            value.to_json() if isinstance(value, Record) else value, ensure_ascii=False
+        )
 
     def member(name: str, value: Any) -> str:
         if isinstance(value, list) and value:
             return f"{text(name)}: [\n" + ",\n".join(map(text, value)) + "\n]"
         return f"{text(name)}: {text(value)}"
 
-    document = {"format": FORMAT, "version": VERSION, **dumped.to_json()}
+    # The long lists are dumped an item at a time, which lets other threads run in between.
+    lists = {name: getattr(dumped, name) for name in _LONG_LISTS}
+    rest = dumped.model_copy(update={name: [] for name in lists}).to_json()
+    document = {"format": FORMAT, "version": VERSION, **rest, **lists}
     return ("{\n" + ",\n".join(member(*each) for each in document.items()) + "\n}\n").encode()
 
 

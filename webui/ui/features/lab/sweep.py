@@ -71,12 +71,16 @@ def build_panel(page: Page) -> None:
         stop.set_visibility(sweep.running)
         table.set_content(_table(page, sweep))
 
+    def stop_sweep() -> None:
+        if sweep:
+            page.project.jobs.stop(sweep)
+
     page.on("lab.open_run", lambda data: page.open(session_id=data["session"]))
     with kit.box("vstack lab-panel"):
         with kit.row() as head:
             status = kit.box("contents")
             # Made once, so that no run that ends takes it from under the pointer.
-            stop = kit.button(t("common.stop"), lambda: sweep and page.project.jobs.stop(sweep))
+            stop = kit.button(t("common.stop"), stop_sweep)
         kit.testid(stop, "sweep-stop").set_visibility(False)
         table = kit.html("").classes("contents")
         page.watch(refresh, "lab", "app", "session")
