@@ -42,15 +42,16 @@ const turnscope = {
     // There is no clipboard API on plain HTTP beyond this machine.
     const holder = Object.assign(document.createElement("textarea"), { value: text });
     (document.querySelector(".dialog") ?? document.body).appendChild(holder).select();
-    document.execCommand("copy");
+    const copied = document.execCommand("copy");
     holder.remove();
+    if (!copied) throw new Error("The browser refused to copy.");
   },
 
   async copyFor(button) {
     const source = () => button.closest(".card").querySelector("[data-copy-source]").textContent;
-    await turnscope.copy(button.dataset.copy || source());
+    const outcome = await turnscope.copy(button.dataset.copy || source()).then(() => button.dataset.done ?? "✓", () => "✕");
     button.dataset.label ??= button.textContent;
-    button.textContent = button.dataset.done ?? "✓";
+    button.textContent = outcome;
     setTimeout(() => (button.textContent = button.dataset.label), 1200);
   },
 };

@@ -5,7 +5,8 @@ import random
 import time
 from contextlib import contextmanager
 
-from tests.support.provider import Gate, Raw, Reply
+from tests.support.provider import Gate, Raw, Reply, error
+from webui.base.limits import MAX_MESSAGE_CHARS
 
 from .bystander import bystander
 from .conversation import history, last_answer
@@ -68,11 +69,14 @@ def _floats(size):
     return [round(chance.uniform(1000, 9999), 3) for _ in range(size // len("1234.567,"))]
 
 
-def _csv(size):
+def _csv(size, heading=None):
+    """With a heading, it is saved as Excel does on Chinese Windows."""
+
     def work(bench, product):
         numbers = list(map(str, _floats(size)))
         data = "\n".join(",".join(numbers[at : at + 8]) for at in range(0, len(numbers), 8))
-        (path := product.home / "table.csv").write_text(data, encoding="utf-8")
+        data = f"{heading}\n{data}".replace("\n", "\r\n") if heading else data
+        (path := product.home / "table.csv").write_bytes(data.encode("gbk"))
         with _watched(bench, product, first_file=_TINY_CSV) as (tab, seen):
             bench.model.queue(f"The last value is {numbers[-1]}, and the sum is 123,456,789.")
             tab.page.get_by_test_id("attach-input").set_input_files(path)
@@ -82,11 +86,14 @@ def _csv(size):
         with _watched(bench, product, first_file=_TINY_CSV) as (tab, read):
             tab.page.goto(link)
             tab.page.get_by_test_id("verdict").wait_for()
-        name = f"a {size // 10**6} MB numeric CSV"
+        name = f"a {size // 10**6} MB numeric CSV" + " in GBK, with Chinese names" * bool(heading)
+        sending = _memory("sending it", seen, len(data))
+        if heading:  # One such character makes Python hold the whole text at two bytes each.
+            sending.target, sending.met = "", None
         return [
             _stall(f"sending {name}", seen),
             _stall("opening its session, up to the verdict", read),
-            _memory("sending it", seen, len(data)),
+            sending,
             _memory("opening it", read, len(data)),
         ]
 
@@ -101,6 +108,28 @@ def _first_attachment(bench, product):
         tab.send("What is the last value?")
         tab.page.get_by_test_id("verdict").wait_for()
     return [_memory("a server's first text attachment, of 8 bytes", seen)]
+
+
+def _large_pdf(bench, product):
+    (path := product.home / "scan.pdf").write_bytes(random.Random(0).randbytes(20 * 10**6))
+    with _watched(bench, product) as (tab, seen):
+        bench.model.queue("It has 42 pages.")
+        tab.page.get_by_test_id("attach-input").set_input_files(path)
+        tab.send("How long is it?")
+        tab.page.get_by_test_id("verdict").wait_for()
+    return [_stall("sending a 20 MB PDF", seen)]
+
+
+def _longest_message(bench, product):
+    line = "12:00:01 INFO served 12345 bytes\n"
+    with _watched(bench, product) as (tab, seen):
+        bench.model.queue("It served 12345 bytes.")
+        composer = tab.page.get_by_test_id("composer")
+        paste = "(box, text) => { box.hidden = true; box.value = text }"  # Laying it out is slow.
+        composer.evaluate(paste, line * (MAX_MESSAGE_CHARS // len(line)))
+        tab.page.get_by_test_id("send").click()
+        tab.page.get_by_test_id("verdict").wait_for()
+    return [_stall("a message of 8 million characters", seen)]
 
 
 def _results_of_floats(bench, product):
@@ -123,6 +152,19 @@ def _long_session(bench, product):
         tab.open(session, until=last_answer(50_000))
         tab.page.get_by_test_id("reading").wait_for(state="detached")
     return [_stall("opening 50,000 events", seen)]
+
+
+def _moved_session(bench, product):
+    with product.serving():
+        session = product.new_session(50_000)
+    with _watched(bench, product) as (_, exporting):
+        exported = product.get(f"/ui/library/export?app=weather&user=user&session={session}")
+    (path := product.home / "session.json").write_text(exported, encoding="utf-8")
+    with _watched(bench, product) as (tab, importing):
+        tab.page.get_by_test_id("session-import").click()
+        tab.page.locator(".library-upload input").set_input_files(path)
+        tab.page.get_by_test_id("verdict").last.wait_for()
+    return [_stall("exporting them", exporting), _stall("importing them", importing)]
 
 
 def _answered(bench, product, reply, *, until="verdict"):
@@ -163,6 +205,11 @@ def _many_chunks(bench, product):
 def _endless_line(bench, product):
     seen = _answered(bench, product, Raw(b"data: " + b"x" * 200 * 10**6), until="error")
     return [_stall("a 200 MB stream line", seen), _memory("that line, until it is refused", seen)]
+
+
+def _long_error(bench, product):
+    seen = _answered(bench, product, error(400, "model " * 170_000), until="error")
+    return [_stall("a provider's error of 1 MB", seen)]
 
 
 def _empty_chunks(bench, product):
@@ -210,14 +257,19 @@ def _silent_endpoint(bench, product):
 INPUTS = [
     _csv(2 * 10**6),
     _csv(20 * 10**6),
+    _csv(20 * 10**6, heading="日期,城市,商品,数量,单价,金额,库存,备注"),
     _first_attachment,
+    _large_pdf,
+    _longest_message,
     _results_of_floats,
     _long_session,
+    _moved_session,
     _blank_code,
     _hex_to_the_demo,
     _large_state,
     _many_chunks,
     _endless_line,
+    _long_error,
     _empty_chunks,
     _blocked_import,
     _slow_summary,

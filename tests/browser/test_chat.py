@@ -173,6 +173,10 @@ async def test_text_and_images_can_be_attached_but_not_other_files(tab, shop):
     await expect(tab.get("composer-problem")).to_contain_text("a.zip")
     await tab.get("attached").first.click()
     await tab.send("Look")
+    await expect(tab.page.locator(".toast")).to_contain_text(
+        "笔记.csv was read as GB18030: “茶,42”"
+    )
+    await tab.shot("guessed-encoding")
     assert "data:image/png;base64" in str(asked(shop))
     assert "茶,42" in str(asked(shop))
     await expect(tab.get("attachment").first).to_have_js_property("naturalWidth", 1)

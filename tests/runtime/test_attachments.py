@@ -37,6 +37,23 @@ async def test_a_csv_as_excel_saves_it(provider, encoding):
     assert figure.source.kind == "user"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
+async def test_a_large_file_is_sent_and_stored_whole(provider, encoding):
+    text = CSV + '茶,"1\\2"\n' * 250_000  # It is decoded in parts, which end anywhere.
+    file = Blob(data=text.replace("\n", "\r\n").encode(encoding), mime_type="text/csv")
+    chat = Chat(LlmAgent(name="a"))
+    provider.queue("Read.", "Yes.")
+    await chat.run(new_message=Content(role="user", parts=[Part(inline_data=file)]))
+    await chat.say("All of it?")
+    assert provider.requests[1]["messages"][1]["content"] == f"[Attached: text/csv]\n{text}"
+    assert "transfer-encoding" not in provider.received[1].headers
+    session = await chat.session()
+    place = {"app_name": session.app_name, "user_id": session.user_id, "session_id": session.id}
+    sessions = chat.runner.session_service
+    stored = [await sessions.get_request(**place, seq=each.seq) for each in session.events[1::2]]
+    assert stored == provider.requests
+
+
 @pytest.mark.parametrize("text", ["café", "цена,1", "\x1b[31m错\x01", '<meta charset="gbk">你', ""])
 def test_utf8_is_never_taken_for_something_else(text):
     assert Blob(data=text.encode(), mime_type="text/plain").as_text() == text

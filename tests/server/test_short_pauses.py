@@ -1,34 +1,33 @@
-import gc
-from types import SimpleNamespace
+from tests.support.server import python, write_files
 
-import pytest
+SCRIPT = """
+    import gc, weakref
+    from webui.patches import short_pauses
 
-from webui.patches import short_pauses
+    class Page:
+        def __init__(self):
+            self.cycle = self
+
+    def outlives_a_collection(while_open):
+        page = Page()
+        kept = while_open()
+        gc.collect()
+        page = weakref.ref(page)
+        gc.collect()
+        print(page() is not None)
+        return page
+
+    gc.disable()
+    short_pauses._LONG_SECONDS, short_pauses._THAW_SECONDS = -1, 3600
+    short_pauses.keep_pauses_short()
+    outlives_a_collection(while_open=list)
+    frozen = outlives_a_collection(while_open=lambda: [[] for _ in range(200_000)])
+    gc.callbacks[-1]._thaw_at = 0
+    gc.collect()
+    print(frozen() is not None)
+"""
 
 
-@pytest.fixture
-def usual():
-    thresholds = gc.get_threshold()
-    yield thresholds
-    gc.set_threshold(*thresholds)
-
-
-def test_only_a_long_full_collection_of_a_growing_heap_puts_off_the_next(usual, monkeypatch):
-    process = SimpleNamespace(seconds=0, blocks=0)
-    process.thread_time = lambda: process.seconds
-    process.getallocatedblocks = lambda: process.blocks
-    monkeypatch.setattr(short_pauses, "time", process)
-    monkeypatch.setattr(short_pauses, "sys", process)
-    hear = short_pauses.FullCollections()
-
-    def collect(generation, seconds, growth):
-        hear("start", {"generation": generation})
-        process.seconds += seconds
-        process.blocks += growth
-        hear("stop", {"generation": generation})
-        return gc.get_threshold()
-
-    assert collect(1, seconds=1, growth=10**6) == usual
-    assert collect(2, seconds=0.01, growth=10**6) == usual
-    assert collect(2, seconds=1, growth=10**6) == (*usual[:2], 500)
-    assert collect(2, seconds=1, growth=0) == usual
+def test_only_what_lives_beside_a_growing_heap_is_frozen_and_it_is_thawed_in_time(tmp_path):
+    done = python(write_files(tmp_path, {"script.py": SCRIPT}) / "script.py")
+    assert done.stdout.split() == ["False", "True", "False"], done.stderr

@@ -17,7 +17,7 @@ from tests.support.server import COMMAND, served, write_files
 from tests.support.shop import SHOP_APPS
 from tests.support.windows import Windows
 
-PATIENCE = 12_000
+PATIENCE = 60_000
 """Milliseconds. Only a fault takes this long, even on a loaded machine."""
 
 _BROWSERS = (

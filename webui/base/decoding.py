@@ -1,19 +1,33 @@
 """The text of a file that a person saved, with a spreadsheet or an editor of their choice."""
 
+from codecs import getincrementaldecoder
+from io import IncrementalNewlineDecoder
+
+_AT_A_TIME = 2**21
+"""Bytes. Decoding 20 MB of GBK at once would hold up every thread."""
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp932", "cp949")
 """GB18030 includes GBK. With Big5 or Windows-1252 on offer, a CSV of numbers under a short
 Chinese heading is at times taken for one of those."""
 
 
-def decode_text(data: bytes) -> str | None:
-    """With plain line ends. None if the bytes are not text in one of the encodings above."""
+def encoding_of(data: bytes) -> str:
     import chardet  # At first use, since most sessions have no attachment.
 
     found = chardet.detect(
         data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
     )
+    return found["encoding"] or "utf-8"
+
+
+def decode_text(data: bytes, encoding: str | None = None) -> str | None:
+    """With plain line ends. None if the bytes are not text in one of the encodings above."""
+    lines = IncrementalNewlineDecoder(getincrementaldecoder(encoding or encoding_of(data))(), True)
+    parts = (
+        lines.decode(data[start : start + _AT_A_TIME], final=start + _AT_A_TIME >= len(data))
+        for start in range(0, len(data), _AT_A_TIME)
+    )
     try:
-        text = data.decode(found["encoding"] or "utf-8")
-    except UnicodeDecodeError:
+        text = "".join(parts)
+    except UnicodeError:
         return None
-    return None if "\0" in text else text.replace("\r\n", "\n")
+    return None if "\0" in text else text

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import Field, PrivateAttr
 
-from webui.base.decoding import decode_text
+from webui.base.decoding import decode_text, encoding_of
 from webui.base.records import Record
 
 PDF = "application/pdf"
@@ -23,8 +23,12 @@ class FileContents:
     data: bytes = field(default=b"", compare=False)
 
     @cached_property
+    def encoding(self) -> str:
+        return encoding_of(self.data)
+
+    @cached_property
     def text(self) -> str | None:
-        return decode_text(self.data)
+        return decode_text(self.data, self.encoding)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

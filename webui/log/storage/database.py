@@ -24,6 +24,8 @@ T = TypeVar("T")
 LOCK_WAIT = 10.0
 """Seconds to wait for another process's write. Ours take milliseconds; a large import, seconds."""
 
+_SMALL_CACHE = "PRAGMA cache_size = 100"
+"""Pages. The system caches the file too, and a project has up to three connections."""
 
 _OPTIONS: dict[str, Any] = {"isolation_level": None, "check_same_thread": False}
 
@@ -212,13 +214,14 @@ def sqlite_database(path: str | os.PathLike[str]) -> Database:
 def _bring_up_to_date(db: Connection, name: str) -> None:
     db.execute("PRAGMA foreign_keys = ON")
     checked_version(db, name)
+    db.execute(_SMALL_CACHE)
     _enable_wal(db)
     migrate(db, name)
 
 
 def _only_reading(db: Connection) -> None:
     db.execute("PRAGMA query_only = ON")
-    db.execute("PRAGMA cache_size = 50")  # Every write empties its cache anyway.
+    db.execute(_SMALL_CACHE)
 
 
 def _enable_wal(db: Connection) -> None:

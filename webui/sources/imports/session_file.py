@@ -3,6 +3,8 @@
 import asyncio
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ConfigDict, Field
@@ -54,10 +56,10 @@ async def import_session(
     """Adds the session under its own id or, if that is taken, a new one."""
     dumped = await asyncio.to_thread(parse_session, data)
     key = SessionKey(app_name, user_id, dumped.id if _USABLE_ID.fullmatch(dumped.id) else new_id())
-    try:
-        return await store.restore(key, dumped)
-    except AlreadyExistsError:
-        return await store.restore(key._replace(session_id=new_id()), dumped)
+    if not await store.info(key):
+        with suppress(AlreadyExistsError):  # Another import was quicker.
+            return await store.restore(key, dumped)
+    return await store.restore(key._replace(session_id=new_id()), dumped)
 
 
 def parse_session(data: bytes) -> SessionDump:
@@ -86,21 +88,26 @@ def check_size(size: int) -> None:
 def _encode(dumped: SessionDump) -> bytes:
     """An item of a list to a line: easy to search and to diff, without the bulk of indentation."""
 
-    def text(value: Any) -> str:
-        return json.dumps(
-            value.to_json() if isinstance(value, Record) else value, ensure_ascii=False
-        )
+    def text(value: Any) -> bytes:
+        data = value.to_json() if isinstance(value, Record) else value
+        return json.dumps(data, ensure_ascii=False).encode()
 
-    def member(name: str, value: Any) -> str:
+    def member(name: str, value: Any) -> bytes:
         if isinstance(value, list) and value:
-            return f"{text(name)}: [\n" + ",\n".join(map(text, value)) + "\n]"
-        return f"{text(name)}: {text(value)}"
+            return b"%b: [\n%b\n]" % (text(name), b",\n".join(map(text, _taken_from(value))))
+        return b"%b: %b" % (text(name), text(value))
 
-    # The long lists are dumped an item at a time, which lets other threads run in between.
     lists = {name: getattr(dumped, name) for name in _LONG_LISTS}
     rest = dumped.model_copy(update={name: [] for name in lists}).to_json()
     document = {"format": FORMAT, "version": VERSION, **rest, **lists}
-    return ("{\n" + ",\n".join(member(*each) for each in document.items()) + "\n}\n").encode()
+    return b"{\n%b\n}\n" % b",\n".join(member(*each) for each in document.items())
+
+
+def _taken_from(items: list[Any]) -> Iterator[Any]:
+    """Empties the list. Dumping a long one whole, or freeing it, would hold up other threads."""
+    items.reverse()
+    while items:
+        yield items.pop()
 
 
 def _read_ours(document: dict[str, Any]) -> SessionDump:

@@ -1,6 +1,7 @@
 """Where the user writes. Messages travel over HTTP, which has room for their files."""
 
 import asyncio
+import re
 from mimetypes import guess_type
 from weakref import WeakValueDictionary
 
@@ -13,8 +14,9 @@ from starlette.datastructures import UploadFile
 from webui.base.errors import LimitExceededError, TurnscopeError
 from webui.base.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
 from webui.base.paths import STATIC_DIR
+from webui.base.text import scan
 from webui.log import Event
-from webui.log.content import Blob, Content, Part
+from webui.log.content import Blob, Content, Part, contents_of
 from webui.runtime.models.wire import attachment_problems
 from webui.server.host import Host
 from webui.ui import extend
@@ -26,6 +28,7 @@ from webui.ui.render.i18n import t
 from webui.ui.render.problems import problem_of
 
 _MAX_FILES = 20
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f].{0,24}")
 _QUICK_SUMMARY_SECONDS = 0.5
 """Every turn lingers for a moment after its answer. That is not worth a word."""
 
@@ -143,7 +146,19 @@ async def _read_message(request: Request) -> Content:
     message = Content(role="user", parts=parts)
     if problems := await asyncio.to_thread(attachment_problems, message):
         raise TurnscopeError(" ".join(problems))
+    for part in parts:
+        if part.inline_data:
+            _show_a_guess(part.inline_data)
     return message
+
+
+def _show_a_guess(blob: Blob) -> None:
+    """Nothing in a file names its code page, so the user is shown what was made of it."""
+    text = blob.as_text()
+    if text and not contents_of(blob).encoding.lower().startswith(("utf", "ascii")):
+        words = next((each[0] for each in scan(_BEYOND_ASCII, text)), "")
+        name, encoding = blob.display_name, contents_of(blob).encoding
+        kit.toast(t("composer.guessed_encoding", name=name, encoding=encoding, words=words))
 
 
 async def _read_text(upload: UploadFile) -> Part:
