@@ -36,13 +36,22 @@ def pytest_xdist_auto_num_workers():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The browser's files go first, so that no worker is left alone with a slow one at the end."""
+    """The browser's files keep the cores busy, and the others often wait, so they are mixed.
+
+    The last files are all quick ones, so that no worker is left alone with a slow one.
+    """
     slow_files = set()
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("browser")
             slow_files.add(item.path)
-    items.sort(key=lambda item: item.path not in slow_files)
+    other_files = {item.path for item in items} - slow_files
+    places = _spread(slow_files, 0.8) | _spread(other_files, 1)
+    items.sort(key=lambda item: (places[item.path], item.path))
+
+
+def _spread(files, length):
+    return {path: length * index / len(files) for index, path in enumerate(sorted(files))}
 
 
 @pytest.hookimpl(wrapper=True)
@@ -53,6 +62,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)
         gc.enable()
 
 

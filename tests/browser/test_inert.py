@@ -144,7 +144,7 @@ async def look_at_every_panel(tab):
             await shows_text(tab.get(f"panel-{panel.name}"))
     await tab.show_panel("inspect")
     for seq in await tab.get("event").evaluate_all("all => all.map(each => each.dataset.seq)"):
-        await tab.get("timeline").locator(f"[data-seq='{seq}']").click()
+        await tab.get("timeline").locator(f"[data-seq='{seq}']").dispatch_event("click")
         await expect(tab.get("panel-inspect")).to_contain_text(f"#{seq}")
     await tab.get("timeline").locator("[data-kind=answer]").first.click()
     await shows_text(tab.get("inspect-call"))

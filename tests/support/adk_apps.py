@@ -4,7 +4,7 @@ from tests.support.server import dotenv
 
 ADK_ENV = {
     "NO_GCE_CHECK": "true",
-    "WARM_IMPORTS": "google.adk.runners google.adk.integrations.openai",
+    "WARM_IMPORTS": "google.adk.runners google.adk.integrations.openai webui.sources.adk.backend",
 }
 """Google's libraries then ask no metadata server, and are imported once for all processes."""
 

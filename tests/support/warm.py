@@ -27,6 +27,9 @@ _IMPORTS = """
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "WARM_IMPORTS")
 """Each setting of these gets a parent of its own. WARM_IMPORTS names more modules to import."""
 
+_status = None
+"""A fork's exit status, if it ends in an ordinary way."""
+
 
 def start(arguments, *, env, cwd, stdin, stdout, stderr):
     """Like `Popen([sys.executable, *arguments])`, for `-m MODULE ...` or `SCRIPT ...` on files."""
@@ -144,6 +147,14 @@ def _run(arguments, env, cwd):
         runpy.run_path(arguments[0], run_name="__main__")
 
 
+def _leave():
+    """The last of the exit handlers. Freeing every object would take as long as a short run."""
+    if _status is not None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(_status)
+
+
 def _prepare_the_page():
     """What a server does for its first tab. The bundled apps' server starts cold, without it."""
     from webui.ui.features import load_features
@@ -157,9 +168,16 @@ def _prepare_the_page():
 
 if __name__ == "__main__":
     gc.disable()
+    atexit.register(_leave)
     for name in f"{_IMPORTS} {os.environ.get('WARM_IMPORTS', '')}".split():
         importlib.import_module(name)
     _prepare_the_page()
     gc.freeze()
     gc.enable()
-    _run(*_fork_on_request(socket.socket(fileno=int(sys.argv[1]))))
+    request = _fork_on_request(socket.socket(fileno=int(sys.argv[1])))
+    try:
+        _run(*request)
+        _status = 0
+    except SystemExit as ending:
+        _status = ending.code if isinstance(ending.code, int) else None
+        raise

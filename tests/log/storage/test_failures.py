@@ -27,6 +27,11 @@ async def service(path):
     await service.close()
 
 
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(database, "LOCK_WAIT", 0.05)
+
+
 def execute(path, statement):
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
         return db.execute(statement).fetchall()
@@ -50,8 +55,7 @@ async def test_a_full_disk(service):
     assert await service.get_request(**AT, seq=5) == request
 
 
-async def test_a_locked_database_can_still_be_read(service, path, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT", 0.05)
+async def test_a_locked_database_can_still_be_read(impatient, service, path):
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         assert len((await service.get_session(**AT)).log) == 4

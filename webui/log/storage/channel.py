@@ -51,6 +51,7 @@ class Channel:
                 opening.set_result(_Opened(await made, self._prepare))
             except Exception as error:
                 opening.set_exception(error)
+                await asyncio.sleep(0.5)  # aiosqlite's thread is about to tell this loop it ended.
 
         # A daemon's threads are daemons too, so a script that never closes its services can exit.
         threading.Thread(target=asyncio.run, args=[connect()], daemon=True).start()
