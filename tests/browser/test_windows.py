@@ -1,10 +1,22 @@
 """A window that is lent again holds nothing of the test before."""
 
 from tests.support.browser import Tab
+from tests.support.hosts import until
 from tests.support.pages import PATIENCE
+from tests.support.provider import Provider
 from tests.support.windows import Windows
 
 TRACES = "[localStorage.trace, sessionStorage.trace, window.trace, document.cookie]"
+
+
+async def test_a_request_to_a_named_host_is_stopped_and_is_a_fault(tab):
+    with Provider() as listener:
+        address = listener.url.replace("127.0.0.1", "localhost")
+        await tab.page.set_content(f'<img src="{address}">')
+        await until(lambda: f"request to {address}" in tab.faults)
+    assert listener.connections == 0
+    await tab.page.close()
+    tab.faults.clear()
 
 
 async def test_storage_cookies_scripts_and_listeners_are_gone(browser, shop):

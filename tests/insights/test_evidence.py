@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from webui.base.text import STRETCH
 from webui.insights.evidence import (
     Evidence,
     Passage,
@@ -346,4 +347,9 @@ def test_a_long_run_does_not_make_a_pattern_backtrack(piece):
     text = piece * 30_000 + "\n" + piece[0] * 300_000 + " 77 km"
     assert unsupported_figures("77 km", [text]) == []
     assert unknown_names(text, Evidence([Passage(text)])) == []
-    assert not admits_failure(text)
+    assert not admits_failure(text[-2 * STRETCH :])  # It searches a stretch at a time.
+
+
+@pytest.mark.parametrize("before", [0, STRETCH - 8, 3 * STRETCH])
+def test_an_admission_is_found_anywhere_in_a_long_answer(before):
+    assert admits_failure(f"{'.' * before} I could not find it.")

@@ -9,8 +9,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from tests.support.expecting import expect
 
 _OWN_SCHEMES = ("data", "blob", "about", "file")
-_POLL = 10
-"""Milliseconds. By default Playwright looks at each frame, and so has the page draw them all."""
+_LAST_TURN = "[...document.querySelectorAll('[data-testid=turn]')].at(-1)"
 
 
 class Tab:
@@ -21,7 +20,7 @@ class Tab:
         """Console errors, and requests that tried to leave this machine."""
         page.on("pageerror", lambda error: self.faults.append(f"uncaught: {error}"))
         page.on("console", self._note_message)
-        page.on("request", self._note_request)
+        page.on("requestfailed", self._note_request)  # No other host resolves, so each fails.
 
     @property
     def query(self):
@@ -55,7 +54,8 @@ class Tab:
         await self.connected()
 
     async def connected(self):
-        await self.page.wait_for_function("window.did_handshake", polling=_POLL)
+        """Until the page has run the last of its opening calls, `limitPastes`."""
+        await self._until("window.did_handshake && socket.listenersAnyOutgoing().length")
 
     async def send(self, text, *, wait=True):
         """Types and sends. With `wait`, returns when the turn has ended."""
@@ -67,14 +67,9 @@ class Tab:
             await expect(self.get("composer")).to_have_value("")
 
     async def turn_ended(self, after=0):
-        await self.page.wait_for_function(
-            """after => {
-                const last = [...document.querySelectorAll('[data-testid=turn]')].at(-1);
-                return last?.dataset.start > after && last.dataset.outcome !== 'running'
-                    && !document.querySelector('[data-testid=stop]');
-            }""",
-            arg=after,
-            polling=_POLL,
+        await self._until(
+            f"""{_LAST_TURN}?.dataset.start > {after} && {_LAST_TURN}.dataset.outcome !== 'running'
+            && !document.querySelector('[data-testid=stop]')"""
         )
 
     @asynccontextmanager
@@ -96,8 +91,12 @@ class Tab:
         if folder := os.environ.get("TURNSCOPE_SHOTS"):
             await self.page.screenshot(path=Path(folder, f"{name}.png"), animations="disabled")
 
+    async def _until(self, condition):
+        """On a timer: by default Playwright looks at each frame, and so has them all drawn."""
+        await self.page.wait_for_function(condition, polling=10)
+
     async def _last_turn(self):
-        return await self.get("turn").evaluate_all("all => Number(all.at(-1)?.dataset.start ?? 0)")
+        return await self.page.evaluate(f"Number({_LAST_TURN}?.dataset.start ?? 0)")
 
     def _note_message(self, message):
         if message.type == "error":

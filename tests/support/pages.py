@@ -3,9 +3,10 @@
 import inspect
 import os
 import shutil
+import socket
+import sys
 from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 import pytest_asyncio
@@ -85,6 +86,34 @@ async def tab(new_tab):
     return await new_tab()
 
 
+class _Ports:
+    """A server takes an earlier one's port, so that the browser still has the page's scripts."""
+
+    def __init__(self):
+        self._holders, self._free = {}, set()
+
+    def take(self):
+        if self._free:
+            return self._free.pop()
+        # Bound but not listening: only a server that names the port can have it.
+        holder = socket.socket()
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        if sys.platform == "linux":
+            self._holders[port] = holder
+        else:
+            holder.close()
+        return port
+
+    def give_back(self, port):
+        if port in self._holders:
+            self._free.add(port)
+
+
+_ports = _Ports()
+
+
 class Server:
     """`turnscope web` on a folder, or with none on the bundled apps."""
 
@@ -94,6 +123,7 @@ class Server:
         self._command = command
         self._env = {"TURNSCOPE_HOME": home, **(env or {})}
         self._running = ExitStack()
+        self._port = _ports.take()
         self._start()
 
     @property
@@ -103,13 +133,15 @@ class Server:
     def restart(self):
         """Kills it, as a crash would, and starts it again at the same address."""
         self._served.process.kill()
-        self.stop()
-        self._start("--port", str(urlsplit(self.url).port))
+        self._running.close()
+        self._start()
 
     def stop(self):
         self._running.close()
+        _ports.give_back(self._port)
 
-    def _start(self, *options):
+    def _start(self):
+        options = ("--port", str(self._port))
         starting = served(*self._arguments, *options, env=self._env, command=self._command)
         self._served = self._running.enter_context(starting)
         self.url = self._served.url

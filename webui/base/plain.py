@@ -13,6 +13,7 @@ from .limits import MAX_TOOL_RESULT_CHARS, MAX_VALUE_DEPTH
 
 _LARGEST_JSON_INTEGER = 2**63 - 1
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""Control characters but tab and newline, and those that reverse the direction of what follows."""
 
 
 def plain_text(text: str) -> str:
@@ -20,7 +21,7 @@ def plain_text(text: str) -> str:
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode("utf-8")
 
 
-def inert(text: str) -> str:
+def spelt_out(text: str) -> str:
     """The text, with each character that would command a terminal written as its escape."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], plain_text(text.replace("\r\n", "\n")))
 

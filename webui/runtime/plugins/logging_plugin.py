@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from webui.base.plain import inert
+from webui.base.plain import spelt_out
 from webui.log import Event
 
 from ..context import Context, InvocationContext
@@ -21,7 +21,7 @@ class LoggingPlugin(BasePlugin):
     def _print(self, line: str) -> None:
         line = redact(line)
         line = line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
-        print(f"[{self.name}] {inert(line)}")
+        print(f"[{self.name}] {spelt_out(line)}")
 
     async def on_user_message_callback(
         self, *, invocation_context: InvocationContext, user_message: Content

@@ -1,6 +1,6 @@
 """How `run_debug` prints a conversation."""
 
-from webui.base.plain import inert
+from webui.base.plain import spelt_out
 from webui.log import Event
 
 
@@ -13,4 +13,4 @@ def print_event(event: Event, *, verbose: bool) -> None:
         if verbose or observation.outcome in ("error", "empty"):
             lines.append(f"{observation.tool} gives {observation.text}")
     for line in lines:
-        print(inert(f"{event.author} > {line}"))
+        print(spelt_out(f"{event.author} > {line}"))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from webui.base.plain import inert, json_opening
+from webui.base.plain import json_opening, spelt_out
 from webui.base.text import clip
 from webui.insights.digest import local_time
 
@@ -55,4 +55,4 @@ def signature(name: str, args: Mapping[str, Any]) -> str:
     """
     values = {key: json.dumps(each, ensure_ascii=False, default=str) for key, each in args.items()}
     listed = values.values() if len(values) == 1 else (f"{k}={v}" for k, v in values.items())
-    return inert(f"{name}({', '.join(listed)})")
+    return spelt_out(f"{name}({', '.join(listed)})")

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from webui.base.paths import STATIC_DIR
-from webui.base.plain import inert, plain_text
+from webui.base.plain import plain_text, spelt_out
 from webui.base.text import clip
 
 from . import formats
@@ -61,6 +61,6 @@ def _environment() -> Environment:
         pretty=formats.pretty,
         inline=formats.inline,
         clip=clip,
-        inert=inert,
+        spelt_out=spelt_out,
     )
     return environment
