@@ -61,6 +61,7 @@ class Program:
     async def __call__(self, relay: Relay, stop: asyncio.Event) -> TurnscopeError | None:
         """Returns when it has ended, with the error that its ending amounts to."""
         self._relay = relay
+        relay.shares_terminal = self.shares_terminal
         offline = relay.meddler.is_offline
         targets = upstreams(self._folder, self._shell, always=offline)
         proxy = Proxy(relay.handle, targets, serves_hook=True)

@@ -1,6 +1,7 @@
 """Passes each request on and its reply back, and has them recorded on the way."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,6 +22,8 @@ from .upstream import Upstream, UpstreamError
 
 _READ_SECONDS = 0.05
 """A request is read once its first token has been passed on, or after this long."""
+_CTRL_C_SECONDS = 0.1
+"""How much later than the program we may hear of a Ctrl-C that a terminal sent to both."""
 
 
 class Relay:
@@ -46,12 +49,19 @@ class Relay:
         self.is_stopping = False
         self.ctrl_c_at = 0.0
         """A program may survive Ctrl-C, but the calls that it then drops were stopped."""
+        self.shares_terminal = False
         self.is_incomplete = False
 
     @property
     def error(self) -> TurnscopeError | None:
         """Why the last call came to nothing, if it did."""
         return self._last_heard.error if self._last_heard else None
+
+    def wait_for_ctrl_c(self, since: float) -> None:
+        """The main thread notes signals. This blocks, so that no retry overtakes a dropped call."""
+        deadline = time.monotonic() + _CTRL_C_SECONDS
+        while self.shares_terminal and self.ctrl_c_at <= since and time.monotonic() < deadline:
+            time.sleep(0.002)
 
     def conclude(self, exchange: Exchange, conversation: Conversation) -> None:
         self._on_call(exchange, conversation.author)
@@ -92,7 +102,9 @@ class _Passage:
             raise
         finally:
             reading.cancel()
-            self._end(problems.hung_up())
+            if not self._exchange.is_over:
+                self._relay.wait_for_ctrl_c(since=self._exchange.began)
+                self._end(problems.hung_up())
 
     async def _pass_on(self) -> None:
         exchange, meddler = self._exchange, self._relay.meddler
