@@ -11,6 +11,7 @@ from markupsafe import Markup
 from nicegui import context, ui
 
 from webui.base.errors import TurnscopeError
+from webui.base.paths import STATIC_DIR
 from webui.base.plain import plain_text
 from webui.base.text import clip
 from webui.ui.render.i18n import t
@@ -21,6 +22,16 @@ E = TypeVar("E", bound=ui.element)
 
 def box(classes: str, tag: str = "div") -> ui.element:
     return ui.element(tag).classes(classes)
+
+
+class _Island(ui.element, component=STATIC_DIR / "js" / "island.js"):
+    """Its one child must never be replaced: the browser would not notice."""
+
+
+def island(classes: str, tag: str = "div") -> ui.element:
+    """A lasting box that the browser redraws apart from the rest of the page."""
+    with _Island():
+        return box(classes, tag)
 
 
 def row() -> ui.element:

@@ -21,17 +21,17 @@ from webui.ui.render.templates import render
 
 
 def header(page: Page) -> None:
-    with kit.box("header", "header"):
+    with kit.island("header", "header"):
         frame_control("sidebar")
         ui.label("Turnscope").classes("brand")
-        with kit.box("hstack header-start"):
+        with kit.island("hstack header-start"):
             _app_picker(page)
             extend.fill("header_start", page)
             _scripted_label(page)
         shown = kit.testid(kit.html(""), "counts").classes("counts")
         page.watch(lambda: shown.set_content(str(render_counts(page.view))), "log")
         frame_control("header")
-        with kit.box("hstack header-end"):
+        with kit.island("hstack header-end"):
             extend.fill("header_end", page)
             other = "en" if language() == "zh" else "zh"
             switch = kit.button("中 / EN", testid="language")

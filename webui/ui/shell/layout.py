@@ -30,19 +30,19 @@ def build_page(page: Page) -> None:
     with kit.box("workbench"):
         header(page)
         with kit.box("panes"):
-            with kit.box("sidebar", "nav"):
+            with kit.island("sidebar", "nav"):
                 Sidebar(page)
             _gutter("sidebar", "vertical")
-            with kit.box("side"):
+            with kit.island("side"):
                 extend.fill("side", page)
             with Foreground("section").classes("middle"):
                 _chat(page)
             _gutter("right", "vertical")
             with kit.box("right", "aside"):
-                with kit.box("timeline"):
+                with kit.island("timeline"):
                     TimelinePane(page)
                 _gutter("timeline", "horizontal")
-                with kit.box("deck"):
+                with kit.island("deck"):
                     Tabs(page)
         frame_control("switch")
     page.watch(lambda: page.bring_forward("chat"), "sent")
@@ -51,10 +51,10 @@ def build_page(page: Page) -> None:
 
 def _chat(page: Page) -> None:
     app_notices(page)
-    with kit.testid(kit.box("chat"), "chat"):
+    with kit.testid(kit.island("chat"), "chat"):
         welcome(page)
         ChatList(page).classes("conversation")
-    with kit.box("strip"):
+    with kit.island("strip"):
         reload_notice(page)
         extend.fill("strip", page)
         next_prompts(page)

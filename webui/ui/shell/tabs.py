@@ -27,7 +27,7 @@ class Tabs:
                         self._add_tab(panel)
                 self._more = self._add_menu([each for each in extend.PANELS if not each.is_main])
             frame_control("panel")
-        with kit.box("panels"):
+        with kit.island("panels"):
             page.watch(self._show, "panel")
 
     def _add_tab(self, panel: Panel) -> None:
