@@ -1,5 +1,6 @@
 """A list of any length, of which the browser holds only the rows near the screen."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, TypeVar
@@ -16,6 +17,8 @@ Row = TypeVar("Row")
 
 _WINDOW_PIXELS = 1600
 """The height of the rows that are sent before the browser has said how many it needs."""
+_FIRST_CHARS = 200_000
+"""Those rows end once they are this long, since the whole page is built in one stretch."""
 _MAX_WINDOW_ROWS = 400
 
 
@@ -50,7 +53,8 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         """The key of the very first row: when it changes, the indexes mean other rows."""
         self._last_key: Hashable = None
         self._sent: dict[str, str] = {}
-        self._stamps: dict[str, object] = {}
+        self._rendered: dict[str, tuple[object, str]] = {}
+        """Each row of the window, with the stamp that it was rendered at."""
         self._shape: object = None
         self._mounted = False
         self._session, self._of_session = page.session, of_session
@@ -128,8 +132,8 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         """What the browser lacks. A row that it already has is sent as its key alone."""
         rows = self._rows()
         end = self._window_end(rows)
-        start = max(end - self._count, 0)
-        window = self._render_window(rows[start:end])
+        window = self._render_window(rows[max(end - self._count, 0) : end])
+        start = end - len(window)
         empty = "" if rows else str(self._empty())
         shape = list(window), start, len(rows), empty
         if window == self._sent and shape == self._shape:
@@ -139,14 +143,17 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         return {"rows": fresh, "start": start, "total": len(rows), "empty": empty}
 
     def _render_window(self, rows: Sequence[Row]) -> dict[str, str]:
-        window, stamps = {}, {}
-        for row in rows:
-            key = str(self._key(row))
-            stamp = stamps[key] = self._stamp(row)
-            same = stamp is not None and stamp == self._stamps.get(key) and key in self._sent
-            window[key] = self._sent[key] if same else str(self._render(row))
-        self._stamps = stamps
-        return window
+        rendered, room = {}, math.inf if self._mounted else _FIRST_CHARS
+        for row in reversed(rows):
+            key, stamp = str(self._key(row)), self._stamp(row)
+            kept = self._rendered.get(key)
+            if kept is None or stamp is None or stamp != kept[0]:
+                kept = stamp, str(self._render(row))
+            rendered[key] = kept
+            if (room := room - len(kept[1])) < 0:
+                break
+        self._rendered = rendered
+        return {key: html for key, (_, html) in reversed(rendered.items())}
 
     def _window_end(self, rows: Sequence[Row]) -> int:
         basis = self._key(rows[0]) if rows else None
