@@ -3,8 +3,8 @@
 from codecs import getincrementaldecoder
 from io import IncrementalNewlineDecoder
 
-_AT_A_TIME = 2**21
-"""Bytes. Decoding 20 MB of GBK at once would hold up every thread."""
+_AT_ONCE, _SLICE = 2**21, 2**16
+"""Bytes. More is decoded in slices, which cost a copy: 20 MB of GBK would hold up every thread."""
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp932", "cp949")
 """GB18030 includes GBK. With Big5 or Windows-1252 on offer, a CSV of numbers under a short
 Chinese heading is at times taken for one of those."""
@@ -22,9 +22,10 @@ def encoding_of(data: bytes) -> str:
 def decode_text(data: bytes, encoding: str | None = None) -> str | None:
     """With plain line ends. None if the bytes are not text in one of the encodings above."""
     lines = IncrementalNewlineDecoder(getincrementaldecoder(encoding or encoding_of(data))(), True)
+    step = _SLICE if len(data) > _AT_ONCE else _AT_ONCE
     parts = (
-        lines.decode(data[start : start + _AT_A_TIME], final=start + _AT_A_TIME >= len(data))
-        for start in range(0, len(data), _AT_A_TIME)
+        lines.decode(data[start : start + step], final=start + step >= len(data))
+        for start in range(0, len(data), step)
     )
     try:
         text = "".join(parts)

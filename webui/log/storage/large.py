@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable
 from sqlite3 import Connection
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .failures import explained
 
@@ -17,6 +17,7 @@ _INLINE_CHARS = 30_000
 """This much is parsed in two milliseconds."""
 _LARGE_CHARS = 1_000_000
 _PAUSE_SECONDS = 0.04
+_FEW_ITEMS = 1000
 
 
 async def parsed(database_name: str, rows: Rows, parse: Callable[[], T]) -> T:
@@ -24,6 +25,18 @@ async def parsed(database_name: str, rows: Rows, parse: Callable[[], T]) -> T:
     is_small = sum(len(body) for _, body in rows) < _INLINE_CHARS
     with explained(database_name):
         return parse() if is_small else await asyncio.to_thread(parse)
+
+
+async def let_go(*lists: list[Any]) -> None:
+    """Takes long lists apart, since freeing one in one go would hold up every thread."""
+
+    def empty() -> None:
+        for items in lists:
+            while items:
+                items.pop()
+
+    if sum(map(len, lists)) > _FEW_ITEMS:
+        await asyncio.to_thread(empty)
 
 
 def giving_way(body: str) -> str:

@@ -237,7 +237,9 @@ class SessionStore:
     async def restore(self, key: SessionKey, dumped: SessionDump) -> SessionInfo:
         """Makes a new, isolated session from a dump."""
         rows = await self._rows_of(dumped)
-        return await self._database.write(lambda db: dump.restore(db, key, dumped, rows))
+        info = await self._database.write(lambda db: dump.restore(db, key, dumped, rows))
+        await large.let_go(rows)
+        return info
 
     async def fork(
         self,
@@ -261,7 +263,9 @@ class SessionStore:
             catalog.update(db, info)
             return info
 
-        return await self._database.write(work)
+        forked = await self._database.write(work)
+        await large.let_go(rows, dumped.log)
+        return forked
 
     async def _rows_of(self, dumped: SessionDump) -> list[log.Row]:
         """Made before the transaction, since other turns' writes wait for that."""

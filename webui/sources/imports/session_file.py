@@ -16,6 +16,7 @@ from webui.base.records import Record
 from webui.log import Event
 from webui.log.event import new_id
 from webui.log.storage import SessionDump, SessionInfo, SessionKey, SessionStore
+from webui.log.storage.large import let_go
 from webui.log.storage.state import lasting
 
 from .adk_log import adk_log
@@ -56,6 +57,12 @@ async def import_session(
     """Adds the session under its own id or, if that is taken, a new one."""
     dumped = await asyncio.to_thread(parse_session, data)
     key = SessionKey(app_name, user_id, dumped.id if _USABLE_ID.fullmatch(dumped.id) else new_id())
+    info = await _restore(store, key, dumped)
+    await let_go(dumped.log, dumped.requests, dumped.links, dumped.pieces)
+    return info
+
+
+async def _restore(store: SessionStore, key: SessionKey, dumped: SessionDump) -> SessionInfo:
     if not await store.info(key):
         with suppress(AlreadyExistsError):  # Another import was quicker.
             return await store.restore(key, dumped)
