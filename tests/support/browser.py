@@ -81,15 +81,20 @@ class Tab:
         await self.page.mouse.up()
 
     async def show_panel(self, name):
-        await expect(self.page.locator(".q-menu")).to_have_count(0)  # One may still be fading.
+        await self._no_menu()
         if not await self.get(f"tab-{name}").is_visible():
             await self.get("tab-more").click()
         await self.get(f"tab-{name}").click()
         await expect(self.get(f"panel-{name}")).to_be_visible()
+        await self._no_menu()
 
     async def shot(self, name):
         if folder := os.environ.get("TURNSCOPE_SHOTS"):
             await self.page.screenshot(path=Path(folder, f"{name}.png"), animations="disabled")
+
+    async def _no_menu(self):
+        """One that is closing covers what is under it, and gives the focus back to its button."""
+        await self._until("!document.querySelector('.q-menu')")
 
     async def _until(self, condition):
         """On a timer: by default Playwright looks at each frame, and so has them all drawn."""

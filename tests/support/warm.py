@@ -155,8 +155,9 @@ def _leave():
         os._exit(_status)
 
 
-def _prepare_the_page():
-    """What a server does for its first tab. The bundled apps' server starts cold, without it."""
+def _prepare_the_first_turn():
+    """What a server does for its first turn. The bundled apps' server starts cold, without it."""
+    from webui.runtime.models.transport import _system_certificates
     from webui.ui.features import load_features
     from webui.ui.render.markdown import markdown
     from webui.ui.render.templates import compile_templates
@@ -164,6 +165,7 @@ def _prepare_the_page():
     load_features()
     compile_templates("")
     markdown("")
+    _system_certificates()
 
 
 if __name__ == "__main__":
@@ -171,7 +173,7 @@ if __name__ == "__main__":
     atexit.register(_leave)
     for name in f"{_IMPORTS} {os.environ.get('WARM_IMPORTS', '')}".split():
         importlib.import_module(name)
-    _prepare_the_page()
+    _prepare_the_first_turn()
     gc.freeze()
     gc.enable()
     request = _fork_on_request(socket.socket(fileno=int(sys.argv[1])))
