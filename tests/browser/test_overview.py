@@ -84,6 +84,7 @@ async def test_sessions_show_what_tells_them_apart(tab, server, model):
     await expect(tab.get("session").last.get_by_title("fork of A comet?")).to_be_visible()
 
     await tab.get("new-session").click()
+    await expect(tab.get("welcome")).to_be_visible()
     await expect(tab.get("session-model")).to_be_hidden()
     await tab.send("Hi")
     original = tab.get("session").nth(1)

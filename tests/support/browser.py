@@ -94,7 +94,7 @@ class Tab:
 
     async def _no_menu(self):
         """One that is closing covers what is under it, and gives the focus back to its button."""
-        await self._until("!document.querySelector('.q-menu')")
+        await self._until("!document.querySelector('[id^=q-portal--menu]')")
 
     async def _until(self, condition):
         """On a timer: by default Playwright looks at each frame, and so has them all drawn."""
