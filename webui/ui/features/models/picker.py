@@ -38,6 +38,18 @@ class Picked:
 def picker(page: Page) -> None:
     with kit.menu_button("", testid="model-picker") as button:
         page.live(partial(_fill, page, button), "app")
+        page.live(partial(_connect_item, page), "app", of=partial(_can_connect, page))
+
+
+def _can_connect(page: Page) -> bool:
+    return page.project.app is not None and page.project.can("choose_model")
+
+
+def _connect_item(page: Page) -> None:
+    """Apart from the choices, which a reload of the app may replace under a click."""
+    if _can_connect(page):
+        item = ui.menu_item(t("models.connect_more"), lambda: ConnectDialog(page))
+        kit.testid(item, "connect-model")
 
 
 async def _fill(page: Page, button: ui.button) -> None:
@@ -83,7 +95,6 @@ async def _fill(page: Page, button: ui.button) -> None:
         else:
             _show(page, button, t("models.demo"), "scripted")
         ui.label(str(problem_of(error))).classes("menu-note callout red small private")
-    kit.testid(ui.menu_item(t("models.connect_more"), lambda: ConnectDialog(page)), "connect-model")
 
 
 def _show(page: Page, button: ui.button, text: str, state: str) -> None:
