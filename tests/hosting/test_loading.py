@@ -1,6 +1,8 @@
 import asyncio
 import sys
 import textwrap
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -65,6 +67,13 @@ async def test_two_apps_have_their_own_modules_of_one_name(host_of, statement):
     host = host_of(files)
     assert await asyncio.gather(*map(description, host.projects.values())) == ["first", "second"]
     assert "tools" not in sys.modules
+
+
+async def test_two_apps_load_at_once_while_python_drops_its_missing_paths(host_of, monkeypatch):
+    slow = SimpleNamespace(invalidate_caches=lambda: time.sleep(0.1))
+    monkeypatch.setattr(sys, "path_importer_cache", {"/slow": slow, "/missing.zip": None})
+    host = host_of({f"{name}/agent.py": described(repr(name)) for name in ("first", "second")})
+    assert await asyncio.gather(*map(description, host.projects.values())) == ["first", "second"]
 
 
 async def test_an_app_that_extends_sys_path_lends_no_module_to_another(host_of, monkeypatch):

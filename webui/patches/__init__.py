@@ -3,6 +3,7 @@
 - `environment` subclasses `os.environ`: apps share one process, and must not share their keys.
 - `app_imports` gives an app's modules their own `__import__`: two apps may each have a `tools.py`.
 - `public_names` lends those modules their usual names while ADK reads a `root_agent.yaml`.
+- `finders` puts both into `sys.meta_path`, one thread at a time.
 - `output` tees `sys.stdout`, `sys.stderr` and log records while a tool runs, to keep its output.
 - `http_clients` wraps httpx's `send`: ADK's model classes make their own clients, with no hook.
 - `quick_imports` holds back two libraries that the page's socket imports but never uses.

@@ -15,6 +15,8 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from .finders import add_finder, remove_finder
+
 _numbers = itertools.count(1)
 
 _INSTALLED = list(sys.path)
@@ -42,7 +44,7 @@ class AppModules:
         self.builtins = {**vars(builtins), "__import__": self._import}
 
     def import_agent(self) -> ModuleType:
-        self._install()
+        add_finder(self)
         return importlib.import_module(f"{self._package}.agent")
 
     def owns(self, name: str) -> bool:
@@ -50,17 +52,11 @@ class AppModules:
         return self._private_name(name.partition(".")[0]) is not None
 
     def import_own(self, name: str) -> ModuleType:
-        self._install()
+        add_finder(self)
         return self._import(name, fromlist=["__name__"])
 
-    def _install(self) -> None:
-        if self not in sys.meta_path:
-            importlib.invalidate_caches()
-            sys.meta_path.insert(0, self)
-
     def discard(self) -> None:
-        # A new list, since another thread may be going through the old one.
-        sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+        remove_finder(self)
         for name in list(sys.modules):
             if name.partition(".")[0] == self._root:
                 del sys.modules[name]

@@ -9,6 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 from .app_imports import AppModules
+from .finders import add_finder, remove_finder
 
 _one_at_a_time = threading.Lock()
 """Two apps may have modules of the same name."""
@@ -48,10 +49,10 @@ def public_names(modules: AppModules) -> Iterator[PublicNames]:
     """Only for this thread, and only while the file is read."""
     names = PublicNames(modules)
     with _one_at_a_time:
-        sys.meta_path.insert(0, names)
+        add_finder(names)
         try:
             yield names
         finally:
-            sys.meta_path = [finder for finder in sys.meta_path if finder is not names]
+            remove_finder(names)
             for name in names.lent:
                 del sys.modules[name]
