@@ -85,7 +85,7 @@ async def test_each_problem_chip_shows_its_kind_and_an_export_explains_any_miss(
     tab, new_tab, tmp_path, request
 ):
     examples = Server(tmp_path / "home")  # Its own, since the demo provider's cache must be cold.
-    request.addfinalizer(examples.stop)
+    request.addfinalizer(examples.close)
     await take_the_tour(tab, examples)
     reader = await new_tab()
     await reader.open_file(await tab.download("sharing.export", tmp_path))

@@ -1,5 +1,6 @@
 """Drives the page in Chromium: the one on PATH, or the one that TURNSCOPE_CHROMIUM names."""
 
+import atexit
 import inspect
 import os
 import shutil
@@ -102,6 +103,7 @@ class _Ports:
         port = holder.getsockname()[1]
         if sys.platform == "linux":
             self._holders[port] = holder
+            atexit.register(holder.close)
         else:
             holder.close()
         return port
@@ -137,7 +139,11 @@ class Server:
         self._start()
 
     def stop(self):
+        """It keeps its port, for a restart."""
         self._running.close()
+
+    def close(self):
+        self.stop()
         _ports.give_back(self._port)
 
     def _start(self):
@@ -152,7 +158,7 @@ def examples(browser, tmp_path_factory):
     """Started cold, as a user starts it, so that the page is also tested with its own imports."""
     server = Server(tmp_path_factory.mktemp("home"), command=COMMAND)
     yield server
-    server.stop()
+    server.close()
 
 
 @pytest.fixture(scope="module")
@@ -163,7 +169,7 @@ def serve(browser, tmp_path_factory):
         def start(files, env=None):
             folder = write_files(tmp_path_factory.mktemp("apps"), files)
             server = Server(tmp_path_factory.mktemp("home"), folder, env)
-            servers.callback(server.stop)
+            servers.callback(server.close)
             return server
 
         yield start
@@ -176,7 +182,7 @@ def _shop(browser, tmp_path_factory):
         server = Server(tmp_path_factory.mktemp("home"), folder, provider.env)
         server.provider = provider
         yield server
-        server.stop()
+        server.close()
 
 
 @pytest.fixture
