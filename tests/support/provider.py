@@ -78,6 +78,8 @@ class Raw:
     status: int = 200
     content_type: str = "text/event-stream"
     headers: dict[str, str] = field(default_factory=dict)
+    delay: float = 0
+    """Seconds between the head and the body."""
 
 
 HANG_UP = Raw("")
@@ -224,6 +226,7 @@ class _Handler(BaseHTTPRequestHandler):
         content = raw.body.encode() if isinstance(raw.body, str) else raw.body
         size = {"content-type": raw.content_type, "content-length": str(len(content))}
         self._send_head(raw.status, size | raw.headers)
+        time.sleep(raw.delay)
         self.wfile.write(content)
 
     def _send_whole(self, reply, body, size):

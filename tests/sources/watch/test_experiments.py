@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+from dataclasses import replace
 
 import httpx2
 import pytest
@@ -275,7 +276,8 @@ async def test_a_message_is_one_argument_and_meets_no_shell(desk, provider):
 
 
 async def test_a_saved_test_meets_its_recorded_refusal_again(desk, provider, tmp_path):
-    provider.queue(PRICE, error(400, "invalid temperature"))
+    # The program leaves once it has the status, and the reason comes later than that.
+    provider.queue(PRICE, replace(error(400, "invalid temperature"), delay=0.2))
     session = await desk.create_session()
     await (await session.start("hi")).wait()
     (await draft_test(session)).save(path := tmp_path / "refused.yaml")

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from http import HTTPStatus
 
 from webui.base.errors import TurnscopeError
 from webui.dialects import dialect_at
@@ -24,6 +25,7 @@ _READ_SECONDS = 0.05
 """A request is read once its first token has been passed on, or after this long."""
 _CTRL_C_SECONDS = 0.1
 """How much later than the program we may hear of a Ctrl-C that a terminal sent to both."""
+_REFUSAL_BYTES = 2**16
 
 
 class Relay:
@@ -129,6 +131,8 @@ class _Passage:
         with self._recording():
             self._exchange.begin(response)
         body = _cut_short(response) if cuts else response.body
+        if response.status >= HTTPStatus.BAD_REQUEST:
+            body = await _read_ahead(body)
         await self._deliver(replace(response, body=self._overheard(body)))
 
     async def _overheard(self, body: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
@@ -182,6 +186,25 @@ class _Passage:
             if not self._is_lost:
                 self._relay.rebuilder.note(problems.not_recorded(error))
             self._is_lost = self._relay.is_incomplete = True
+
+
+async def _read_ahead(body: AsyncGenerator[bytes, None]) -> AsyncGenerator[bytes, None]:
+    """A program may hang up once it has a refusal's status, before the reason has reached us."""
+    start, broken = b"", None
+    try:
+        while len(start) < _REFUSAL_BYTES and (data := await anext(body, None)) is not None:
+            start += data
+    except UpstreamError as error:
+        broken = error
+
+    async def again() -> AsyncGenerator[bytes, None]:
+        yield start
+        if broken:
+            raise broken
+        async for data in body:
+            yield data
+
+    return again()
 
 
 async def _cut_short(response: Response) -> AsyncGenerator[bytes, None]:
