@@ -87,13 +87,10 @@ def _csv(size, heading=None):
             tab.page.goto(link)
             tab.page.get_by_test_id("verdict").wait_for()
         name = f"a {size // 10**6} MB numeric CSV" + " in GBK, with Chinese names" * bool(heading)
-        sending = _memory("sending it", seen, len(data))
-        if heading:  # One such character makes Python hold the whole text at two bytes each.
-            sending.target, sending.met = "", None
         return [
             _stall(f"sending {name}", seen),
             _stall("opening its session, up to the verdict", read),
-            sending,
+            _memory("sending it", seen, len(data)),
             _memory("opening it", read, len(data)),
         ]
 

@@ -45,7 +45,9 @@ async def test_a_large_file_is_sent_and_stored_whole(provider, encoding):
     provider.queue("Read.", "Yes.")
     await chat.run(new_message=Content(role="user", parts=[Part(inline_data=file)]))
     await chat.say("All of it?")
-    assert provider.requests[1]["messages"][1]["content"] == f"[Attached: text/csv]\n{text}"
+    assert provider.requests[1]["messages"][1]["content"] == [
+        {"type": "text", "text": each} for each in ("[Attached: text/csv]", text)
+    ]
     assert "transfer-encoding" not in provider.received[1].headers
     session = await chat.session()
     place = {"app_name": session.app_name, "user_id": session.user_id, "session_id": session.id}

@@ -1,7 +1,6 @@
 """Turns a request into the body of a chat completion."""
 
 import base64
-from itertools import chain
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -12,8 +11,11 @@ from webui.log.content import PDF, is_media
 from ..types import Blob, Content, GenerateContentConfig, Part
 from .llm_request import LlmRequest
 
-_Piece = list[str] | Json
-"""Lines of text, which are joined only once since a file's may be long; or else a block."""
+_Piece = str | Json
+"""A text, or else a block."""
+
+_LONG_FILE = 1_000_000
+"""Characters. A longer text is a block of its own, since joining it to others would copy it."""
 
 _PARAMETERS = {
     "temperature": "temperature",
@@ -115,35 +117,37 @@ def _user_messages(content: Content) -> list[Json]:
             )
         elif part.text:
             if not part.thought:
-                pieces.append([part.text])
-        elif attachment := _attachment(part):
-            pieces.append(attachment)
-    if any(isinstance(each, dict) for each in pieces):
+                pieces.append(part.text)
+        else:
+            pieces += _attachment(part)
+    texts = [each for each in pieces if isinstance(each, str)]
+    if len(texts) < len(pieces):
         messages.append({"role": "user", "content": [_block(each) for each in pieces]})
-    elif pieces:
-        messages.append({"role": "user", "content": "\n".join(chain.from_iterable(pieces))})
+    elif texts:
+        messages.append({"role": "user", "content": "\n".join(texts)})
     return messages
 
 
 def _block(piece: _Piece) -> Json:
-    return piece if isinstance(piece, dict) else {"type": "text", "text": "\n".join(piece)}
+    return piece if isinstance(piece, dict) else {"type": "text", "text": piece}
 
 
-def _attachment(part: Part) -> _Piece | None:
+def _attachment(part: Part) -> list[_Piece]:
     if file := part.file_data:
         if (file.mime_type or "").startswith("image/"):
-            return {"type": "image_url", "image_url": {"url": file.file_uri}}
+            return [{"type": "image_url", "image_url": {"url": file.file_uri}}]
         return [f"[Attached by address, and not opened: {file.file_uri}]"]
     if (blob := part.inline_data) is None:
-        return None
+        return []
     if blob.mime_type == PDF:
         name = blob.display_name or "attachment.pdf"
-        return {"type": "file", "file": {"filename": name, "file_data": _data_url(blob)}}
+        return [{"type": "file", "file": {"filename": name, "file_data": _data_url(blob)}}]
     if is_media(blob):
-        return {"type": "image_url", "image_url": {"url": _data_url(blob)}}
+        return [{"type": "image_url", "image_url": {"url": _data_url(blob)}}]
     if (text := blob.as_text()) is None:
         return [f"[{_unreadable(blob)}]"]
-    return [f"[Attached: {blob.display_name or blob.mime_type}]", text]
+    heading = f"[Attached: {blob.display_name or blob.mime_type}]"
+    return [heading, _block(text)] if len(text) > _LONG_FILE else [f"{heading}\n{text}"]
 
 
 def _data_url(blob: Blob) -> str:
