@@ -50,6 +50,11 @@ def _watched(bench, product, *, first_file=None):
             rest()
 
 
+def _expect_sent(bench, least_bytes):
+    """An input that was refused would keep every target."""
+    assert int(bench.model.received[-1].headers["content-length"]) >= least_bytes
+
+
 def _stall(work, seen):
     met = seen.longest_wait <= LONGEST_STALL
     shown, target = seconds([seen.longest_wait]), f"≤ {LONGEST_STALL} s"
@@ -83,6 +88,7 @@ def _csv(size, heading=None):
             tab.send("What is the last value?")
             tab.page.get_by_test_id("verdict").wait_for()
             link = tab.page.url
+        _expect_sent(bench, len(data) * 0.9)
         with _watched(bench, product, first_file=_TINY_CSV) as (tab, read):
             tab.page.goto(link)
             tab.page.get_by_test_id("verdict").wait_for()
@@ -114,6 +120,7 @@ def _large_pdf(bench, product):
         tab.page.get_by_test_id("attach-input").set_input_files(path)
         tab.send("How long is it?")
         tab.page.get_by_test_id("verdict").wait_for()
+    _expect_sent(bench, path.stat().st_size)
     return [_stall("sending a 20 MB PDF", seen)]
 
 
@@ -126,6 +133,7 @@ def _longest_message(bench, product):
         composer.evaluate(paste, line * (MAX_MESSAGE_CHARS // len(line)))
         tab.page.get_by_test_id("send").click()
         tab.page.get_by_test_id("verdict").wait_for()
+    _expect_sent(bench, MAX_MESSAGE_CHARS)
     return [_stall("a message of 8 million characters", seen)]
 
 
