@@ -64,9 +64,11 @@ class _EnvironOfEachApp(os._Environ[str]):
                 _publish(name)
 
     def __iter__(self) -> Iterator[str]:
+        if (own := _own.get()) is None:
+            return iter(_real)
         with _lock:
-            names = dict.fromkeys([*_real, *_covered, *(_own.get() or ())])
-            return iter([name for name in names if name in self])
+            seen = {**dict.fromkeys(_real, ""), **_covered, **own}
+        return (name for name, value in seen.items() if value is not None)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
