@@ -2,9 +2,11 @@ import gc
 import os
 import signal
 import sys
+from contextlib import ExitStack
 
 import pytest
 
+from tests.support import warm
 from webui.base import keys
 
 pytest_plugins = ["tests.support.provider", "tests.support.hosts", "tests.support.pages"]
@@ -21,10 +23,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 MODEL_SETTINGS = ("LLM_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_API_KEY", "SERPAPI_")
 
 
-def pytest_configure():
+def pytest_configure(config):
     """A developer's own settings must never send a test to a real provider."""
     for name in [name for name in os.environ if name.startswith(MODEL_SETTINGS)]:
         del os.environ[name]
+    run = ExitStack()
+    run.enter_context(warm.shared_parents())
+    config.add_cleanup(run.close)
 
 
 @pytest.hookimpl(optionalhook=True)

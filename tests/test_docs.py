@@ -1,6 +1,7 @@
 """Every `python` block of the docs runs, and every link leads somewhere."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,8 @@ def test_example_runs(code, printed, provider, tmp_path):
     provider.respond = lambda body: "A reply."
     script = tmp_path / "example.py"
     script.write_text(code, encoding="utf-8")
-    result = python(script, cwd=tmp_path, env={**provider.env, "PYTHONUTF8": "1"})
+    utf8 = {"PYTHONUTF8": "1"} if sys.platform == "win32" else {}
+    result = python(script, cwd=tmp_path, env=provider.env | utf8)
     assert result.returncode == 0, result.stderr
     if printed:
         assert result.stdout == printed

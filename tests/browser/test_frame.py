@@ -2,6 +2,7 @@
 
 from tests.support.expecting import expect
 from tests.support.pages import Server
+from tests.support.server import COMMAND
 
 PHONE = {"width": 390, "height": 800}
 CONTROLS = ".header .btn, .composer .btn, .pane-head > *, .tab"
@@ -84,7 +85,8 @@ async def test_a_panel_fills_the_screen_and_the_timeline_and_sidebar_fold(tab, e
 async def test_each_problem_chip_shows_its_kind_and_an_export_explains_any_miss(
     tab, new_tab, tmp_path, request
 ):
-    examples = Server(tmp_path / "home")  # Its own, since the demo provider's cache must be cold.
+    # Cold, as a user starts it: with its own imports, and nothing in the demo provider's cache.
+    examples = Server(tmp_path / "home", command=COMMAND)
     request.addfinalizer(examples.close)
     await take_the_tour(tab, examples)
     reader = await new_tab()

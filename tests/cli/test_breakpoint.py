@@ -3,7 +3,6 @@
 import os
 import re
 import select
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -11,7 +10,7 @@ import httpx
 import pytest
 
 from tests.support.provider import call
-from tests.support.server import COMMAND, PATIENCE, environment, write_files
+from tests.support.server import PATIENCE, running, write_files
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 
@@ -48,22 +47,22 @@ class Terminal:
 
 
 @pytest.fixture(params=[True, False], ids=["in_thread", "on_the_loop"])
-def terminal(request, tmp_path, provider):
+def terminal(request, tmp_path, provider, monkeypatch):
+    monkeypatch.delenv("PYTHONBREAKPOINT", raising=False)
+    env = provider.env | {"TERM": "xterm"}
     folder = write_files(tmp_path, {"maths/agent.py": AGENT.format(request.param)}) / "maths"
     provider.queue(call("double", number=21), "It is 42.")
 
     @contextmanager
     def start(command, *args):
         screen, tty = os.openpty()
-        env = environment(provider.env | {"PYTHONBREAKPOINT": "", "TERM": "xterm"})
-        streams = {"stdin": tty, "stdout": tty, "stderr": tty}
-        with subprocess.Popen([*COMMAND, command, folder, *args], env=env, **streams) as process:
-            os.close(tty)
-            try:
-                yield Terminal(screen, process)
-            finally:
-                process.kill()
-                os.close(screen)
+        with (
+            os.fdopen(screen, "rb"),
+            os.fdopen(tty, "rb") as keyboard,
+            running("-m", "webui", command, folder, *args, env=env, terminal=keyboard) as process,
+        ):
+            keyboard.close()
+            yield Terminal(screen, process)
 
     return start
 
@@ -82,8 +81,8 @@ def test_under_web(terminal):
             client.post("/apps/maths/users/user/sessions/s", json={}).raise_for_status()
             message = {"role": "user", "parts": [{"text": "Double 21."}]}
             body = {"appName": "maths", "userId": "user", "sessionId": "s", "newMessage": message}
-            running = pool.submit(client.post, "/run", json=body)
+            turn = pool.submit(client.post, "/run", json=body)
             shown.wait_for(r"agent\.py\(\d+\)double")
             assert client.get("/").status_code == 200, "the page must live on during the pause"
             shown.debug()
-            assert "It is 42." in running.result().text
+            assert "It is 42." in turn.result().text

@@ -1,7 +1,6 @@
 import re
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,7 +8,7 @@ import pytest
 
 from tests.support.every_agent import KINDS, play, source
 from tests.support.provider import Gate, Reply, error
-from tests.support.server import COMMAND, PATIENCE, environment, turnscope, write_files
+from tests.support.server import PATIENCE, running, turnscope, write_files
 
 VERSION_1 = Path(__file__).with_name("eval_v1")
 """Written by the first release. Never change these files: every later release must run them."""
@@ -71,16 +70,10 @@ def test_nothing_to_run_is_no_success(shop):
 def test_ctrl_c(shop, provider):
     gate = Gate()
     provider.queue(Reply("Wait for it.", gate=gate))
-    command = [*COMMAND, "eval", shop, "prices.yaml", "--live"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command, env=environment(provider.env), **pipes) as process:
-        try:
-            assert gate.reached.wait(PATIENCE)
-            process.send_signal(signal.SIGINT)
-            output, _ = process.communicate(timeout=PATIENCE)
-        finally:
-            process.kill()
-    assert (process.returncode, b"Traceback" in output) == (130, False)
+    with running("-m", "webui", "eval", shop, "prices.yaml", "--live", env=provider.env) as process:
+        assert gate.reached.wait(PATIENCE)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(PATIENCE), "Traceback" in process.stdout.read()) == (130, False)
 
 
 def test_a_table_of_cases_on_two_models(tmp_path, provider):

@@ -76,11 +76,10 @@ def test_a_huge_message_arrives_whole_and_one_past_the_limit_does_not_end_the_ch
     assert provider.requests[0]["messages"][-1]["content"] == log
 
 
-def test_input_in_another_encoding_is_warned_of(shop, provider):
+def test_input_in_another_encoding_is_warned_of(run, provider):
     provider.queue("Pardon?")
-    command, env = [*COMMAND, "run", shop, "-"], environment(provider.env)
-    done = subprocess.run(command, env=env, input="你好".encode("gbk"), capture_output=True)
-    assert (done.returncode, b"not all UTF-8" in done.stderr) == (0, True)
+    done = run("-", input="你好".encode("gbk"))
+    assert (done.returncode, "not all UTF-8" in done.stderr) == (0, True)
 
 
 def test_an_unknown_model_fails_and_offers_the_configured_one(run, shop, provider):

@@ -2,15 +2,13 @@
 
 import json
 import re
-import subprocess
-import sys
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.support.hosts import BARE_AGENT
-from tests.support.server import environment, served, write_files
+from tests.support.server import python, served, write_files
 from webui.server.listening import access_token
 
 LIST_ROUTES = """
@@ -52,8 +50,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def routes(folder):
-    command = [sys.executable, "-c", LIST_ROUTES, folder]
-    listed = json.loads(subprocess.check_output(command, env=environment(), cwd=folder))
+    listed = json.loads(python("-c", LIST_ROUTES, folder, cwd=folder).stdout)
     paths = {path for _, path in listed}
     assert {"/run_sse", "/docs"} <= paths
     assert any(path.startswith("/_nicegui_ws") for path in paths)

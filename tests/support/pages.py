@@ -15,7 +15,7 @@ from playwright.async_api import async_playwright, expect
 
 from tests.support.browser import Tab
 from tests.support.provider import Provider
-from tests.support.server import COMMAND, served, write_files
+from tests.support.server import served, write_files
 from tests.support.shop import SHOP_APPS
 from tests.support.windows import Windows
 
@@ -155,8 +155,7 @@ class Server:
 
 @pytest.fixture(scope="session")
 def examples(browser, tmp_path_factory):
-    """Started cold, as a user starts it, so that the page is also tested with its own imports."""
-    server = Server(tmp_path_factory.mktemp("home"), command=COMMAND)
+    server = Server(tmp_path_factory.mktemp("home"))
     yield server
     server.close()
 

@@ -49,12 +49,37 @@ def python(*args, **options):
     return _run(None, args, **options)
 
 
+@contextmanager
+def running(*args, env=None, cwd=None, terminal=None):
+    """Like `python`, for a program that the test talks to, and that is killed at the end.
+
+    It has the `terminal`, or else the pipes `stdin` and `stdout`, which also takes its errors.
+    """
+    with ExitStack() as ours:
+        reads, stdin = map(ours.enter_context, _pipe())
+        stdout, writes = map(ours.enter_context, _pipe())
+        with reads, writes:
+            out = terminal or writes
+            process = _start(
+                None, args, env, cwd=cwd, stdin=terminal or reads, stdout=out, stderr=out
+            )
+        process.stdin, process.stdout = stdin, stdout
+        ours.callback(process.wait, PATIENCE)
+        ours.callback(process.kill)
+        yield process
+
+
+def _pipe():
+    source, sink = os.pipe()
+    return os.fdopen(source, encoding="utf-8"), os.fdopen(sink, "w", 1, encoding="utf-8")
+
+
 def _run(command, args, env=None, input="", cwd=None):
     with ExitStack() as files:
         stdin, stdout, stderr = (
             files.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8")) for _ in range(3)
         )
-        stdin.write(input)
+        stdin.buffer.write(input if isinstance(input, bytes) else input.encode())
         stdin.seek(0)
         process = _start(command, args, env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr)
         try:

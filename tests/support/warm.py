@@ -6,7 +6,9 @@ variables, folder and streams, and it ends as any other does. Only Linux forks s
 
 import atexit
 import gc
+import hashlib
 import importlib
+import io
 import json
 import os
 import runpy
@@ -15,33 +17,36 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
-from functools import cache
+import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 _IMPORTS = """
     webui.runtime.models.provider_call webui.server.serving webui.ui.app webui.lab.evals.export
-    openai.resources.chat httpcore2 anyio._backends._asyncio filelock
+    openai.resources.chat httpcore2 anyio._backends._asyncio
     uvicorn.protocols.http.auto uvicorn.protocols.websockets.auto webui.sources.native.backend
+    openai.resources.responses webui.cli.watching webui.sources.watch.driver
 """
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "WARM_IMPORTS")
 """Each setting of these gets a parent of its own. WARM_IMPORTS names more modules to import."""
+_RUN = "WARM_RUN"
+"""The process that the parents end with, and the folder of their sockets."""
 
 _status = None
 """A fork's exit status, if it ends in an ordinary way."""
 
 
 def start(arguments, *, env, cwd, stdin, stdout, stderr):
-    """Like `Popen([sys.executable, *arguments])`, for `-m MODULE ...` or `SCRIPT ...` on files."""
+    """Like `Popen([sys.executable, *arguments])`, for `-m`, `-c` or a script, on files."""
     arguments = [os.fspath(each) for each in arguments]
     if sys.platform != "linux":
         streams = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
         return subprocess.Popen([sys.executable, *arguments], env=env, cwd=cwd, **streams)
-    early = frozenset(each for each in env.items() if each[0].startswith(_READ_AT_START))
-    ours, theirs = socket.socketpair()
-    with theirs:
-        handles = [each.fileno() for each in (stdin, stdout, stderr, theirs)]
-        socket.send_fds(_parent(early), [b"."], handles)
+    ours = socket.socket(socket.AF_UNIX)
+    ours.connect(prepare(env))
+    socket.send_fds(ours, [b"."], [each.fileno() for each in (stdin, stdout, stderr)])
     ours.sendall(json.dumps([arguments, env, str(Path(cwd or ".").absolute())]).encode())
     ours.shutdown(socket.SHUT_WR)
     return Fork(arguments, ours)
@@ -84,31 +89,44 @@ class Fork:
         return int.from_bytes(data, signed=True)
 
 
-@cache
-def _parent(early):
-    ours, theirs = socket.socketpair()
-    with theirs:
-        process = subprocess.Popen(
-            [sys.executable, "-P", __file__, str(theirs.fileno())],
-            env=dict(early),
-            pass_fds=[theirs.fileno()],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-        )
-    atexit.register(process.wait)
-    atexit.register(ours.close)
-    return ours
+@contextmanager
+def shared_parents():
+    """Around a whole run. Its workers inherit the variable, and so use the same parents."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.setdefault(_RUN, f"{os.getpid()}:{folder}")
+        yield
 
 
-def _fork_on_request(requests):
+def prepare(env):
+    """Starts the parent for these variables, unless the run has it. Returns its address."""
+    early = {name: value for name, value in sorted(env.items()) if name.startswith(_READ_AT_START)}
+    run, _, folder = os.environ[_RUN].partition(":")
+    address = Path(folder, hashlib.sha256(repr(early).encode()).hexdigest()[:12])
+    with FileLock(Path(folder, "lock")), socket.socket(socket.AF_UNIX) as listener:
+        if not address.exists():
+            listener.bind(str(address))
+            listener.listen()
+            subprocess.run(
+                [sys.executable, "-P", __file__, str(listener.fileno()), run],
+                env=early,
+                pass_fds=[listener.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                check=True,
+            )
+    return str(address)
+
+
+def _fork_on_request(listener, run):
     """Returns only in a fork, with its request. A process in between reports how the fork ends."""
     signal.signal(signal.SIGCHLD, _reap)
-    while handles := socket.recv_fds(requests, 1, 4)[1]:
+    while run not in select.select([listener, run], [], [])[0]:
+        channel, _ = listener.accept()
         if os.fork() == 0:
-            requests.close()
-            return _fork_and_report(handles[:3], socket.socket(fileno=handles[3]))
-        for handle in handles:
-            os.close(handle)
+            listener.close()
+            os.close(run)
+            return _fork_and_report(socket.recv_fds(channel, 1, 3)[1], channel)
+        channel.close()
     os._exit(0)
 
 
@@ -137,14 +155,31 @@ def _run(arguments, env, cwd):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
+    for name in ("stdin", "stdout", "stderr"):
+        _reopen(name)
     if arguments[0] == "-m":
         sys.argv = arguments[1:]
         sys.path.insert(0, cwd)
         runpy.run_module(arguments[1], run_name="__main__", alter_sys=True)
+    elif arguments[0] == "-c":
+        sys.argv = ["-c", *arguments[2:]]
+        sys.path.insert(0, cwd)
+        exec(arguments[1], {"__name__": "__main__"})
     else:
         sys.argv = arguments
         sys.path.insert(0, str(Path(arguments[0]).resolve().parent))
         runpy.run_path(arguments[0], run_name="__main__")
+
+
+def _reopen(name):
+    """The parent's stream remembers whether it can seek, and whether it is on a terminal."""
+    old = getattr(sys, name)
+    buffering = 0 if old.write_through and name != "stdin" else -1
+    raw = os.fdopen(old.fileno(), f"{old.mode}b", buffering, closefd=False)
+    by_line = old.line_buffering or raw.isatty()
+    new = io.TextIOWrapper(raw, old.encoding, old.errors, "\n", by_line, old.write_through)
+    setattr(sys, name, new)
+    setattr(sys, f"__{name}__", new)
 
 
 def _leave():
@@ -156,7 +191,8 @@ def _leave():
 
 
 def _prepare_the_first_turn():
-    """What a server does for its first turn. The bundled apps' server starts cold, without it."""
+    """What a server does for its first turn. One that starts cold is tested without it."""
+    from webui.log.wording import read_prose
     from webui.runtime.models.transport import _system_certificates
     from webui.ui.features import load_features
     from webui.ui.render.markdown import markdown
@@ -165,10 +201,14 @@ def _prepare_the_first_turn():
     load_features()
     compile_templates("")
     markdown("")
+    read_prose("Sunny.")
     _system_certificates()
 
 
 if __name__ == "__main__":
+    run = os.pidfd_open(int(sys.argv[2]))
+    if os.fork():  # The worker that started it need not wait for it, now or at its own end.
+        os._exit(0)
     gc.disable()
     atexit.register(_leave)
     for name in f"{_IMPORTS} {os.environ.get('WARM_IMPORTS', '')}".split():
@@ -176,7 +216,7 @@ if __name__ == "__main__":
     _prepare_the_first_turn()
     gc.freeze()
     gc.enable()
-    request = _fork_on_request(socket.socket(fileno=int(sys.argv[1])))
+    request = _fork_on_request(socket.socket(fileno=int(sys.argv[1])), run)
     try:
         _run(*request)
         _status = 0

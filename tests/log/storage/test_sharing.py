@@ -1,14 +1,13 @@
 """Many sessions, threads and processes on one database."""
 
 import asyncio
-import subprocess
-import sys
 import textwrap
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from tests.support.server import running
 from tests.support.stored import AT, KEY, add_turn
 from webui.runtime.errors import SessionBusyError
 from webui.runtime.sessions import SqliteSessionService
@@ -42,11 +41,8 @@ def start(tmp_path):
 
         def start(body):
             source = SCRIPT.format(body=textwrap.indent(textwrap.dedent(body), "    "))
-            command = [sys.executable, "-u", "-c", source, tmp_path / "a.db"]
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-            process = stack.enter_context(subprocess.Popen(command, cwd=ROOT, **pipes))
-            stack.callback(process.kill)
-            assert process.stdout.readline()
+            process = stack.enter_context(running("-c", source, tmp_path / "a.db", cwd=ROOT))
+            assert process.stdout.readline() == "ready\n"
             return process
 
         yield start
@@ -77,7 +73,7 @@ async def test_fifty_sessions_on_five_event_loops(service):
 
 async def test_processes_create_the_database_together_and_take_turns(service, start):
     body = """
-        print("ready"), input()
+        input("ready\\n")
         try:
             await service.create_session(**AT)
         except AlreadyExistsError:
@@ -92,8 +88,7 @@ async def test_processes_create_the_database_together_and_take_turns(service, st
     """
     processes = [start(body.format(name=name)) for name in "abc"]
     for process in processes:
-        process.stdin.write(b"\n")
-        process.stdin.flush()
+        process.stdin.write("\n")
     assert [process.wait(120) for process in processes] == [0, 0, 0]
 
     session = await service.get_session(**AT)
@@ -110,7 +105,7 @@ async def test_a_killed_process_frees_its_session(service, start):
         session = await service.create_session(**AT)
         async with service.claim(**AT):
             await service.append_note(session, TurnStarted(number=1))
-            print("running"), input()
+            input("ready\\n")
     """)
     assert await service.store.settle(KEY) is None
     with pytest.raises(SessionBusyError):
@@ -126,7 +121,7 @@ async def test_a_killed_process_frees_its_session(service, start):
 async def test_a_reader_never_makes_a_turn_busy(service, start):
     await service.create_session(**AT)
     reader = start("""
-        print("ready")
+        print("ready", flush=True)
         while True:
             await service.store.settle(KEY)
     """)
@@ -144,7 +139,7 @@ async def test_a_kill_during_a_migration(service, start):
         class Endless(str):
             def split(self, separator):
                 yield "DROP TABLE state"
-                print("half-way"), input()
+                input("ready\\n")
         schema.MIGRATIONS.append(Endless())
         await service.get_session(**AT)
     """)

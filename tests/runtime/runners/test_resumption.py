@@ -1,6 +1,4 @@
 import asyncio
-import subprocess
-import sys
 from contextlib import aclosing
 from pathlib import Path
 
@@ -8,6 +6,7 @@ import pytest
 
 from tests.support.chat import Chat, said, texts
 from tests.support.provider import call, error
+from tests.support.server import running
 from webui.runtime.agents import BaseAgent, LlmAgent, LoopAgent, ParallelAgent, SequentialAgent
 from webui.runtime.apps import ResumabilityConfig
 from webui.runtime.errors import AuthenticationError
@@ -216,8 +215,7 @@ async def test_what_cannot_be_resumed(provider):
 def test_another_process_resumes_a_turn_that_was_killed_in_a_tool(provider, tmp_path):
     def run(*arguments):
         script = Path(__file__).with_name("killable.py")
-        command = [sys.executable, script, tmp_path / "data.db", *arguments]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        return running(script, tmp_path / "data.db", *arguments, env=provider.env)
 
     provider.queue("planned", [call("quick"), call("slow")], "finished")
     with run() as first:

@@ -3,8 +3,6 @@
 import json
 
 import pytest
-from google.adk.evaluation.eval_case import EvalCase, IntermediateData, Invocation, SessionInput
-from google.adk.evaluation.eval_set import EvalSet
 from google.genai import types
 
 from tests.support.adk_apps import adk_files
@@ -21,7 +19,10 @@ OLD_TURN = {
 
 
 def eval_set(*names, tool="stock", **dumping):
-    """As ADK writes it."""
+    """As ADK writes it. Imported here, since every worker collects this file."""
+    from google.adk.evaluation.eval_case import EvalCase, IntermediateData, Invocation, SessionInput
+    from google.adk.evaluation.eval_set import EvalSet
+
     steps = IntermediateData(tool_uses=[types.FunctionCall(name=tool, args={"item": "tea"})])
     turn = Invocation(user_content=types.UserContent("茶?"), intermediate_data=steps)
     start = SessionInput(app_name="shop", user_id="ann", state={"note": "sale"})
@@ -37,15 +38,15 @@ def read(tmp_path, text, criteria=None):
 @pytest.mark.parametrize(
     "text",
     [
-        eval_set("a"),
-        "\ufeff" + eval_set("a", by_alias=True, exclude_none=True),
-        json.dumps([OLD_TURN]),
-        json.dumps([{"name": "a", "data": [OLD_TURN]}]),
+        lambda: eval_set("a"),
+        lambda: "\ufeff" + eval_set("a", by_alias=True, exclude_none=True),
+        lambda: json.dumps([OLD_TURN]),
+        lambda: json.dumps([{"name": "a", "data": [OLD_TURN]}]),
     ],
     ids=["snake_case", "camelCase", "first_test", "first_set"],
 )
 def test_each_format_gives_the_same_turn(tmp_path, text):
-    [case] = read(tmp_path, text)
+    [case] = read(tmp_path, text())
     [turn] = case.test.turns
     assert (case.name, turn.user) == ("a.test.json:a", "茶?")
     assert [(each.tool, each.args) for each in turn.expect.calls] == [("stock", {"item": "tea"})]
