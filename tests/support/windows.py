@@ -3,6 +3,7 @@
 A new window costs Chromium more than most tests do, and it must compile the page's scripts anew.
 """
 
+import os
 from collections import defaultdict
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
@@ -13,6 +14,12 @@ _FORGET_ON_LEAVING = """addEventListener("pagehide", () => {
     localStorage.clear();
     sessionStorage.clear();
 })"""
+_UNPAINTED = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("html { opacity: 0 }");
+    document.adoptedStyleSheets = [sheet];
+}"""
+"""The page is laid out and clicked as ever. Only a screenshot would look at its pixels."""
 _LASTING = (
     "add_init_script",
     "expose_binding",
@@ -54,6 +61,8 @@ class Windows:
             permissions=["clipboard-read", "clipboard-write"],
         )
         context.set_default_timeout(self._patience)
+        if not os.environ.get("TURNSCOPE_SHOTS"):
+            await context.add_init_script(_UNPAINTED)
         return _Window(await context.new_page())
 
 
