@@ -21,6 +21,7 @@ sys.dont_write_bytecode = False
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 MODEL_SETTINGS = ("LLM_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_API_KEY", "SERPAPI_")
+QUICK_FOLDERS = ("base", "demo", "dialects", "insights", "ui")
 
 
 def pytest_configure(config):
@@ -30,6 +31,8 @@ def pytest_configure(config):
     run = ExitStack()
     run.enter_context(warm.shared_parents())
     config.add_cleanup(run.close)
+    if config.getoption("numprocesses", None) and sys.platform == "linux":
+        warm.prepare(os.environ)  # While the workers start.
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -50,9 +53,9 @@ def pytest_collection_modifyitems(items):
         if "browser" in item.fixturenames:
             item.add_marker("browser")
             slow_files.add(item.path)
-    other_files = {item.path for item in items} - slow_files
-    places = _spread(slow_files, 0.8) | _spread(other_files, 1)
-    items.sort(key=lambda item: (places[item.path], item.path))
+    other_files = {item.path for item in items if item.path.parent.name not in QUICK_FOLDERS}
+    places = _spread(slow_files, 0.9) | _spread(other_files - slow_files, 1)
+    items.sort(key=lambda item: (places.get(item.path, 1), item.path))
 
 
 def _spread(files, length):
