@@ -82,15 +82,17 @@ async def test_a_first_message_leads_to_the_dialog_and_then_goes_out(tab, server
     assert "Rate limit" in str(frames) and model.key not in str(frames)
 
 
-async def test_a_click_on_connect_holds_though_the_app_reloads_under_it(tab, server):
+async def test_a_click_in_the_picker_holds_though_the_app_reloads_under_it(tab, server):
     await tab.open(server, app="keyed")
     await tab.get("model-picker").click()
     await expect(tab.get("welcome")).to_be_visible()
     await tab.get("connect-model").hover()
     item = await tab.get("connect-model").element_handle()
+    choice = await tab.get("model-choice").element_handle()
     with (server.folder / "keyed" / "agent.py").open("a", encoding="utf-8") as source:
         source.write("\n")
     await expect(tab.get("reloaded")).to_be_visible()
+    assert await choice.evaluate("element => element.isConnected")
     await item.click()
     await expect(tab.get("model-url")).to_be_visible()
 

@@ -1,12 +1,14 @@
 """Shows which model the app runs on, and leads to the dialog when there is none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 
 from nicegui import ui
 
 from webui.base.errors import SettingsError
 from webui.demo import DEMO_MODEL
+from webui.hosting.app import HostedApp
 from webui.hosting.model_choices import lacks_model, model_choices
 from webui.hosting.settings.app_settings import ModelChoice
 from webui.log import Event, Failure
@@ -34,85 +36,109 @@ class Picked:
     """What the picker shows."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Choice:
+    label: str
+    chosen: bool
+    choose: Callable[[], object] = field(default=lambda: None, compare=False)
+
+
 @extend.slot("header_start", order=10)
 def picker(page: Page) -> None:
     with kit.menu_button("", testid="model-picker") as button:
-        page.live(partial(_fill, page, button), "app")
-        page.live(partial(_connect_item, page), "app", of=partial(_can_connect, page))
+        page.watch(partial(_name_the_model, page, button), "app")
+        page.live(partial(_fill, page), "app", of=lambda: (page.project, _menu(page)))
+        page.live(partial(_connect_item, page), "app", of=partial(_app_to_set, page))
 
 
-def _can_connect(page: Page) -> bool:
-    return page.project.app is not None and page.project.can("choose_model")
+def _app_to_set(page: Page) -> HostedApp | None:
+    return page.project.app if page.project.can("choose_model") else None
 
 
 def _connect_item(page: Page) -> None:
-    """Apart from the choices, which a reload of the app may replace under a click."""
-    if _can_connect(page):
+    """Apart from the choices, which a reload of the app may change under a click."""
+    if _app_to_set(page):
         item = ui.menu_item(t("models.connect_more"), lambda: ConnectDialog(page))
         kit.testid(item, "connect-model")
 
 
-async def _fill(page: Page, button: ui.button) -> None:
-    app = page.project.app
-    button.set_visibility(app is not None or page.project.scripted)
-    if app is None and page.project.scripted:
-        _show(page, button, t("models.demo"), "scripted")
-        _item(t("models.demo"), True, lambda: None)
-        return
-    if app is None or not page.project.can("choose_model"):
-        _show(page, button, ", ".join(own_models(page)) or t("models.own"), "real")
-        return
-    try:
-        settings = app.model_settings()
-        own = [] if settings.scripted or settings.override else own_models(page)
-        current = None if own else settings.override or settings.model
-        if settings.scripted:
-            _show(page, button, t("models.demo"), "scripted")
-        elif page.info and await lacks_model(app):
-            _show(page, button, t("models.none"), "missing")
-        else:
-            state = "real" if page.info else "unknown"
-            _show(page, button, ", ".join(own) or current or t("models.own"), state)
-        for name in model_choices(app):
-            is_unsaved = app.settings.unsaved is not None and name != DEMO_MODEL
-            label = t("models.demo") if name == DEMO_MODEL else name
-            label = t("models.unsaved", model=label) if is_unsaved else label
-            chosen = name == current and is_unsaved == app.settings.is_on_unsaved
-            _item(label, chosen, partial(_choose, page, name))
-        if app.settings.unsaved and not settings.scripted:
-            in_file = not app.settings.is_on_unsaved
-            _item(
-                t("models.from_file"),
-                in_file,
-                (lambda: None) if in_file else app.return_to_env_file,
-            )
-        if names := own_models(page):
-            label = t("models.own_named", names=", ".join(names))
-            _item(label, bool(own), lambda: app.choose_model(ModelChoice()))
-    except SettingsError as error:
-        if not app.scripted:
-            _show(page, button, t("models.bad_settings"), "missing")
-        else:
-            _show(page, button, t("models.demo"), "scripted")
-        ui.label(str(problem_of(error))).classes("menu-note callout red small private")
-
-
-def _show(page: Page, button: ui.button, text: str, state: str) -> None:
-    button.props["data-model"] = state
+async def _name_the_model(page: Page, button: ui.button) -> None:
+    button.set_visibility(page.project.app is not None or page.project.scripted)
+    text, button.props["data-model"] = await _name_and_state(page)
     button.set_text(text)
     page.state(Picked).name = text
     page.notify("picked_model")
 
 
-def _item(label: str, chosen: bool, choose: Callable[[], None]) -> None:
+async def _name_and_state(page: Page) -> tuple[str, str]:
+    demo = t("models.demo"), "scripted"
+    if (app := _app_to_set(page)) is None:
+        is_demo = page.project.app is None and page.project.scripted
+        return demo if is_demo else (", ".join(own_models(page)) or t("models.own"), "real")
+    try:
+        if app.model_settings().scripted:
+            return demo
+        if page.info and await lacks_model(app):
+            return t("models.none"), "missing"
+        own, current = _in_use(page, app)
+    except SettingsError:
+        return demo if app.scripted else (t("models.bad_settings"), "missing")
+    return ", ".join(own) or current or t("models.own"), "real" if page.info else "unknown"
+
+
+def _in_use(page: Page, app: HostedApp) -> tuple[list[str], str | None]:
+    """The agents' own models, or else the one that the settings name."""
+    settings = app.model_settings()
+    own = [] if settings.scripted or settings.override else own_models(page)
+    return own, None if own else settings.override or settings.model
+
+
+def _menu(page: Page) -> list[_Choice] | str:
+    """The choices, or what is wrong with the settings."""
+    if app := _app_to_set(page):
+        try:
+            return list(_choices(page, app))
+        except SettingsError as error:
+            return str(problem_of(error))
+    is_demo = page.project.app is None and page.project.scripted
+    return [_Choice(t("models.demo"), True)] if is_demo else []
+
+
+def _choices(page: Page, app: HostedApp) -> Iterator[_Choice]:
+    own, current = _in_use(page, app)
+    for name in model_choices(app):
+        is_unsaved = app.settings.unsaved is not None and name != DEMO_MODEL
+        label = t("models.demo") if name == DEMO_MODEL else name
+        label = t("models.unsaved", model=label) if is_unsaved else label
+        chosen = name == current and is_unsaved == app.settings.is_on_unsaved
+        yield _Choice(label, chosen, partial(_choose, page, name))
+    if app.settings.unsaved and not app.model_settings().scripted:
+        if app.settings.is_on_unsaved:
+            yield _Choice(t("models.from_file"), False, app.return_to_env_file)
+        else:
+            yield _Choice(t("models.from_file"), True)
+    if names := own_models(page):
+        label = t("models.own_named", names=", ".join(names))
+        yield _Choice(label, bool(own), lambda: app.choose_model(ModelChoice()))
+
+
+def _fill(page: Page) -> None:
+    if isinstance(menu := _menu(page), str):
+        ui.label(menu).classes("menu-note callout red small private")
+    else:
+        for choice in menu:
+            _item(choice)
+
+
+def _item(choice: _Choice) -> None:
     def pick() -> None:
         # Closed here: a choice rebuilds the items before their own closing event would arrive.
         assert item.menu
         item.menu.close()
-        choose()
+        choice.choose()
 
-    item = kit.testid(ui.menu_item(label, pick, auto_close=False), "model-choice")
-    item.props.update({"role": "menuitemradio", "aria-checked": str(chosen).lower()})
+    item = kit.testid(ui.menu_item(choice.label, pick, auto_close=False), "model-choice")
+    item.props.update({"role": "menuitemradio", "aria-checked": str(choice.chosen).lower()})
 
 
 async def _lacks_model(page: Page) -> bool:
