@@ -10,6 +10,7 @@ from webui.lab.evals.files import path_for
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
 from webui.runtime.events import Retry
+from webui.runtime.models import provider_call
 
 ASKING = ("approval", "own_approval", "resumable", "workflow_input")
 
@@ -122,7 +123,8 @@ async def test_sweep(shop):
     assert await shop.shared() == before
 
 
-async def test_faults(shop):
+async def test_faults(shop, monkeypatch):
+    monkeypatch.setattr(provider_call, "_INJECTED_WAIT", 0.01)
     faults = [
         Fault(tool="lookup", kind="text", text="5 euros"),
         Fault.parse("model=rate_limit:once"),

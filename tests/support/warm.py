@@ -215,6 +215,7 @@ if __name__ == "__main__":
         importlib.import_module(name)
     _prepare_the_first_turn()
     gc.freeze()
+    gc.set_threshold(20_000)
     gc.enable()
     request = _fork_on_request(socket.socket(fileno=int(sys.argv[1])), run)
     try:

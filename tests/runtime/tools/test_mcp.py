@@ -26,7 +26,7 @@ def over_stdio(*args, command=sys.executable, **options):
     return StdioConnectionParams(server_params=server, **options)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def http_server():
     with subprocess.Popen([sys.executable, SERVER, "http"], stdout=subprocess.PIPE) as process:
         yield f"http://127.0.0.1:{int(process.stdout.readline())}/mcp"
