@@ -9,7 +9,12 @@ import pytest
 from tests.support import warm
 from webui.base import keys
 
-pytest_plugins = ["tests.support.provider", "tests.support.hosts", "tests.support.pages"]
+pytest_plugins = [
+    "tests.support.provider",
+    "tests.support.hosts",
+    "tests.support.pages",
+    "tests.support.scheduling",
+]
 
 os.environ["TURNSCOPE_DEMO_PACE"] = "0"
 
@@ -21,7 +26,6 @@ sys.dont_write_bytecode = False
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 MODEL_SETTINGS = ("LLM_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_API_KEY", "SERPAPI_")
-QUICK_FOLDERS = ("base", "demo", "dialects", "insights", "ui")
 
 
 def pytest_configure(config):
@@ -33,33 +37,6 @@ def pytest_configure(config):
     config.add_cleanup(run.close)
     if config.getoption("numprocesses", None) and sys.platform == "linux":
         warm.prepare(os.environ)  # While the workers start.
-
-
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since tests also wait. Each worker may start a browser."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return min(cores + 1, 6)
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """The browser's files keep the cores busy, and the others often wait, so they are mixed.
-
-    The last files are all quick ones, so that no worker is left alone with a slow one.
-    """
-    slow_files = set()
-    for item in items:
-        if "browser" in item.fixturenames:
-            item.add_marker("browser")
-            slow_files.add(item.path)
-    other_files = {item.path for item in items if item.path.parent.name not in QUICK_FOLDERS}
-    places = _spread(slow_files, 0.9) | _spread(other_files - slow_files, 1)
-    items.sort(key=lambda item: (places.get(item.path, 1), item.path))
-
-
-def _spread(files, length):
-    return {path: length * index / len(files) for index, path in enumerate(sorted(files))}
 
 
 @pytest.hookimpl(wrapper=True)

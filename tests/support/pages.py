@@ -48,6 +48,13 @@ def pytest_pycollect_makeitem(collector, name, obj):
             pytest.mark.asyncio(loop_scope="session")(obj)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
+
+
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def browser():
     chosen = os.environ.get("TURNSCOPE_CHROMIUM")
