@@ -3,6 +3,8 @@
 from codecs import getincrementaldecoder
 from io import IncrementalNewlineDecoder
 
+from .concurrency import give_way
+
 _AT_ONCE, _SLICE = 2**21, 2**16
 """Bytes. More is decoded in slices, which cost a copy: 20 MB of GBK would hold up every thread."""
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp932", "cp949")
@@ -23,12 +25,14 @@ def decode_text(data: bytes, encoding: str | None = None) -> str | None:
     """With plain line ends. None if the bytes are not text in one of the encodings above."""
     lines = IncrementalNewlineDecoder(getincrementaldecoder(encoding or encoding_of(data))(), True)
     step = _SLICE if len(data) > _AT_ONCE else _AT_ONCE
-    parts = (
-        lines.decode(data[start : start + step], final=start + step >= len(data))
-        for start in range(0, len(data), step)
-    )
+    give_way(len(data))
     try:
-        text = "".join(parts)
+        parts = [
+            lines.decode(data[start : start + step], final=start + step >= len(data))
+            for start in range(0, len(data), step)
+        ]
     except UnicodeError:
         return None
+    give_way(len(data))
+    text = "".join(parts)
     return None if "\0" in text else text

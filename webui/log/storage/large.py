@@ -1,10 +1,11 @@
 """How large values are read and written, so that they hold up nobody else."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterable
 from sqlite3 import Connection
 from typing import Any, TypeVar
+
+from webui.base.concurrency import give_way
 
 from .failures import explained
 
@@ -15,8 +16,6 @@ Rows = list[tuple[str, str]]
 
 _INLINE_CHARS = 30_000
 """This much is parsed in two milliseconds."""
-_LARGE_CHARS = 1_000_000
-_PAUSE_SECONDS = 0.04
 _FEW_ITEMS = 1000
 
 
@@ -40,9 +39,8 @@ async def let_go(*lists: list[Any]) -> None:
 
 
 def giving_way(body: str) -> str:
-    """The JSON libraries hold the interpreter for a whole value. Others get a turn before each."""
-    if len(body) > _LARGE_CHARS:
-        time.sleep(_PAUSE_SECONDS)
+    """The JSON libraries hold the interpreter for a whole value."""
+    give_way(len(body))
     return body
 
 
