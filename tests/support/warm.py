@@ -120,11 +120,12 @@ def prepare(env):
 def _fork_on_request(listener, run):
     """Returns only in a fork, with its request. A process in between reports how the fork ends."""
     signal.signal(signal.SIGCHLD, _reap)
-    while run not in select.select([listener, run], [], [])[0]:
+    while Path("/proc", run).exists():
+        if not select.select([listener], [], [], 1)[0]:
+            continue
         channel, _ = listener.accept()
         if os.fork() == 0:
             listener.close()
-            os.close(run)
             return _fork_and_report(socket.recv_fds(channel, 1, 3)[1], channel)
         channel.close()
     os._exit(0)
@@ -206,7 +207,6 @@ def _prepare_the_first_turn():
 
 
 if __name__ == "__main__":
-    run = os.pidfd_open(int(sys.argv[2]))
     if os.fork():  # The worker that started it need not wait for it, now or at its own end.
         os._exit(0)
     gc.disable()
@@ -217,7 +217,7 @@ if __name__ == "__main__":
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
-    request = _fork_on_request(socket.socket(fileno=int(sys.argv[1])), run)
+    request = _fork_on_request(socket.socket(fileno=int(sys.argv[1])), sys.argv[2])
     try:
         _run(*request)
         _status = 0
