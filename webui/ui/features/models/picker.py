@@ -55,6 +55,10 @@ def _app_to_set(page: Page) -> HostedApp | None:
     return page.project.app if page.project.can("choose_model") else None
 
 
+def _is_fixed_demo(page: Page) -> bool:
+    return page.project.app is None and page.project.scripted
+
+
 def _connect_item(page: Page) -> None:
     """Apart from the choices, which a reload of the app may change under a click."""
     if _app_to_set(page):
@@ -72,9 +76,10 @@ async def _name_the_model(page: Page, button: ui.button) -> None:
 
 async def _name_and_state(page: Page) -> tuple[str, str]:
     demo = t("models.demo"), "scripted"
+    if _is_fixed_demo(page):
+        return demo
     if (app := _app_to_set(page)) is None:
-        is_demo = page.project.app is None and page.project.scripted
-        return demo if is_demo else (", ".join(own_models(page)) or t("models.own"), "real")
+        return ", ".join(own_models(page)) or t("models.own"), "real"
     try:
         if app.model_settings().scripted:
             return demo
@@ -100,8 +105,7 @@ def _menu(page: Page) -> list[_Choice] | str:
             return list(_choices(page, app))
         except SettingsError as error:
             return str(problem_of(error))
-    is_demo = page.project.app is None and page.project.scripted
-    return [_Choice(t("models.demo"), True)] if is_demo else []
+    return [_Choice(t("models.demo"), True)] if _is_fixed_demo(page) else []
 
 
 def _choices(page: Page, app: HostedApp) -> Iterator[_Choice]:
