@@ -4,6 +4,7 @@ A file stays on one worker, since its tests share their servers.
 """
 
 import os
+import shlex
 import sys
 
 import pytest
@@ -31,6 +32,12 @@ class _Lanes(LoadFileScheduling):
 
 def pytest_xdist_make_scheduler(config, log):
     return _Lanes(config, log) if config.getoption("dist") == "loadfile" else None
+
+
+def pytest_xdist_setupnodes(specs):
+    if sys.platform == "linux":
+        for spec in specs:
+            spec.python = shlex.join([sys.executable, "-m", "tests.support.warm_worker"])
 
 
 def pytest_xdist_auto_num_workers():

@@ -33,6 +33,7 @@ _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "WARM_IMPORTS")
 """Each setting of these gets a parent of its own. WARM_IMPORTS names more modules to import."""
 _RUN = "WARM_RUN"
 """The process that the parents end with, and the folder of their sockets."""
+_BRANCH = "--become-a-parent"
 
 _status = None
 """A fork's exit status, if it ends in an ordinary way."""
@@ -100,25 +101,46 @@ def shared_parents():
 def prepare(env):
     """Starts the parent for these variables, unless the run has it. Returns its address."""
     early = {name: value for name, value in sorted(env.items()) if name.startswith(_READ_AT_START)}
-    run, _, folder = os.environ[_RUN].partition(":")
+    folder = os.environ[_RUN].partition(":")[2]
     address = Path(folder, hashlib.sha256(repr(early).encode()).hexdigest()[:12])
-    with FileLock(Path(folder, "lock")), socket.socket(socket.AF_UNIX) as listener:
+    with FileLock(f"{address}.lock"), socket.socket(socket.AF_UNIX) as listener:
         if not address.exists():
             listener.bind(str(address))
             listener.listen()
-            subprocess.run(
-                [sys.executable, "-P", __file__, str(listener.fileno()), run],
-                env=early,
-                pass_fds=[listener.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                check=True,
-            )
+            _start_parent({**early, _RUN: os.environ[_RUN]}, listener)
     return str(address)
 
 
-def _fork_on_request(listener, run):
-    """Returns only in a fork, with its request. A process in between reports how the fork ends."""
+def _start_parent(env, listener):
+    """One with more imports is itself a fork of the one without."""
+    with Path(os.devnull).open("wb") as nothing:
+        options = {"env": env, "cwd": None, "stdin": listener, "stdout": nothing}
+        if more := env.pop("WARM_IMPORTS", None):
+            parent = start([_BRANCH, more], stderr=sys.__stderr__, **options)
+        else:
+            parent = subprocess.Popen([sys.executable, "-P", __file__], **options)
+    assert parent.wait() == 0
+
+
+def _become_a_parent(modules):
+    """Returns only in a fork, with its request."""
+    if os.fork():  # The worker that started it need not wait for it, now or at its own end.
+        os._exit(0)
+    gc.disable()
+    for name in modules.split():
+        importlib.import_module(name)
+    _prepare_the_first_turn()
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+    request = _fork_on_request(socket.socket(fileno=os.dup(0)))
+    first, *rest = request[0]
+    return _become_a_parent(*rest) if first == _BRANCH else request
+
+
+def _fork_on_request(listener):
+    """A process in between reports how the fork ends."""
+    run = os.environ[_RUN].partition(":")[0]
     signal.signal(signal.SIGCHLD, _reap)
     while Path("/proc", run).exists():
         if not select.select([listener], [], [], 1)[0]:
@@ -207,17 +229,8 @@ def _prepare_the_first_turn():
 
 
 if __name__ == "__main__":
-    if os.fork():  # The worker that started it need not wait for it, now or at its own end.
-        os._exit(0)
-    gc.disable()
     atexit.register(_leave)
-    for name in f"{_IMPORTS} {os.environ.get('WARM_IMPORTS', '')}".split():
-        importlib.import_module(name)
-    _prepare_the_first_turn()
-    gc.freeze()
-    gc.set_threshold(20_000)
-    gc.enable()
-    request = _fork_on_request(socket.socket(fileno=int(sys.argv[1])), sys.argv[2])
+    request = _become_a_parent(_IMPORTS)
     try:
         _run(*request)
         _status = 0
