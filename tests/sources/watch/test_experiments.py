@@ -275,9 +275,10 @@ async def test_a_message_is_one_argument_and_meets_no_shell(desk, provider):
     assert (ended.status, ended.output) == (0, "It is 120 euros.")
 
 
-async def test_a_saved_test_meets_its_recorded_refusal_again(desk, provider, tmp_path):
+@pytest.mark.parametrize("status", [300, 400])
+async def test_a_saved_test_meets_its_recorded_refusal_again(desk, provider, tmp_path, status):
     # The program leaves once it has the status, and the reason comes later than that.
-    provider.queue(PRICE, replace(error(400, "invalid temperature"), delay=0.2))
+    provider.queue(PRICE, replace(error(status, "invalid temperature"), delay=0.2))
     session = await desk.create_session()
     await (await session.start("hi")).wait()
     (await draft_test(session)).save(path := tmp_path / "refused.yaml")

@@ -98,12 +98,17 @@ class Exchange:
         }
         self._unpack = unpacker(self._headers.get("content-encoding", ""))
 
+    @property
+    def is_refused(self) -> bool:
+        """A redirect counts too: it holds no reply."""
+        return self._status >= 300
+
     def feed(self, data: bytes) -> list[Part]:
         """Returns the text and reasoning that are new."""
         self._received += len(data)
         data = self._unpack(data)
         self._kept += data[: _KEPT_BYTES - len(self._kept)]
-        if self._status >= 300:
+        if self.is_refused:
             return []
         parts = self._read(self._reader.feed(data))
         if self.call.time_to_first_token is None and self.draft.has_begun:
@@ -121,7 +126,7 @@ class Exchange:
         """`broken` says how the connection ended, if before the body did."""
         self.is_over = True
         self.call.duration = time.time() - self.began
-        if self._status >= 300:
+        if self.is_refused:
             text = self._kept.decode(errors="replace")
             self.failure = self.failure or read_failure(text, self._status, self._headers)
         elif broken and not self.draft.finish_reason:

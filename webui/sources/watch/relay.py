@@ -5,7 +5,6 @@ import time
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from http import HTTPStatus
 
 from webui.base.errors import TurnscopeError
 from webui.dialects import dialect_at
@@ -131,7 +130,7 @@ class _Passage:
         with self._recording():
             self._exchange.begin(response)
         body = _cut_short(response) if cuts else response.body
-        if response.status >= HTTPStatus.BAD_REQUEST:
+        if self._exchange.is_refused:
             body = await _read_ahead(body)
         await self._deliver(replace(response, body=self._overheard(body)))
 
