@@ -5,7 +5,7 @@ import pytest
 from tests.support.adk_apps import ADK_ENV, adk_files
 from tests.support.expecting import expect
 from tests.support.provider import Gate, Provider, Reply, call
-from tests.support.server import dotenv, write_files
+from tests.support.server import dotenv
 
 
 @pytest.fixture(scope="module")
@@ -101,11 +101,9 @@ async def test_with_no_gemini_key_another_model_is_offered_and_the_turn_can_be_f
     await tab.shot("adk-evals")
 
 
-async def test_without_the_extra_the_card_gives_both_ways_forward(tab, serve, tmp_path):
-    hiding = write_files(
-        tmp_path, {"sitecustomize.py": "import sys; sys.modules['google.adk'] = None"}
-    )
-    server = serve({"old/agent.py": "from google.adk import Agent"}, {"PYTHONPATH": hiding})
+async def test_without_the_extra_the_card_gives_both_ways_forward(tab, serve):
+    hider = "import sys\nsys.modules['google.adk'] = None\n"
+    server = serve({"old/agent.py": hider + "from google.adk import Agent"})
     await tab.open(server, app="old")
     await expect(tab.get("app-error")).to_contain_text("pip install google-adk")
     await expect(tab.get("app-error")).to_contain_text("replace google.adk and google.genai")

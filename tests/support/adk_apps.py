@@ -4,7 +4,10 @@ from tests.support.server import dotenv
 
 ADK_ENV = {
     "NO_GCE_CHECK": "true",
-    "WARM_IMPORTS": "google.adk.runners google.adk.integrations.openai webui.sources.adk.backend",
+    "WARM_IMPORTS": """
+        google.adk.runners google.adk.integrations.openai webui.sources.adk.backend
+        google.adk.artifacts.in_memory_artifact_service google.adk.flows.llm_flows.auto_flow
+    """,
 }
 """Google's libraries then ask no metadata server, and are imported once for all processes."""
 

@@ -28,6 +28,7 @@ _IMPORTS = """
     openai.resources.chat httpcore2 anyio._backends._asyncio
     uvicorn.protocols.http.auto uvicorn.protocols.websockets.auto webui.sources.native.backend
     openai.resources.responses webui.cli.watching webui.sources.watch.driver
+    uvloop webui.demo.server webui.cli.eval_report
 """
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "WARM_IMPORTS")
 """Each setting of these gets a parent of its own. WARM_IMPORTS names more modules to import."""

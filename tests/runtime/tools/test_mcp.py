@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from pathlib import Path
 
@@ -7,6 +6,8 @@ import pytest
 
 from tests.support.dialogue import Dialogue
 from tests.support.provider import call
+from tests.support.server import running
+from tests.support.warm_worker import TEST_LIBRARIES
 from webui.insights.verdicts import Verdicts
 from webui.runtime.agents import LlmAgent
 from webui.runtime.events import Notice
@@ -28,9 +29,8 @@ def over_stdio(*args, command=sys.executable, **options):
 
 @pytest.fixture
 def http_server():
-    with subprocess.Popen([sys.executable, SERVER, "http"], stdout=subprocess.PIPE) as process:
+    with running(SERVER, "http", env={"WARM_IMPORTS": TEST_LIBRARIES}) as process:
         yield f"http://127.0.0.1:{int(process.stdout.readline())}/mcp"
-        process.kill()
 
 
 @pytest.fixture
