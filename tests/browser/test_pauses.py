@@ -27,6 +27,32 @@ async def test_reject_gives_the_model_an_error(tab, shop):
     await expect(tab.get("request")).to_contain_text("Rejected")
     await expect(tab.get("tool-call")).to_have_attribute("data-outcome", "error")
     await expect(tab.get("reply")).to_have_text("I could not refund it.")
+    await tab.get("timeline").locator("[data-kind=answer]").click()
+    await tab.show_panel("inspect")
+    await expect(tab.get("request-message").last).to_contain_text("[TOOL_ERROR]")
+    await expect(tab.get("request-message").locator(".green")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("answer", "word", "outcome"),
+    [
+        ({"response": '{"confirmed": true, "hint": null}'}, "Approved", "ok"),
+        ({"confirmed": "false"}, "Rejected", "error"),
+    ],
+)
+async def test_an_api_clients_answer_is_shown_as_the_tool_took_it(tab, shop, answer, word, outcome):
+    shop.provider.queue(call("refund", amount=5), "Done.")
+    await tab.open(shop, app="shop")
+    await tab.send("Refund")
+    asked = await tab.get("approve").get_attribute("data-call")
+    response = {"id": asked, "name": "adk_request_confirmation", "response": answer}
+    message = {"role": "user", "parts": [{"functionResponse": response}]}
+    at = {"appName": "shop", "userId": tab.user, "sessionId": tab.query["session"]}
+    sent = await tab.page.request.post(f"{shop.url}/run", data=at | {"newMessage": message})
+    assert sent.ok, await sent.text()
+    await expect(tab.get("tool-call")).to_have_attribute("data-outcome", outcome)
+    for part in "request", "timeline":
+        await expect(tab.get(part)).to_contain_text(word)
 
 
 async def test_a_long_running_tool_takes_its_result_from_a_form(tab, shop):

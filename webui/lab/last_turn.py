@@ -13,7 +13,7 @@ from webui.experiments.setup import TurnSetup
 from webui.hosting.session import HostedSession
 from webui.log import Event, Observation, TurnStarted
 from webui.log.content import FunctionCall
-from webui.log.pending import CONTROL_CALLS
+from webui.log.pending import CONTROL_CALLS, is_approval
 from webui.log.turns import Turn, Turns
 
 from .rerun import Rerun
@@ -100,7 +100,7 @@ class LastTurn:
 
     def _not_replayed(self, turn: Turn, calls: Iterable[FunctionCall]) -> list[FunctionCall]:
         stood_in = {e.call_id for e in turn.observations if e.origin in ("replayed", "edited")}
-        approved = [each for each in user_replies(turn) if each.response.get("confirmed")]
+        approved = [each for each in user_replies(turn) if is_approval(each.response)]
 
         def is_allowed(call: FunctionCall) -> bool:
             is_approved = any((each.to, each.args) == (call.name, call.args) for each in approved)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
+from pydantic_core import from_json
 
 from webui.base.records import Record
 
@@ -25,6 +26,18 @@ class ToolConfirmation(Record):
     hint: str = ""
     confirmed: bool = False
     payload: Any = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrap(cls, data: Any) -> Any:
+        """ADK also takes the answer under the one key `response`, as JSON text or as it is."""
+        if not (isinstance(data, dict) and data.keys() == {"response"}):
+            return data
+        answer = data["response"]
+        answer = from_json(answer) if isinstance(answer, str) else answer
+        if isinstance(answer, dict):
+            return {name: value for name, value in answer.items() if value is not None}
+        return answer
 
 
 class EventActions(Record):

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
 
 from .content import FunctionCall
 from .event import Event
+from .event_actions import ToolConfirmation
 
 REQUEST_CONFIRMATION = "adk_request_confirmation"
 REQUEST_INPUT = "adk_request_input"
@@ -59,6 +63,14 @@ class PendingCalls(dict[str, PendingCall]):
                 del self[response.id]
             else:
                 self[response.id].blocks = False
+
+
+def is_approval(response: dict[str, Any]) -> bool:
+    """As the runtimes read it. Neither runs the tool on an answer that it cannot read."""
+    try:
+        return ToolConfirmation.model_validate(response).confirmed
+    except ValidationError:
+        return False
 
 
 def subject_of(call: FunctionCall) -> FunctionCall:

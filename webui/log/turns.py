@@ -11,7 +11,7 @@ from .event import Event
 from .history import live_events
 from .notes import Entry, ToolFinished, TurnEnded, TurnOutcome, TurnStarted
 from .observation import Observation
-from .pending import REQUEST_CONFIRMATION, REQUEST_INPUT, subject_of
+from .pending import REQUEST_CONFIRMATION, REQUEST_INPUT, is_approval, subject_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +126,7 @@ class Turn:
                     due[call.id] = call
             for response in entry.get_function_responses():
                 due.pop(response.id, None)
-                if response.id in asked and response.response.get("confirmed"):
+                if response.id in asked and is_approval(response.response):
                     due[asked[response.id].id] = asked[response.id]
         return list(due.values())
 
@@ -146,7 +146,7 @@ class Turn:
             elif isinstance(entry, Event) and entry.author == "user":
                 for response in entry.get_function_responses():
                     if (asked := calls.get(response.id)) and asked.name == REQUEST_CONFIRMATION:
-                        confirmed[subject_of(asked).id] = bool(response.response.get("confirmed"))
+                        confirmed[subject_of(asked).id] = is_approval(response.response)
             elif isinstance(entry, Event):
                 for each in entry.turnscope.observations or ():
                     ran = FunctionCall(id=each.call_id, name=each.tool, args=each.args)

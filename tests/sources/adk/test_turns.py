@@ -15,6 +15,7 @@ from webui.lab.evals.files import path_for
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
 from webui.lab.fork import fork
+from webui.log.turns import Turns
 from webui.runtime.events import CompactionFailed, Event, Notice, PendingCalls, Retry, TurnEnded
 from webui.runtime.types import Content, FunctionResponse, Part
 
@@ -213,9 +214,17 @@ async def test_a_failed_summary_shows(adk_app, provider, reply, words):
     assert words in note.failure.message
 
 
-@pytest.mark.parametrize(("confirmed", "outcome"), [(True, "ok"), (False, "error")])
+@pytest.mark.parametrize(
+    ("response", "outcome"),
+    [
+        ({"confirmed": True}, "ok"),
+        ({"confirmed": False}, "error"),
+        ({"response": '{"confirmed": true}'}, "ok"),
+        ({"confirmed": "false"}, "error"),
+    ],
+)
 @pytest.mark.parametrize("name", ["shop", "line"])
-async def test_an_approval_outlives_a_restart(adk_app, provider, name, confirmed, outcome):
+async def test_an_approval_outlives_a_restart(adk_app, provider, name, response, outcome):
     provider.queue(call("refund", amount=30))
     provider.respond = lambda body: "Done."
     session = await adk_app(name).create_session()
@@ -223,10 +232,12 @@ async def test_an_approval_outlives_a_restart(adk_app, provider, name, confirmed
     assert [each.outcome for each in observations(paused.entries)] == [None]
 
     restarted = adk_app(name).session("user", session.id)
-    resumed = await say(restarted, reply_to(paused, {"confirmed": confirmed}))
+    resumed = await say(restarted, reply_to(paused, response))
     assert resumed.invocation_id == paused.invocation_id
     result = observations(resumed.entries)[-1]
     assert (result.outcome, result.text) == (outcome, texts(provider.requests[1])[-1])
+    *_, run = Turns([*paused.entries, *resumed.entries])[0].tool_runs()
+    assert run.confirmed is (outcome == "ok")
 
 
 async def test_state_artifacts_memory_and_rewind(adk_app, provider):

@@ -20,7 +20,7 @@ from webui.log import (
 )
 from webui.log.content import FunctionCall, FunctionResponse
 from webui.log.notes import ProgramEnded
-from webui.log.pending import QUESTIONS
+from webui.log.pending import QUESTIONS, is_approval
 from webui.log.steps import DraftStep, PlanStep, ResultStep, ThoughtStep
 from webui.ui.chat.figures import figure_marks, figure_notes
 from webui.ui.core.scene import Scene
@@ -154,6 +154,7 @@ def render_row(scene: Scene, row: ChatRow) -> Markup:
         at_work=view.turns.open_run and view.turns.open_run.invocation_id == entry.invocation_id,
         figure_marks=figure_marks,
         figure_notes=figure_notes,
+        is_approval=is_approval,
         speaker=speaker,
     )
 

@@ -20,7 +20,7 @@ from webui.log import (
 )
 from webui.log.content import FunctionResponse
 from webui.log.notes import OpaqueNote, ProgramEnded
-from webui.log.pending import QUESTIONS, REQUEST_CONFIRMATION, REQUEST_INPUT
+from webui.log.pending import QUESTIONS, REQUEST_CONFIRMATION, REQUEST_INPUT, is_approval
 from webui.ui.core.view import SessionView, speaker
 from webui.ui.render.formats import inline, number, percent, signature
 from webui.ui.render.i18n import t
@@ -124,7 +124,7 @@ def _describe_event(view: SessionView, event: Event) -> TimelineLine:
 
 def _describe_answer(answer: FunctionResponse) -> str:
     if answer.name == REQUEST_CONFIRMATION:
-        return t("chat.approved" if answer.response.get("confirmed") else "chat.rejected")
+        return t("chat.approved" if is_approval(answer.response) else "chat.rejected")
     if answer.name == REQUEST_INPUT:
         return answer.as_text()
     return signature(answer.name, answer.response)
