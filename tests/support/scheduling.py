@@ -6,6 +6,7 @@ A file stays on one worker, since its tests share their servers.
 import os
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 from xdist.scheduler import LoadFileScheduling
@@ -36,8 +37,9 @@ def pytest_xdist_make_scheduler(config, log):
 
 def pytest_xdist_setupnodes(specs):
     if sys.platform == "linux":
+        stand_in = Path(__file__).with_name("warm_worker.py")
         for spec in specs:
-            spec.python = shlex.join([sys.executable, "-m", "tests.support.warm_worker"])
+            spec.python = shlex.join([sys.executable, str(stand_in)])
 
 
 def pytest_xdist_auto_num_workers():

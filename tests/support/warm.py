@@ -30,6 +30,8 @@ _IMPORTS = """
     openai.resources.responses webui.cli.watching webui.sources.watch.driver
     uvloop webui.demo.server webui.cli.eval_report
 """
+TEST_LIBRARIES = "google.genai.types hypothesis.strategies mcp playwright.async_api"
+"""The slowest of what the tests' own modules import."""
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "WARM_IMPORTS")
 """Each setting of these gets a parent of its own. WARM_IMPORTS names more modules to import."""
 _RUN = "WARM_RUN"
@@ -127,6 +129,7 @@ def _become_a_parent(modules):
     """Returns only in a fork, with its request."""
     if os.fork():  # The worker that started it need not wait for it, now or at its own end.
         os._exit(0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # It ends with the run.
     gc.disable()
     for name in modules.split():
         importlib.import_module(name)
@@ -167,8 +170,10 @@ def _fork_and_report(streams, channel):
         os.close(handle)
     with channel, channel.makefile("rb") as incoming:
         request = json.load(incoming)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         if (pid := os.fork()) == 0:
             return request
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
         channel.sendall(pid.to_bytes(4))
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         channel.sendall(status.to_bytes(4, signed=True))

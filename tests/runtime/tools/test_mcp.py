@@ -7,7 +7,7 @@ import pytest
 from tests.support.dialogue import Dialogue
 from tests.support.provider import call
 from tests.support.server import running
-from tests.support.warm_worker import TEST_LIBRARIES
+from tests.support.warm import TEST_LIBRARIES
 from webui.insights.verdicts import Verdicts
 from webui.runtime.agents import LlmAgent
 from webui.runtime.events import Notice
