@@ -35,8 +35,6 @@ def pytest_configure(config):
     run = ExitStack()
     run.enter_context(warm.shared_parents())
     config.add_cleanup(run.close)
-    if config.getoption("numprocesses", None) and sys.platform == "linux":
-        warm.prepare(os.environ)  # While the workers start.
 
 
 @pytest.hookimpl(wrapper=True)

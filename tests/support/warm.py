@@ -49,7 +49,7 @@ def start(arguments, *, env, cwd, stdin, stdout, stderr):
         streams = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
         return subprocess.Popen([sys.executable, *arguments], env=env, cwd=cwd, **streams)
     ours = socket.socket(socket.AF_UNIX)
-    ours.connect(prepare(env))
+    ours.connect(_parent_for(env))
     socket.send_fds(ours, [b"."], [each.fileno() for each in (stdin, stdout, stderr)])
     ours.sendall(json.dumps([arguments, env, str(Path(cwd or ".").absolute())]).encode())
     ours.shutdown(socket.SHUT_WR)
@@ -101,7 +101,7 @@ def shared_parents():
         yield
 
 
-def prepare(env):
+def _parent_for(env):
     """Starts the parent for these variables, unless the run has it. Returns its address."""
     early = {name: value for name, value in sorted(env.items()) if name.startswith(_READ_AT_START)}
     folder = os.environ[_RUN].partition(":")[2]
@@ -170,6 +170,7 @@ def _fork_and_report(streams, channel):
         os.close(handle)
     with channel, channel.makefile("rb") as incoming:
         request = json.load(incoming)
+        # Before the fork, since a test may interrupt it as soon as it has the id.
         signal.signal(signal.SIGINT, signal.default_int_handler)
         if (pid := os.fork()) == 0:
             return request
