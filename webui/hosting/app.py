@@ -6,7 +6,7 @@ import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from webui.log import Entry
 from webui.patches.app_imports import AppModules
@@ -16,7 +16,7 @@ from .app_info import AppInfo
 from .app_thread import AppThread, within
 from .backend import AppBackend
 from .discovery import AppFolder
-from .driver import Driver, TurnRequest
+from .driver import Ability, Driver, TurnRequest
 from .errors import LoadFailure
 from .loading.code import AppCode, AppStatus
 from .news import News
@@ -62,6 +62,11 @@ class HostedApp(Driver):
     @property
     def info(self) -> AppInfo | None:
         return self.code.info
+
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        abilities = frozenset(get_args(Ability)) - {"run_command"}
+        return abilities - {"resume"} if self.info and not self.info.can_resume else abilities
 
     @property
     def error(self) -> LoadFailure | None:

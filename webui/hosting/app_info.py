@@ -1,18 +1,16 @@
-"""An app's structure, and what can be done with it, as plain data."""
+"""An app's structure, as plain data."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 NodeKind = Literal[
     "llm", "sequential", "parallel", "loop", "workflow", "function", "join", "custom"
 ]
-Ability = Literal["chat", "resume", "choose_model", "faults", "stepping", "replay", "try_tool"]
-"""What a source can do. `replay` is behind forks, sweeps and saved tests."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -62,25 +60,21 @@ class AppInfo:
     root: AgentInfo
     plugins: list[str] = field(default_factory=list)
     resumable: bool = False
+    """Whether the app has ADK's `ResumabilityConfig` switched on."""
+    can_resume: bool = False
+    """Whether the app can take up a turn that was cut off. Many can without that config."""
     compaction: dict[str, Any] | None = None
     cache: dict[str, Any] | None = None
     needs_model: bool = False
     """True when some agent names no model, and so runs on the configured one."""
     source: str = "native"
     """Names the page's words for why an ability is lacking, `lab.unable.<source>`."""
-    abilities: frozenset[Ability] = frozenset()
     why_unable: str = "This app cannot do that."
     warnings: list[str] = field(default_factory=list)
 
     @property
     def tools(self) -> dict[str, ToolInfo]:
         return {tool.name: tool for node in self.root.walk() for tool in node.tools}
-
-
-def abilities_of(root: AgentInfo, resumable: bool) -> frozenset[Ability]:
-    """Everything, except that only some apps can take up a turn that was cut off."""
-    every = frozenset(get_args(Ability))
-    return every if resumable or root.kind in ("llm", "workflow") else every - {"resume"}
 
 
 def numbers_of(config: BaseModel | None) -> dict[str, Any] | None:

@@ -39,7 +39,7 @@ class AppFolder:
     def has_code(self) -> bool:
         return any(os.path.isfile(self.path / name) for name in _APP_FILES)  # noqa: PTH113
 
-    def is_watched(self, data_dir: Path) -> bool:
+    def has_command(self, data_dir: Path) -> bool:
         """A plain script is often named agent.py too, and importing it would run it."""
         if not any((each / WATCH_FILE).is_file() for each in (self.path, data_dir)):
             return False

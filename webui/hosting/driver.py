@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from webui.experiments.experiment import Experiment
 from webui.log import Entry
@@ -16,6 +16,23 @@ from .app_info import AppInfo
 from .app_thread import AppThread
 from .errors import LoadFailure
 from .services import StoredServices
+
+Ability = Literal[
+    "chat",  # Start a turn.
+    "resume",  # Take up a turn that was cut off.
+    "rewind",  # Take a turn back, and run it again in the same session.
+    "edit_state",  # Hand the agent a state that the user has edited.
+    "summarise",  # Summarise the history after a turn has ended.
+    "choose_model",  # Put the agents on the model that the user picks.
+    "faults",  # Break model calls and tool results on purpose.
+    "stepping",  # Hold a model call until the user lets it go.
+    "replay",  # Run a turn on its recordings, as forks, sweeps and saved tests do.
+    "list_tools",  # Name every tool before any turn has run.
+    "control_tools",  # Hold, replay or withhold a tool call before the tool runs.
+    "try_tool",  # Run one tool with no model.
+    "run_command",  # Run a program by its command line, tools and all.
+]
+"""Something that a driver can do. Callers ask for an ability, never for the kind of driver."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -35,8 +52,11 @@ class Driver(ABC):
     """`run` is iterated on `thread`. The rest may be used from any thread or loop."""
 
     thread: AppThread
-    is_watched = False
-    """True when the agent is a program that runs its own tools, and we see only its requests."""
+
+    @property
+    @abstractmethod
+    def abilities(self) -> frozenset[Ability]:
+        """What the driver can do. Until it has loaded, this is the most that it may do."""
 
     @property
     @abstractmethod

@@ -15,11 +15,11 @@ from webui.log.storage import SessionInfo, SessionStore
 from webui.log.storage.database import MemoryDatabase
 
 from .app import HostedApp
-from .app_info import Ability, AppInfo
+from .app_info import AppInfo
 from .app_thread import within
 from .corrections import CorrectionFiles
 from .discovery import AppFolder
-from .driver import Driver
+from .driver import Ability, Driver
 from .errors import LoadFailure, UnsupportedError
 from .index import SessionIndex
 from .jobs import Jobs
@@ -117,13 +117,9 @@ class Project:
     def scripted(self) -> bool:
         return self.driver is not None and self.driver.scripted
 
-    @property
-    def is_watched(self) -> bool:
-        return self.driver is not None and self.driver.is_watched
-
     def can(self, ability: Ability) -> bool:
-        """A driver that has not loaded yet gets the benefit of the doubt."""
-        return ability in self.info.abilities if self.info else self.driver is not None
+        """A project with no driver can only be read."""
+        return self.driver is not None and ability in self.driver.abilities
 
     async def load(self) -> AppInfo:
         return await self.require_driver().load()
@@ -131,7 +127,7 @@ class Project:
     async def require(self, ability: Ability) -> AppInfo:
         """Loads the driver, and raises if it lacks the ability."""
         info = await self.load()
-        if ability not in info.abilities:
+        if not self.can(ability):
             raise UnsupportedError(info.why_unable)
         return info
 

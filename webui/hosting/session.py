@@ -108,7 +108,7 @@ class HostedSession:
             self.recordings(),
             message=content,
             controls=controls,
-            tools=() if self.project.is_watched else app_info.tools,
+            tools=app_info.tools if self.project.can("control_tools") else (),
         )
         request = TurnRequest(
             key=self.store_key,

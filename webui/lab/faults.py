@@ -12,14 +12,13 @@ async def check_faults(project: Project, faults: Iterable[Fault]) -> None:
     """A fault on a mistyped tool would never fire, and the agent would seem to cope."""
     for fault in faults:
         tools = (await project.require("faults")).tools
-        # A watched program's tools are known only once it has run.
-        if fault.tool and fault.tool not in tools and not project.is_watched:
+        if fault.tool and fault.tool not in tools and project.can("list_tools"):
             raise _no_such_tool(project, f"{fault.tool!r} to break", tools)
 
 
 def check_tool_names(project: Project, names: Iterable[str]) -> None:
-    """A check on a mistyped tool could never fail. Only an app with code lists its tools."""
-    if project.app and project.info:
+    """A check on a mistyped tool could never fail."""
+    if project.can("list_tools") and project.info:
         tools = project.info.tools
         if unknown := [name for name in names if name not in {*tools, *CONTROL_CALLS}]:
             raise _no_such_tool(project, repr(unknown[0]), tools)

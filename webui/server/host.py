@@ -118,7 +118,9 @@ class Host:
             if folder.path not in self._every_project:
                 self._every_project[folder.path] = self._host(name, folder)
             project = self._every_project[folder.path]
-            if not project.driver and (self._is_for_command or folder.is_watched(project.data_dir)):
+            if not project.driver and (
+                self._is_for_command or folder.has_command(project.data_dir)
+            ):
                 self._give_command(project)
             elif not project.driver and folder.has_code:
                 self._give_code(project)

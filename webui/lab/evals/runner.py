@@ -44,7 +44,7 @@ def calls_a_model(mode: Mode) -> bool:
 
 def runs_tools(project: Project, mode: Mode) -> bool:
     """A watched program runs its own, whatever answers it."""
-    return mode != "recorded" or project.is_watched
+    return mode != "recorded" or project.can("run_command")
 
 
 async def run_test(

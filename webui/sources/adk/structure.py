@@ -28,7 +28,6 @@ from webui.hosting.app_info import (
     EdgeInfo,
     NodeKind,
     ToolInfo,
-    abilities_of,
     numbers_of,
 )
 from webui.hosting.backend import TOOLSET_SECONDS
@@ -65,7 +64,7 @@ class AdkSurvey:
             compaction=numbers_of(app.events_compaction_config),
             cache=numbers_of(app.context_cache_config),
             source="adk",
-            abilities=abilities_of(tree, resumable),
+            can_resume=resumable or tree.kind in ("llm", "workflow"),
             warnings=self._warnings,
         )
 

@@ -10,7 +10,6 @@ from webui.hosting.app_info import (
     EdgeInfo,
     NodeKind,
     ToolInfo,
-    abilities_of,
     numbers_of,
 )
 from webui.hosting.backend import TOOLSET_SECONDS
@@ -47,7 +46,7 @@ class RuntimeSurvey:
             root=root,
             plugins=[plugin.name for plugin in app.plugins],
             resumable=resumable,
-            abilities=abilities_of(root, resumable or root.kind != "custom"),
+            can_resume=resumable or root.kind != "custom",
             compaction=numbers_of(app.events_compaction_config),
             cache=numbers_of(app.context_cache_config),
             needs_model=self._needs_model,

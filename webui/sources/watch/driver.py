@@ -10,7 +10,7 @@ from webui.demo import DEMO_MODEL, demo_url, has_script
 from webui.experiments.setup import ForkPoint
 from webui.hosting.app_info import AppInfo
 from webui.hosting.app_thread import AppThread
-from webui.hosting.driver import Driver, TurnRequest
+from webui.hosting.driver import Ability, Driver, TurnRequest
 from webui.hosting.errors import LoadFailure
 from webui.hosting.loading.edits import last_edit
 from webui.hosting.news import News
@@ -51,7 +51,9 @@ class Watch:
 
 
 class WatchDriver(Driver):
-    is_watched = True
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        return frozenset({"chat", "faults", "stepping", "replay", "run_command"})
 
     def __init__(self, project: Project, shell: Mapping[str, str]) -> None:
         self._project = project

@@ -73,6 +73,5 @@ class Structure:
             name=self._name,
             root=agent(AGENT, [agent(name, []) for name in self._tools if name != AGENT]),
             source="watch",
-            abilities=frozenset({"chat", "faults", "stepping", "replay"}),
             why_unable=WHY_UNABLE,
         )

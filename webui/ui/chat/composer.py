@@ -79,7 +79,7 @@ class Composer(ui.element, component=STATIC_DIR / "js" / "composer.js"):
         """A summary is made after the turn has ended, and the next message waits for it."""
         self._set_summarising(False)
         turn = self._page.session.turn if self._page.session else None
-        if turn and turn.ended and not self._page.project.is_watched:
+        if turn and turn.ended and self._page.project.can("summarise"):
             await asyncio.sleep(_QUICK_SUMMARY_SECONDS)
             self._set_summarising(not turn.done)
             await turn.wait()

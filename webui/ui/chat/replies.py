@@ -29,10 +29,8 @@ def handle_replies(page: Page) -> None:
 
 def can_run_again(page: Page) -> bool:
     """Not in a replay, where the last turn on screen is not the session's."""
-    if page.project.is_watched:
-        return False  # It has a button of its own, since a program cannot be rewound.
     is_idle = not (page.running or page.replaying)
-    return is_idle and page.project.can("chat") and last_asked(page.view.turns) is not None
+    return is_idle and page.project.can("rewind") and last_asked(page.view.turns) is not None
 
 
 @commands.starts_one_turn

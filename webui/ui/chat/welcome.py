@@ -42,7 +42,7 @@ def _about(page: Page) -> About:
 def _own_words(page: Page) -> str:
     if page.project.driver is None:
         return t("watch.choose_session")
-    usual = t("watch.welcome" if page.project.is_watched else "chat.welcome")
+    usual = t("watch.welcome" if page.project.can("run_command") else "chat.welcome")
     return (page.info and page.info.root.description) or usual
 
 

@@ -67,7 +67,9 @@ def state_panel(page: Page) -> None:
 
     def show_button() -> None:
         edit.set_text(t("state.edit" if page.session else "state.set_initial"))
-        edit.set_visibility(not (page.replaying or page.presenting or page.project.is_watched))
+        edit.set_visibility(
+            page.project.can("edit_state") and not (page.replaying or page.presenting)
+        )
         edit.set_enabled(not page.running)
 
     with kit.box("hstack state-head"):

@@ -32,7 +32,7 @@ class _Shown:
 
 def _driver(page: Page) -> WatchDriver | None:
     """Not by its class, which every page would then have to import."""
-    return cast("WatchDriver", page.project.driver) if page.project.is_watched else None
+    return cast("WatchDriver", page.project.driver) if page.project.can("run_command") else None
 
 
 @extend.slot("strip", order=90)

@@ -26,7 +26,7 @@ async def open_faults_dialog(page: Page) -> None:
 
     with roomy_dialog(t("lab.faults_title")) as dialog:
         hint(t("lab.faults_hint"))
-        if page.project.is_watched:
+        if not page.project.can("control_tools"):
             kit.testid(ui.label(t("watch.faults_hint")), "tools-still-run").classes("callout amber")
         for tool in info.tools:
             _row(page, tool, (*BREAKAGES, "text"))

@@ -62,7 +62,7 @@ def held_back_offer(page: Page) -> None:
         with kit.testid(kit.box("callout amber hstack lab-strip"), "held-back"):
             ui.label(t("lab.not_run", tools=tools)).classes("grow")
             first = min(refused.values())
-            if not page.project.is_watched:
+            if page.project.can("control_tools"):
                 let_run = kit.one_at_a_time(partial(allow, first))
                 kit.button(t("lab.let_run"), let_run, testid="let-run")
 

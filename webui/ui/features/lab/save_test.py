@@ -35,7 +35,7 @@ async def open_save_dialog(page: Page, session_id: str | None, seq: int | None =
 
     with kit.dialog(t("evals.save_as_test")) as dialog:
         hint(t("evals.save_hint", count=len(draft.case.turns)))
-        if project.is_watched:
+        if project.can("run_command"):
             ui.label(t("watch.save_hint")).classes("callout amber")
         suggested = " ".join(filter(None, [info.title, info.label]))
         name = kit.field(t("evals.name"), suggested, testid="test-name").props("autofocus")

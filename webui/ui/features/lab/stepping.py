@@ -43,7 +43,7 @@ def _places(page: Page) -> list[str | None]:
     is_on = page.controls.stepping and not page.replaying and page.project.can("stepping")
     if not (is_on and page.info):
         return []
-    return [None] if page.project.is_watched else [None, *page.info.tools]
+    return [None, *page.info.tools] if page.project.can("control_tools") else [None]
 
 
 def _choices(page: Page, places: list[str | None]) -> None:

@@ -1,7 +1,7 @@
 """What an experiment is made on: the page's app, its open session and a turn of it."""
 
 from webui.base.errors import SessionNotFoundError
-from webui.hosting.app_info import Ability
+from webui.hosting.driver import Ability
 from webui.hosting.session import HostedSession
 from webui.log.turns import Turn, Turns
 from webui.ui.core.page import Page
@@ -10,8 +10,8 @@ from webui.ui.render.i18n import t
 
 def why_disabled(page: Page, ability: Ability = "replay") -> str | None:
     if page.project.can(ability):
-        is_watched = page.view.turns and page.view.turns[0].started.conversation
-        is_foreign = ability == "replay" and is_watched and not page.project.is_watched
+        needs_command = page.view.turns and page.view.turns[0].started.conversation
+        is_foreign = ability == "replay" and needs_command and not page.project.can("run_command")
         return t("lab.unable.not_this_app") if is_foreign else None
     return t(f"lab.unable.{page.info.source if page.info else 'no_code'}")
 

@@ -97,7 +97,7 @@ def _status(sweep: Sweep, title: str | None) -> None:
 
 
 def _table(page: Page, sweep: Sweep) -> str:
-    can_allow_tools = not page.project.is_watched
+    can_allow_tools = page.project.can("control_tools")
     return render(
         "lab/sweep.html",
         kinds=BREAKAGES,

@@ -7,7 +7,8 @@ from typing import TypeVar
 from nicegui import ui
 
 from webui.experiments.faults import Fault
-from webui.hosting.app_info import Ability, AppInfo
+from webui.hosting.app_info import AppInfo
+from webui.hosting.driver import Ability
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.core.topics import Topic
