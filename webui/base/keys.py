@@ -1,37 +1,172 @@
-"""Keeps keys out of everything that is stored or shown."""
+"""Keeps keys and passwords out of everything that is stored or shown.
 
+A secret is hidden if this process has met it, in a setting or a request, or if it has the form of
+a well-known key. `key_rules` has the rules for both.
+"""
+
+import json
 import os
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote
 
+from . import key_rules
 from .plain import plain_text
 
-_SECRET_ENDINGS = ("_API_KEY", "_TOKEN", "_SECRET")
+REDACTED = "[redacted]"
 
-_SHORTEST_SECRET = 8
-"""A shorter value is a placeholder, such as `ollama`, and hiding it would garble ordinary text."""
+_Secret = tuple[str, str]
+"""A secret, after the text that must lead up to it. That is empty unless it is a plain word."""
+
+_EVENT_DATA = re.compile(r"(?m)^(data: ?)(\{[^\r\n]*)")
 
 # One set for the whole process: apps share `os.environ`, so one's tool can meet another's key.
-_secrets: set[str] = set()
+_secrets: set[_Secret] = set()
 
 
 def remember_key(key: str | None) -> None:
-    if key and len(key) >= _SHORTEST_SECRET:
-        _secrets.add(key)
+    """Has the key hidden from now on, unless it is a plain word such as `anything`."""
+    _secrets.update(_spellings([key or ""]))
 
 
 def remember_keys(env: Mapping[str, str | None]) -> None:
+    """Learns the secrets among some variables, with the passwords in their URLs."""
     for name in list(env):
-        if name.endswith(_SECRET_ENDINGS):
-            remember_key(env.get(name))
+        if value := env.get(name):
+            _secrets.update(_secrets_of_variable(name, value))
+
+
+def remember_request(url: str, headers: Iterable[tuple[str, str]] = (), body: Any = None) -> None:
+    """Learns the secrets in an HTTP request. `body` is its JSON, already parsed."""
+    found = [*key_rules.secrets_in_urls(url), *key_rules.secrets_in_body(body)]
+    for name, value in headers:
+        found += key_rules.secrets_in_header(name, value)
+    _secrets.update(_spellings(found))
+
+
+@lru_cache(maxsize=1024)
+def _secrets_of_variable(name: str, value: str) -> frozenset[_Secret]:
+    if os.path.isabs(value) and os.path.exists(value):  # noqa: PTH110, PTH117 (these never raise)
+        return frozenset()
+    secrets = set(_spellings(key_rules.secrets_in_setting(name, value)))
+    secrets.update(key_rules.passwords_in_urls(value))
+    if "PASS" in name.upper() and key_rules.is_secret_name(name):
+        secrets.update((f"{name}={mark}", value) for mark in ("", "'", '"', '\\"'))
+    return frozenset(secrets)
+
+
+def _spellings(secrets: Iterable[str]) -> Iterator[_Secret]:
+    """Each secret as it is, and as URLs, `repr` and one or two layers of JSON write it."""
+    for secret in secrets:
+        if not key_rules.is_plain(secret) and REDACTED not in secret:
+            escaped = [json.dumps(secret, ensure_ascii=each)[1:-1] for each in (True, False)]
+            twice = [json.dumps(each, ensure_ascii=False)[1:-1] for each in escaped]
+            quoted = quote(secret, safe="", errors="replace")
+            yield from (
+                ("", each) for each in (secret, quoted, repr(secret)[1:-1], *escaped, *twice)
+            )
+
+
+def _spans(text: str, *, by_form: bool = True) -> list[tuple[int, int]]:
+    """Where the text holds secrets, in order and without overlaps."""
+    found = []
+    for lead, secret in _secrets.copy():
+        whole, end = lead + secret, 0
+        while (start := text.find(whole, end)) >= 0:
+            end = start + len(whole)
+            found.append((start + len(lead), end))
+    for form in key_rules.FORMS if by_form else ():
+        for match in form.finditer(text):
+            part = match.lastgroup or 0
+            if not key_rules.is_plain(match[part]):
+                found.append(match.span(part))
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(found):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _without(text: str, spans: list[tuple[int, int]]) -> str:
+    kept, position = [], 0
+    for start, end in spans:
+        kept += text[position:start], REDACTED
+        position = end
+    return "".join([*kept, text[position:]]) if spans else text
 
 
 def redact(text: str) -> str:
-    """The text, with every key that this process has met replaced by `[redacted]`."""
-    if len(text) >= _SHORTEST_SECRET:
-        remember_keys(os.environ)
-        for secret in sorted(_secrets.copy(), key=len, reverse=True):
-            text = text.replace(secret, "[redacted]")
-    return text
+    """The text, with every secret replaced by `[redacted]`. JSON stays valid JSON."""
+    if len(text) < key_rules.SHORTEST_SECRET:
+        return text
+    remember_keys(os.environ)
+    return _without(text, _spans(text))
+
+
+def redact_bytes(data: bytes) -> bytes:
+    """`redact` for a body that is not compressed. Every other byte stays as it is."""
+    return redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+def redact_stream(data: bytes) -> bytes:
+    """`redact_bytes` for server-sent events, which may spell a secret out over several deltas.
+
+    Only the events that hold part of a secret are written anew.
+    """
+    text = redact(data.decode(errors="surrogateescape"))
+    events: dict[int, Any] = {}
+    fields: dict[str, list[tuple[int, dict[str, Any], str]]] = defaultdict(list)
+    for line in _EVENT_DATA.finditer(text):
+        with suppress(ValueError, RecursionError):  # An event that is no JSON holds no delta.
+            events[line.start()] = json.loads(line[2])
+            for path, holder, name in _text_fields(events[line.start()], ""):
+                fields[path].append((line.start(), holder, name))
+    changed = set()
+    for places in fields.values():
+        pieces = _redact_pieces([holder[name] for _, holder, name in places])
+        for (event, holder, name), piece in zip(places, pieces, strict=True):
+            if holder[name] != piece:
+                holder[name] = piece
+                changed.add(event)
+
+    def rewritten(line: re.Match[str]) -> str:
+        return line[1] + json.dumps(events[line.start()]) if line.start() in changed else line[0]
+
+    return _EVENT_DATA.sub(rewritten, text).encode(errors="surrogateescape")
+
+
+def _text_fields(value: Any, path: str) -> Iterator[tuple[str, dict[str, Any], str]]:
+    if isinstance(value, list):
+        for each in value:
+            yield from _text_fields(each, path)
+    elif isinstance(value, dict):
+        path += str(value.get("index", ""))
+        for name, each in value.items():
+            if isinstance(each, str):
+                yield f"{path}.{name}", value, name
+            else:
+                yield from _text_fields(each, f"{path}.{name}")
+
+
+def _redact_pieces(pieces: list[str]) -> list[str]:
+    """Redacts the text that the pieces make up. The mark goes where the secret began."""
+    spans = _spans(whole := "".join(pieces))
+    if not spans:
+        return pieces
+    characters = list(whole)
+    for start, end in spans:
+        characters[start:end] = [REDACTED, *[""] * (end - start - 1)]
+    redacted, position = [], 0
+    for piece in pieces:
+        redacted.append("".join(characters[position : position + len(piece)]))
+        position += len(piece)
+    return redacted
 
 
 def words_of_error(error: BaseException) -> str:

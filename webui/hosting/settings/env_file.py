@@ -1,6 +1,8 @@
 """Finds and reads a `.env`."""
 
+import codecs
 import io
+import os
 import re
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from dotenv import dotenv_values
 from dotenv.parser import Binding, parse_stream
 
 from webui.base.errors import SettingsError
+from webui.base.keys import remember_keys
 from webui.patches.environment import seeing_only
 
 _NAME = re.compile(r"[\w.-]+")
@@ -19,6 +22,20 @@ _CURLY_QUOTES = ("“", "”", "‘", "’")
 def env_candidates(folder: Path) -> list[Path]:
     """Where an app's `.env` may be, nearest first."""
     return [each / ".env" for each in (folder, *folder.parents)]
+
+
+def remember_env_keys(folder: Path) -> None:
+    """Learns the secrets of each `.env` that a program in the folder may load or print.
+
+    The files are the program's own, so lines that we would refuse are passed over.
+    """
+    for path in [*env_candidates(folder.resolve()), *folder.glob(".env.*")]:
+        if path.is_file() and os.access(path, os.R_OK):
+            data = path.read_bytes()
+            is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            text = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+            for binding in parse_stream(io.StringIO(text, newline=None)):
+                remember_keys({binding.key or "": binding.value})
 
 
 def read_env_file(path: Path) -> dict[str, str]:
