@@ -103,6 +103,8 @@ async def test_the_prompt_loop_leads_to_a_table(tab, clerk, tmp_path):
     async with tab.page.expect_file_chooser() as chooser:
         await tab.get("table-csv").click()
     await (await chooser.value).set_files(sheet)
+    await expect(tab.get("encoding-preview")).to_contain_text("请告诉我价格")
+    await tab.get("encoding-accept").click()
     await expect(tab.get("table-sheet").last).to_contain_text("cases.csv · 1 case")
     await tab.get("table-repeat").fill("3")
     await tab.shot("evals-form")

@@ -76,10 +76,16 @@ def test_a_huge_message_arrives_whole_and_one_past_the_limit_does_not_end_the_ch
     assert provider.requests[0]["messages"][-1]["content"] == log
 
 
-def test_input_in_another_encoding_is_warned_of(run, provider):
-    provider.queue("Pardon?")
-    done = run("-", input="你好".encode("gbk"))
-    assert (done.returncode, "not all UTF-8" in done.stderr) == (0, True)
+def test_input_in_another_encoding_is_shown_or_refused(run, provider):
+    provider.queue("One", "Two")
+    done = run("-", input="最後一班渡輪幾點開".encode("big5"))
+    assert (done.returncode, "read as big5hkscs: '最後一班" in done.stderr) == (0, True)
+    lines = "你好\n".encode("gbk")
+    done = run(input=lines)
+    assert (done.returncode, "--encoding" in done.stderr) == (2, True)
+    assert run("--encoding", "gbk", input=lines).returncode == 0
+    sent = [request["messages"][-1]["content"] for request in provider.requests]
+    assert sent == ["最後一班渡輪幾點開", "你好"]
 
 
 def test_an_unknown_model_fails_and_offers_the_configured_one(run, shop, provider):

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from webui.base.errors import TurnscopeError
+from webui.base.errors import SettingsError, TurnscopeError
 from webui.base.plain import plain_text
 from webui.experiments.controls import Controls
 from webui.hosting.running_turn import RunningTurn, TurnResult
@@ -51,10 +51,10 @@ class TerminalChat:
         return next(filter(None, statuses), ExitStatus.ANSWERED)
 
     def send(self, text: str, *, can_ask: bool) -> ExitStatus:
-        if (plain := plain_text(text)) != text:
-            warning = "The message is not all UTF-8. The model gets the other bytes as escapes."
-            click.secho(f"Warning: {warning}", fg="yellow", err=True)
-        status = self._loop.run(self._run_turn(Content.from_text(plain)))
+        if plain_text(text) != text:
+            remedy = "Name the encoding of piped input with --encoding."
+            return self._refuse(SettingsError("The message is not all UTF-8.", remedy=remedy))
+        status = self._loop.run(self._run_turn(Content.from_text(text)))
         if can_ask:
             status = self._answer_pending(status)
         if status is ExitStatus.PAUSED:
@@ -83,12 +83,15 @@ class TerminalChat:
             status = self._loop.run(self._run_turn(Content(role="user", parts=parts)))
         return status
 
+    def _refuse(self, refusal: TurnscopeError) -> ExitStatus:
+        self._transcript.conclude(TurnResult("failed", error=refusal), None)
+        return report_error(refusal)
+
     async def _run_turn(self, message: Content) -> ExitStatus:
         try:
             turn = await self._session.start(message, controls=self._controls)
         except TurnscopeError as refusal:  # A chat outlives a broken edit, or a busy session.
-            self._transcript.conclude(TurnResult("failed", error=refusal), None)
-            return report_error(refusal)
+            return self._refuse(refusal)
         showing = asyncio.create_task(self._show(turn))
         try:
             return await asyncio.shield(showing)

@@ -11,6 +11,7 @@ import click
 
 from .options import data_dir_option
 from .terminal import ExitStatus
+from .text_files import decoded_for_command, encoding_option
 
 if TYPE_CHECKING:
     from webui.experiments.setup import TurnSetup
@@ -57,6 +58,7 @@ _CHANGES = ("model", "temperature", "instruction", "fault")
 @click.option("--resume", is_flag=True, help="Go on with the latest table, where it stopped.")
 @click.option("--junit", "--junit-xml", type=_FILE, help="Also write the results as JUnit XML.")
 @click.option("--csv", type=_FILE, help="Also write the results as CSV.")
+@encoding_option
 @data_dir_option
 def evaluate(app_dir: Path, data_dir: Path | None, **given: Any) -> None:
     """Run the tests in an app's evals folder, those that are named, or a table of cases.
@@ -149,10 +151,11 @@ async def _plan(project: Project, mode: Mode, given: dict[str, Any]) -> Batch:
     from webui.lab.evals.batch import Batch
 
     cases = _saved(project, given["names"], mode) if given["names"] or not given["cases"] else []
+    cases += (case for path in given["cases"] for case in _rows_of(path, given["encoding"]))
     return Batch(
         user_id="user",
         mode=mode,
-        cases=[*cases, *(case for path in given["cases"] for case in _rows_of(path))],
+        cases=cases,
         variants=await _variants(project, given),
         repeat=given["repeat"],
         at_once=given["at_once"],
@@ -198,15 +201,16 @@ def _named(name: str, known: list[Case]) -> list[Case]:
     return named
 
 
-def _rows_of(path: Path) -> list[Case]:
+def _rows_of(path: Path, encoding: str | None) -> list[Case]:
     from webui.lab.evals.adk_files import is_adk_file, read_adk_cases
-    from webui.lab.evals.cases import COLUMNS, read_file
+    from webui.lab.evals.cases import COLUMNS, read_sheet, refuse_workbook
 
     from .terminal import inert
 
     if is_adk_file(path):
         return read_adk_cases(path)
-    sheet = read_file(path.name, path.read_bytes())
+    refuse_workbook(path.name, data := path.read_bytes())
+    sheet = read_sheet(path.name, decoded_for_command(path.name, data, encoding))
     if sheet.ignored:
         unused = f"{path.name}: these columns are not used: {', '.join(sheet.ignored)}."
         click.echo(inert(f"{unused} Those that are: {', '.join(COLUMNS)}."), err=True)
@@ -216,7 +220,6 @@ def _rows_of(path: Path) -> list[Case]:
 async def _variants(project: Project, given: dict[str, Any]) -> list[TurnSetup]:
     """One for each model. Each other change is made to the first, which is the baseline."""
     from webui.base.errors import SettingsError
-    from webui.base.yaml_files import read_text
     from webui.experiments.faults import Fault
     from webui.experiments.setup import TurnSetup
 
@@ -226,6 +229,7 @@ async def _variants(project: Project, given: dict[str, Any]) -> list[TurnSetup]:
         agents = [node.name for node in (await project.load()).root.walk() if node.kind == "llm"]
         if not agents:
             raise SettingsError(f"{project.name} has no agent that takes an instruction.")
-        changes.append({"instructions": {agents[0]: read_text(path).strip()}})
+        text = decoded_for_command(path.name, path.read_bytes(), given["encoding"])
+        changes.append({"instructions": {agents[0]: text.strip()}})
     changes += ({"faults": [Fault.parse(each)]} for each in given["fault"])
     return variants + [variants[0].model_copy(update=each) for each in changes]

@@ -14,6 +14,7 @@ import click
 
 from .options import checked_id, data_dir_option, model_option, user_option
 from .terminal import inert
+from .text_files import decoded_for_command, encoding_option
 
 if TYPE_CHECKING:
     from webui.experiments.faults import Fault
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="Break a tool on purpose. Add :once to break only its first call.",
 )
+@encoding_option
 @data_dir_option
 @model_option
 def run(
@@ -46,6 +48,7 @@ def run(
     user_id: str,
     jsonl: bool,
     fault_flags: tuple[str, ...],
+    encoding: str | None,
     data_dir: Path | None,
     model: str | None,
 ) -> None:
@@ -74,9 +77,9 @@ def run(
         transcript = LiveTranscript(sys.stdout)
     else:
         transcript = Transcript(_reserve_stdout())
-    _prepare_stdin()
+    _prepare_stdin(encoding)
     if message == "-":
-        message = sys.stdin.read()
+        message = decoded_for_command("The input", sys.stdin.buffer.read(), encoding)
     if message is not None and not message.strip():
         raise click.UsageError("The message is empty. Leave it out to chat.")
 
@@ -123,15 +126,17 @@ async def _open(
     return session, log
 
 
-def _prepare_stdin() -> None:
-    sys.stdin = sys.stdin or io.StringIO()  # A scheduler may start us without one.
+def _prepare_stdin(encoding: str | None) -> None:
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())  # A scheduler may give us none.
     if sys.stdin.isatty():
         # For line editing, and since a bare terminal cuts a pasted line short. Windows has its own.
         with suppress(ImportError):
             readline = importlib.import_module("readline")
             readline.parse_and_bind("set enable-bracketed-paste on")  # A paste is one message.
     elif isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)
+        sys.stdin.reconfigure(
+            encoding=encoding or "utf-8-sig", errors="surrogateescape", newline=None
+        )
 
 
 def _reserve_stdout() -> TextIO:

@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import dataclass, field
+from email.message import Message
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Self
 
 from pydantic import Field, PrivateAttr
 
-from webui.base.decoding import decode_text, encoding_of
+from webui.base.decoding import decode_text
 from webui.base.records import Record
 
 PDF = "application/pdf"
@@ -23,12 +24,8 @@ class FileContents:
     data: bytes = field(default=b"", compare=False)
 
     @cached_property
-    def encoding(self) -> str:
-        return encoding_of(self.data)
-
-    @cached_property
     def text(self) -> str | None:
-        return decode_text(self.data, self.encoding)
+        return decode_text(self.data)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -43,8 +40,16 @@ class Blob(Record):
     _contents: FileContents = PrivateAttr(default_factory=FileContents)
 
     def as_text(self) -> str | None:
-        """The text that a model reads of this file. None for a picture, a PDF or other data."""
-        return None if is_media(self) else contents_of(self).text
+        """The text that a model reads of this file, in the `charset` that its type may name.
+
+        It is None for a picture, a PDF or other data, and for text whose encoding is in doubt.
+        """
+        if is_media(self):
+            return None
+        header = Message()
+        header["Content-Type"] = self.mime_type
+        charset = header.get_content_charset()
+        return decode_text(self.data, charset) if charset else contents_of(self).text
 
 
 def is_media(blob: Blob) -> bool:

@@ -1,11 +1,17 @@
 import pytest
 
 from webui.base.errors import SettingsError
+from webui.cli.text_files import decoded_for_command
 from webui.lab.evals.case import SOUND_ANSWER
-from webui.lab.evals.cases import read_file, read_lines
+from webui.lab.evals.cases import read_lines, read_sheet, refuse_workbook
 
 CSV = 'message|answer_contains\n"末班渡轮几点开, 从哪里出发?"|21:40\n"Say ""hi""\ntwice"|\n'
 ROWS = [("末班渡轮几点开, 从哪里出发?", ["21:40"]), ('Say "hi"\ntwice', [])]
+
+
+def read_file(name, data, encoding=None):
+    refuse_workbook(name, data)
+    return read_sheet(name, decoded_for_command(name, data, encoding))
 
 
 def rows(sheet):
@@ -19,6 +25,30 @@ def test_a_csv_as_excel_saves_it(sign, encoding):
     text = "My cases|\n|\n" + CSV.replace("message|answer_c", " Message |Answer C") + "|\n\n"
     data = text.replace("|", sign).replace("\n", "\r\n").encode(encoding)
     assert rows(read_file("cases.csv", data)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [("cp1252", "What’s the time?"), ("big5", "最後一班渡輪幾點開？"), ("cp932", "何時ですか？")],
+)
+def test_a_code_page_is_read_and_shown(encoding, message, capsys):
+    data = f"message,answer_contains\r\n{message},noon\r\n".encode(encoding)
+    assert rows(read_file("cases.csv", data)) == [(message, ["noon"])]
+    assert message in capsys.readouterr().err
+
+
+def test_a_doubtful_encoding_must_be_named():
+    data = "message\nWhat’s the café’s name?\n".encode("mac-roman")
+    with pytest.raises(SettingsError, match=r"encoding is unclear.*--encoding"):
+        read_file("cases.csv", data)
+    assert rows(read_file("cases.csv", data, "mac-roman")) == [("What’s the café’s name?", [])]
+    with pytest.raises(SettingsError, match="not text in utf-8"):
+        read_file("cases.csv", data, "utf-8")
+
+
+def test_a_long_cell_is_read():
+    message = "tea " * 50_000 + "?"
+    assert rows(read_file("cases.csv", f'message\n"{message}"\n'.encode())) == [(message, [])]
 
 
 def test_one_column_is_not_split():
@@ -52,6 +82,9 @@ def test_pasted_lines_or_cells():
         (b"message\n\n", "holds no case"),
         (b"PK\x03\x04\x00", "is a workbook"),
         (bytes(range(256)), "is not text"),
+        (b"message\nHi\nH\0o\n", "line 3 holds a NUL"),
+        (b"message\n" + b"Hello\n" * 99 + b"\0", "line 101 holds a NUL"),
+        ("message\nH\0o".encode("utf-16"), "line 2 holds a NUL"),
         (b"message,answer_contain\nHi,Ho\n", "Did you mean `answer_contains`"),
         (b"message,message\nHi,Ho\n", "two columns named"),
         (b"message,answer_contains\nTea, or jam?,41\n", "line 2 has more cells"),

@@ -12,8 +12,8 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
-from webui.base.decoding import decode_text
 from webui.base.errors import SettingsError
+from webui.base.limits import MAX_UPLOAD_BYTES
 from webui.base.records import Record
 from webui.base.text import clip
 from webui.base.yaml_files import first_problem
@@ -76,16 +76,13 @@ class Sheet:
     """The columns that mean nothing here."""
 
 
-def read_file(name: str, data: bytes) -> Sheet:
-    """A `.txt` file may be bare messages. Any other needs a header."""
+def refuse_workbook(name: str, data: bytes) -> None:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise SettingsError(f"{name} is a workbook.", remedy="Save it as CSV.", case="workbook")
-    if (text := decode_text(data)) is None:
-        raise SettingsError(
-            f"{name} is not text in UTF-8, UTF-16 or GBK.",
-            remedy="Save it as CSV UTF-8.",
-            case="cases_encoding",
-        )
+
+
+def read_sheet(name: str, text: str) -> Sheet:
+    """A `.txt` file may be bare messages. Any other needs a header."""
     sheet = read_lines(name, text) if name.lower().endswith(".txt") else _read_table(name, text)
     if sheet is None:
         first = _short(next(iter(text.strip().splitlines()), ""))
@@ -137,6 +134,7 @@ def _rows(
     name: str, lines: list[str], start: int, delimiter: str
 ) -> Iterator[tuple[int, list[str]]]:
     """Each with the line on which it begins. Empty rows are left out."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_UPLOAD_BYTES))
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     line = start + 1
     try:

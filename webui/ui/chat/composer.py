@@ -1,7 +1,6 @@
 """Where the user writes. Messages travel over HTTP, which has room for their files."""
 
 import asyncio
-import re
 from mimetypes import guess_type
 from weakref import WeakValueDictionary
 
@@ -11,13 +10,12 @@ from nicegui import app as nicegui_app
 from nicegui import ui
 from starlette.datastructures import UploadFile
 
-from webui.base.errors import LimitExceededError, TurnscopeError
+from webui.base.decoding import decode
+from webui.base.errors import LimitExceededError, SettingsError, TurnscopeError
 from webui.base.limits import MAX_MESSAGE_CHARS, MAX_UPLOAD_BYTES
 from webui.base.paths import STATIC_DIR
-from webui.base.text import scan
 from webui.log import Event
-from webui.log.content import Blob, Content, Part, contents_of
-from webui.runtime.models.wire import attachment_problems
+from webui.log.content import Blob, Content, Part
 from webui.server.host import Host
 from webui.ui import extend
 from webui.ui.core import commands, kit
@@ -27,8 +25,9 @@ from webui.ui.render.formats import number
 from webui.ui.render.i18n import t
 from webui.ui.render.problems import problem_of
 
+from .encoding import confirmed_text
+
 _MAX_FILES = 20
-_BEYOND_ASCII = re.compile(r"[^\0-\x7f].{0,24}")
 _QUICK_SUMMARY_SECONDS = 0.5
 """Every turn lingers for a moment after its answer. That is not worth a word."""
 
@@ -127,9 +126,9 @@ def _routes(router: APIRouter, _: Host) -> None:
             return Response(status_code=410)
         with page.client:
             try:
-                return JSONResponse(
-                    {"sent": await commands.send(page, await _read_message(request))}
-                )
+                message = await _read_message(request)
+                sent = message is not None and await commands.send(page, message)
+                return JSONResponse({"sent": sent})
             except TurnscopeError as error:
                 return JSONResponse({"sent": False, "problem": str(problem_of(error))})
             except Exception as error:
@@ -137,28 +136,17 @@ def _routes(router: APIRouter, _: Host) -> None:
                 return JSONResponse({"sent": False})
 
 
-async def _read_message(request: Request) -> Content:
+async def _read_message(request: Request) -> Content | None:
+    """Returns None if the user cancels when asked about a file's encoding."""
     parts: list[Part] = []
     async with request.form(max_files=_MAX_FILES + 1) as form:
         for name, upload in form.multi_items():
             if isinstance(upload, UploadFile):
-                parts.append(await (_read_text if name == "text" else _read_file)(upload))
-    message = Content(role="user", parts=parts)
-    if problems := await asyncio.to_thread(attachment_problems, message):
-        raise TurnscopeError(" ".join(problems))
-    for part in parts:
-        if part.inline_data:
-            _show_a_guess(part.inline_data)
-    return message
-
-
-def _show_a_guess(blob: Blob) -> None:
-    """Nothing in a file names its code page, so the user is shown what was made of it."""
-    text = blob.as_text()
-    if text and not contents_of(blob).encoding.lower().startswith(("utf", "ascii")):
-        words = next((each[0] for each in scan(_BEYOND_ASCII, text)), "")
-        name, encoding = blob.display_name, contents_of(blob).encoding
-        kit.toast(t("composer.guessed_encoding", name=name, encoding=encoding, words=words))
+                part = await (_read_text(upload) if name == "text" else _read_file(upload))
+                if part is None:
+                    return None
+                parts.append(part)
+    return Content(role="user", parts=parts)
 
 
 async def _read_text(upload: UploadFile) -> Part:
@@ -169,17 +157,25 @@ async def _read_text(upload: UploadFile) -> Part:
     return Part(text=text)
 
 
-async def _read_file(upload: UploadFile) -> Part:
+async def _read_file(upload: UploadFile) -> Part | None:
     data = await upload.read(MAX_UPLOAD_BYTES + 1)
     if len(data) > MAX_UPLOAD_BYTES:
         too_large = t("composer.too_large", megabytes=MAX_UPLOAD_BYTES // 2**20)
         raise LimitExceededError(f"{upload.filename}: {too_large}")
     # Browsers guess from the name, and call a .log or .csv file all sorts of things.
-    kind = upload.content_type or ""
-    mime_type = kind if kind in (*IMAGE_TYPES, "application/pdf") else "text/plain"
-    blob = Blob(data=data, mime_type=mime_type, display_name=upload.filename)
-    by_name, _ = guess_type(upload.filename or "")
-    is_picture = (by_name or kind).startswith("image/")
-    if is_picture and mime_type == "text/plain" and blob.as_text() is None:
-        raise TurnscopeError(t("composer.picture_format", name=upload.filename))
-    return Part(inline_data=blob)
+    kind, name = upload.content_type or "", upload.filename or ""
+    if kind in (*IMAGE_TYPES, "application/pdf"):
+        return Part(inline_data=Blob(data=data, mime_type=kind, display_name=name))
+    try:
+        decoded = await asyncio.to_thread(decode, name, data)
+    except SettingsError as error:
+        by_name = guess_type(name)[0] or kind
+        if by_name.startswith("text/"):
+            raise
+        words = "picture_format" if by_name.startswith("image/") else "file_format"
+        raise TurnscopeError(t(f"composer.{words}", name=name)) from error
+    if not decoded.is_unicode:
+        if (text := await confirmed_text(name, data, decoded)) is None:
+            return None
+        data = text.encode()  # The user's choice is kept by storing the file as UTF-8.
+    return Part(inline_data=Blob(data=data, mime_type="text/plain", display_name=name))

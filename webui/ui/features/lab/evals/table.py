@@ -6,6 +6,7 @@ from functools import partial
 from nicegui import ui
 from nicegui.events import UploadEventArguments
 
+from webui.base.decoding import decode
 from webui.base.errors import LimitExceededError
 from webui.base.limits import MAX_UPLOAD_BYTES
 from webui.experiments.setup import TurnSetup
@@ -13,9 +14,10 @@ from webui.hosting.jobs import MOST_AT_ONCE
 from webui.insights.calls import Calls
 from webui.lab.evals.adk_files import unchecked_criteria
 from webui.lab.evals.batch import Batch
-from webui.lab.evals.cases import Sheet, read_file, read_lines
+from webui.lab.evals.cases import Sheet, read_lines, read_sheet, refuse_workbook
 from webui.lab.evals.files import saved_cases
 from webui.lab.evals.variants import LETTERS
+from webui.ui.chat.encoding import confirmed_text
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import listed, t
@@ -53,8 +55,11 @@ def _case_fields(page: Page, draft: TableDraft) -> None:
     async def receive(event: UploadEventArguments) -> None:
         name, data = event.file.name, await event.file.read()
         upload.reset()
-        draft.sheets[name] = await asyncio.to_thread(read_file, name, data)
-        page.notify("evals")
+        refuse_workbook(name, data)
+        decoded = await asyncio.to_thread(decode, name, data)
+        if (text := await confirmed_text(name, data, decoded)) is not None:
+            draft.sheets[name] = await asyncio.to_thread(read_sheet, name, text)
+            page.notify("evals")
 
     def refuse() -> None:
         raise LimitExceededError(t("library.too_large", mb=MAX_UPLOAD_BYTES // 2**20))
