@@ -11,7 +11,8 @@ from webui.base.yaml_files import Data
 from webui.insights.requests import Request, is_whole, read_messages, read_tools
 from webui.log import Event, EventActions, Observation, PendingCalls, ToolConfirmation
 from webui.log.content import FunctionCall, Part
-from webui.log.model_call import FailedReply, ModelCall
+from webui.log.exchange import WireReply
+from webui.log.model_call import ModelCall
 from webui.log.pending import subject_of
 from webui.log.response import LlmResponse
 from webui.log.storage import SessionKey, SessionStore
@@ -40,7 +41,7 @@ class RecordedReply(Record):
     """As `comparable` gives it. None when the whole request is not known."""
     overflowed: bool = False
     """True when the provider first said that the context was full."""
-    failure: FailedReply | None = None
+    failure: WireReply | None = None
     """What a watched program got in place of a `response`."""
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from webui.base.records import Record
 
 from .content import Content, GenerateContentResponseUsageMetadata
+from .exchange import WireReply
 from .observation import Origin
 
 CacheAction = Literal[
@@ -40,20 +41,6 @@ class CacheDecision(Record):
     """Why the creation failed."""
 
 
-class FailedReply(Record):
-    """What a watched program got from an attempt that failed, so that a replay can repeat it."""
-
-    status: int | None = None
-    """None when no reply began."""
-    headers: dict[str, str] = Field(default_factory=dict)
-    body: str = ""
-    broken: str | None = None
-    """How the connection ended, if before the body did."""
-    abandoned_after: float | None = None
-    """The seconds after which the program hung up."""
-    injected: bool = False
-
-
 class ModelCall(Record):
     """How a reply, or a failure, came about. The model fills it in as the call goes on."""
 
@@ -74,12 +61,16 @@ class ModelCall(Record):
     """What failed attempts reported. It is spent as well as the event's `usage_metadata`."""
     failed_reasoning: str | None = None
     """What the model thought, when it then gave no answer."""
-    failed_replies: list[FailedReply] | None = None
-    """For a watched program: the attempts that failed and have no other event, in order."""
+    exchanges: list[str] | None = None
+    """For a watched program: the ids of the `Exchange`s of this call's attempts, in order."""
+    failed_replies: list[WireReply] | None = None
+    """Release 0.2 stored no exchanges, and kept a watched program's failed attempts here."""
     cache: CacheDecision | None = None
     origin: Origin | None = None
     instruction: str | None = None
     """The agent's instruction before state is filled in; set only when it has changed."""
+    quotes_model: bool | None = None
+    """True when the instruction holds an earlier step's words, and so is no source for a figure."""
     reply: Content | None = None
     """What the model said, when a callback or a parser made the event's content differ."""
     request: dict[str, Any] | None = Field(default=None, exclude=True, repr=False)

@@ -10,6 +10,7 @@ from webui.base.records import Record
 from .details import Failure
 from .event import Event
 from .model_call import ModelCall
+from .observation import Origin
 
 TurnOutcome = Literal["answered", "paused", "stopped", "failed", "interrupted"]
 
@@ -53,6 +54,46 @@ class TurnEnded(BaseNote):
     outcome: TurnOutcome
     answer_seq: int | None = None
     """The event that holds the final answer, if there is one."""
+
+
+class StepStarted(BaseNote):
+    """Describes one step of the open turn, such as a conversation of a pipeline or a span.
+
+    The step's id is `branch`, its name is `author`, and it began at `timestamp`. Its entries are
+    those of the turn that have the same `branch`. Steps that run side by side interleave. A branch
+    with no such note is a step too, of which nothing more is known than its entries say.
+    """
+
+    kind: Literal["step_started"] = "step_started"
+    parent: str | None = None
+    """The id of the enclosing step. A step inside a tool call has `parent_call_id` too."""
+    fed_by: list[str] = Field(default_factory=list)
+    """The ids of the steps whose answers are in this step's prompt."""
+    prompt: str | None = None
+    """The lines of its prompt that no earlier step of the turn was given. None if none is new."""
+    until: float | None = None
+    """When the step ended, if its source says so. Otherwise it ends with its last entry."""
+
+
+class ApiCall(BaseNote):
+    """A watched program's call to its provider that is not read as a model's reply.
+
+    Embeddings and reranking are examples. The call ended at `timestamp`.
+    """
+
+    kind: Literal["api_call"] = "api_call"
+    method: str
+    url: str
+    model: str | None = None
+    status: int | None = None
+    """None when no reply began."""
+    duration: float
+    """In seconds."""
+    problem: str | None = None
+    """The provider's words, if the call failed."""
+    origin: Origin | None = None
+    exchange: str
+    """The id of the `Exchange` that holds its bytes."""
 
 
 class Retry(BaseNote):
@@ -147,6 +188,8 @@ KnownNote = (
     InitialState
     | TurnStarted
     | TurnEnded
+    | StepStarted
+    | ApiCall
     | Retry
     | Paced
     | ParameterAdapted

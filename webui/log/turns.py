@@ -38,6 +38,7 @@ class Run:
     duration: float = 0
     tokens: int | None = None
     rewound: bool = False
+    _has_events: bool = False
 
     @property
     def number(self) -> int:
@@ -60,8 +61,9 @@ class Run:
         if isinstance(entry, TurnEnded):
             self.ended = entry
         elif isinstance(entry, Event):
-            if entry.author == "user" and entry.content and entry.seq == self.started.seq + 1:
+            if entry.author == "user" and entry.content and not self._has_events:
                 self.opener = entry
+            self._has_events = True
             call = entry.turnscope.model_call
             if (usage := entry.usage_metadata) and not (call and call.origin == "replayed"):
                 parts = (usage.prompt_token_count or 0) + (usage.candidates_token_count or 0)

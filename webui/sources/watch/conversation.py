@@ -11,7 +11,7 @@ from webui.dialects.failures import CallFailure
 from webui.log import Entry, Event, Failure, Retry, TurnOutcome
 from webui.log.content import Content, FunctionCall, Part
 from webui.log.event import new_call_id, new_id
-from webui.log.model_call import FailedReply
+from webui.log.exchange import WireReply
 from webui.log.response import LlmResponse
 from webui.log.steps import ThoughtStep
 from webui.runtime.agents.reasoning.parse_action import Finish
@@ -39,7 +39,7 @@ class _Failed:
     retry: Retry | None
     """Set if trying again may help. Until that is known, `event` is held back."""
     event: Event
-    replies: list[FailedReply]
+    replies: list[WireReply]
 
 
 @dataclass(eq=False)
@@ -69,7 +69,7 @@ class Conversation:
     """Why its last turn failed."""
     _failed: _Failed | None = None
     _attempts: int = 1
-    _retried: list[FailedReply] = field(default_factory=list)
+    _retried: list[WireReply] = field(default_factory=list)
     """Of this call's earlier attempts, those that have no event of their own."""
     takes_call_as_answer: bool = False
     _event_id: str = ""

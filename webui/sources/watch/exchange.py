@@ -16,7 +16,7 @@ from webui.dialects.failures import CallFailure, read_failure
 from webui.dialects.stream import StreamReader
 from webui.log import ModelCall
 from webui.log.content import Part
-from webui.log.model_call import FailedReply
+from webui.log.exchange import WireReply
 from webui.log.response import LlmResponse
 
 from .compression import Unpack, unpacker
@@ -143,10 +143,10 @@ class Exchange:
             self.failure = failure
             return None
 
-    def failed_reply(self) -> FailedReply:
+    def failed_reply(self) -> WireReply:
         said, broken = self.draft.reasoning + self.draft.text, self._broken
         holds_key = redact(said) != said  # A stream splits it, so that it cannot be taken out.
-        return FailedReply(
+        return WireReply(
             status=self._status or None,
             headers={name: self._headers[name] for name in _KEPT_HEADERS if name in self._headers},
             body="" if holds_key else redact(self._kept.decode(errors="replace")),

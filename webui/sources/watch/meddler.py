@@ -16,8 +16,8 @@ from webui.experiments.setup import TurnSetup
 from webui.insights.requests import unified_diff
 from webui.log import Note, Notice
 from webui.log.content import FunctionCall
+from webui.log.exchange import WireReply
 from webui.log.history import Speaker
-from webui.log.model_call import FailedReply
 from webui.runtime.models.injected import injected_failure
 from webui.runtime.models.pacing import pace
 from webui.runtime.models.settings import Endpoint
@@ -163,7 +163,7 @@ class Meddler:
         return Response.whole(200, form.encode(said, stream=streams), kind)
 
 
-async def _failing_again(failed: FailedReply) -> Response:
+async def _failing_again(failed: WireReply) -> Response:
     async def break_off() -> None:
         if failed.abandoned_after is not None:
             await asyncio.sleep(failed.abandoned_after + _GRACE_SECONDS)

@@ -19,7 +19,7 @@ from webui.log import (
     TurnStarted,
 )
 from webui.log.content import FunctionCall, FunctionResponse
-from webui.log.notes import ProgramEnded
+from webui.log.notes import ApiCall, ProgramEnded
 from webui.log.pending import QUESTIONS, is_approval
 from webui.log.steps import DraftStep, PlanStep, ResultStep, ThoughtStep
 from webui.ui.chat.figures import figure_marks, figure_notes
@@ -70,6 +70,8 @@ class Chat:
         elif isinstance(entry, ParameterAdapted | CompactionFailed | Notice | ProgramEnded):
             if isinstance(entry, CompactionFailed):
                 self._end_wait(entry)
+            self._row("note", entry)
+        elif isinstance(entry, ApiCall):
             self._row("note", entry)
         elif isinstance(entry, ToolFinished):
             self._add_results(entry.response, entry)

@@ -19,7 +19,7 @@ from webui.log import (
     TurnStarted,
 )
 from webui.log.content import FunctionResponse
-from webui.log.notes import OpaqueNote, ProgramEnded
+from webui.log.notes import ApiCall, OpaqueNote, ProgramEnded, StepStarted
 from webui.log.pending import QUESTIONS, REQUEST_CONFIRMATION, REQUEST_INPUT, is_approval
 from webui.ui.core.view import SessionView, speaker
 from webui.ui.render.formats import inline, number, percent, signature
@@ -89,7 +89,11 @@ def describe(view: SessionView, entry: Entry) -> TimelineLine:
             return TimelineLine("exit", "grey", t("watch.ended", status=entry.status))
         case OpaqueNote():
             return TimelineLine("unknown", "grey", _join(entry.kind))
-        case TurnStarted():
+        case ApiCall():
+            text = _join(entry.method, entry.url, str(entry.status or ""), entry.problem or "")
+            tone = "red" if entry.problem else "grey"
+            return TimelineLine("api", tone, text, entry.duration, origin=entry.origin)
+        case TurnStarted() | StepStarted():
             return TimelineLine("start", "quiet", entry.author)
 
 
