@@ -9,6 +9,7 @@ from webui.demo import DEMO_MODEL, demo_url
 from webui.demo.player import OFF_SCRIPT
 from webui.runtime.errors import NoAnswerError, RateLimitError
 from webui.runtime.models import LlmRequest, OpenAILlm
+from webui.runtime.models.call_context import CallContext, use_call
 from webui.runtime.types import Content, GenerateContentConfig
 
 FERRY = r"""
@@ -56,9 +57,9 @@ def generate(tmp_path):
         request = LlmRequest(
             contents=[Content.from_text("hello")],
             config=GenerateContentConfig(**config or {}),
-            report=report,
         )
-        return [each async for each in llm.generate_content_async(request, stream=True)], notes
+        with use_call(CallContext(report=report)):
+            return [each async for each in llm.generate_content_async(request, stream=True)], notes
 
     return generate
 

@@ -4,14 +4,17 @@ import json
 from dataclasses import dataclass, field, replace
 
 from tests.support.provider import Raw
+from webui.log import ModelCall
 from webui.runtime.errors import TurnscopeError
 from webui.runtime.models import LlmRequest, LlmResponse, OpenAILlm, use_settings
+from webui.runtime.models.call_context import CallContext, use_call
 from webui.runtime.types import Content, GenerateContentConfig
 
 
 @dataclass
 class Outcome:
     request: LlmRequest
+    record: ModelCall = field(default_factory=lambda: ModelCall(model=""))
     notes: list = field(default_factory=list)
     partials: list = field(default_factory=list)
     response: LlmResponse | None = None
@@ -28,7 +31,9 @@ class Outcome:
         return [part.function_call for part in self.response.content.parts if part.function_call]
 
 
-async def ask(provider, *contents, llm=None, config=None, settings=None, **request_fields):
+async def ask(
+    provider, *contents, llm=None, config=None, settings=None, faults=(), **request_fields
+):
     """`config` and `settings` are mappings of what differs from the defaults."""
     request = LlmRequest(
         contents=[Content.from_text(c) if isinstance(c, str) else c for c in contents or ["Hi"]],
@@ -40,8 +45,8 @@ async def ask(provider, *contents, llm=None, config=None, settings=None, **reque
     async def report(note):
         outcome.notes.append(note)
 
-    request.report = report
-    with use_settings(replace(provider.settings, **settings or {})):
+    context = CallContext(outcome.record, report, iter(faults))
+    with use_settings(replace(provider.settings, **settings or {})), use_call(context):
         try:
             async for response in (llm or OpenAILlm()).generate_content_async(request, stream=True):
                 if response.partial:

@@ -1,1 +1,1 @@
-"""What can be changed about a turn, as plain objects. Each source adapts them to its own hooks."""
+"""Faults, stepping and replay, behind one hook for a model call and one for a tool call."""

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from webui.base.concurrency import outcome_of
 
 from .faults import Fault
+
+Outlook = Literal["runs", "replayed", "broken", "held_back"]
+"""What becomes of a held tool call if the user lets it go without typing a result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,8 @@ class Pause:
     """None before a model call."""
     details: dict[str, Any]
     """The tool's arguments, or the request's body."""
+    outlook: Callable[[dict[str, Any]], Outlook] = lambda _: "runs"
+    """Gives the outlook of a tool call with these arguments."""
     decision: Future[Decision] = field(default_factory=Future)
 
     def decide(self, decision: Decision) -> None:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, model_validator
 from webui.base.errors import SettingsError, ToolTimeoutError
 from webui.base.yaml_files import Data, Keyword, Section
 from webui.log.observation import Injection
-from webui.runtime.models.llm_request import ModelFault
+from webui.runtime.models.call_context import ModelFault
 
 Breakage = Literal["error", "empty", "timeout"]
 BREAKAGES: tuple[Breakage, ...] = get_args(Breakage)

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 
 from webui.log import Event
 
@@ -35,9 +35,14 @@ class InOrder:
             self._order.remove(event.branch)
             self._announce()
 
-    @contextmanager
-    def in_tool(self, branch: Branch) -> Iterator[None]:
-        """The others wait for a branch that is running a tool, however long that takes."""
+    @asynccontextmanager
+    async def tool_call(self, branch: Branch, *, runs_agent: bool) -> AsyncIterator[None]:
+        """The other branches wait for one that is running a tool, however long that takes."""
+        await self.wait_until_due(branch)
+        if runs_agent:
+            yield
+            await self.wait_until_due(branch)  # The agent's own events have come between.
+            return
         self._in_tools[branch] += 1
         try:
             yield

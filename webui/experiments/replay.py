@@ -99,10 +99,15 @@ class Replay:
         self._history.discard(id(result))
         return result
 
+    def next_result(
+        self, tool: str, args: dict[str, Any], confirmed: bool | None
+    ) -> RecordedResult | None:
+        """What `result` would give, without using it up."""
+        return next(iter(self._results.get(_key(tool, args, confirmed), ())), None)
+
     def is_history(self, tool: str, args: dict[str, Any], confirmed: bool | None) -> bool:
         """Whether this call's result is one from before the fork point, not given yet."""
-        results = self._results.get(_key(tool, args, confirmed))
-        return results is not None and id(results[0]) in self._history
+        return id(self.next_result(tool, args, confirmed)) in self._history
 
     def skip(self, done: Recording) -> None:
         """Passes over what the earlier runs of a resumed turn have used."""

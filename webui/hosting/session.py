@@ -108,7 +108,7 @@ class HostedSession:
             self.recordings(),
             message=content,
             controls=controls,
-            tools=app_info.tools if self.project.can("control_tools") else (),
+            tools=app_info.tools,
         )
         request = TurnRequest(
             key=self.store_key,

@@ -59,9 +59,9 @@ class Chat:
         )
         assert outcome.error is None
         self.previous = Event(invocation_id=str(self.turns), **dict(outcome.response))
-        self.previous.turnscope.model_call = outcome.request.call
+        self.previous.turnscope.model_call = outcome.record
         self.contents += [content, outcome.response.content]
-        return outcome.request.call.cache
+        return outcome.record.cache
 
 
 @pytest.fixture

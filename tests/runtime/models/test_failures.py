@@ -109,7 +109,7 @@ async def test_an_unknown_model_offers_the_configured_one(provider):
 async def test_the_demo_provider_is_called_by_name(provider):
     outcome = await ask(provider, settings={"scripted": True})
     assert outcome.error.message.startswith("The request was refused by the demo provider")
-    assert outcome.request.call.scripted
+    assert outcome.record.scripted
 
 
 async def test_an_echoed_key_is_hidden(provider, clock):
@@ -149,7 +149,7 @@ async def test_transient_errors_are_retried(provider, clock, reply, cause, wait)
     assert outcome.text == "It is sunny."
     assert (note.cause, note.attempt, note.max_attempts) == (cause, 1, 9)
     assert clock.now == note.wait == pytest.approx(wait, rel=0.11)
-    assert outcome.request.call.attempts == 2
+    assert outcome.record.attempts == 2
 
 
 async def test_a_kept_connection_that_was_closed_is_no_failure(provider):
@@ -258,7 +258,7 @@ async def test_a_refused_parameter_is_adapted_once(provider, refusal, parameter,
     assert (note.parameter, note.renamed_to) == (parameter, renamed_to)
     assert len(provider.requests) == 3
     assert provider.requests[2].get("max_completion_tokens") == (9 if renamed_to else None)
-    assert first.request.call.request == provider.requests[1]
+    assert first.record.request == provider.requests[1]
 
 
 def refuse_temperature(body):
@@ -270,8 +270,8 @@ async def test_what_was_learnt_is_per_model_and_told_to_each_session(provider):
     hot = {"temperature": 0.2}
     await ask(provider, settings=hot)
     new_session = await ask(provider, settings=hot, cache_key="another")
-    assert (new_session.notes[0].parameter, new_session.request.call.attempts) == ("temperature", 1)
-    assert (await ask(provider, settings=hot | {"model": "other"})).request.call.attempts == 2
+    assert (new_session.notes[0].parameter, new_session.record.attempts) == ("temperature", 1)
+    assert (await ask(provider, settings=hot | {"model": "other"})).record.attempts == 2
     unguarded = await ask(provider, settings=hot, llm=OpenAILlm(adapt_parameters=False))
     assert type(unguarded.error) is errors.BadRequestError
 
@@ -309,8 +309,7 @@ async def test_a_refused_schema_moves_into_the_instruction(provider):
 @pytest.mark.parametrize("fault", ["rate_limit", "cut_stream", "temperature"])
 async def test_a_fault_injected_once(provider, clock, fault):
     provider.respond = lambda body: "It is sunny."
-    faults = [None, fault]
-    outcome = await ask(provider, config=ALL_SET, fault=faults.pop)
+    outcome = await ask(provider, config=ALL_SET, faults=[fault])
     assert outcome.text == "It is sunny."
     assert [note.injected for note in outcome.notes] == [True]
     await ask(provider, config=ALL_SET)
@@ -318,12 +317,12 @@ async def test_a_fault_injected_once(provider, clock, fault):
 
 
 async def test_a_fault_injected_always(provider, clock):
-    outcome = await ask(provider, fault=lambda: "rate_limit")
+    outcome = await ask(provider, faults=["rate_limit"] * 9)
     assert type(outcome.error) is errors.RateLimitError and "injected" in outcome.error.message
-    assert (outcome.request.call.origin, clock.now) == ("injected", 3)
+    assert (outcome.record.origin, clock.now) == ("injected", 3)
 
 
 async def test_refusing_a_temperature_that_is_not_sent_says_so(provider):
     provider.queue("Done")
-    [note] = (await ask(provider, fault=lambda: "temperature")).notes
+    [note] = (await ask(provider, faults=["temperature"])).notes
     assert note.code == "fault_not_applied"

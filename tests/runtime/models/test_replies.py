@@ -68,7 +68,7 @@ async def test_recorded_refusals(provider):
 
 async def test_the_call_is_recorded(provider):
     provider.queue("Hello")
-    record = (await ask(provider)).request.call
+    record = (await ask(provider)).record
     assert (record.model, record.base_url, record.attempts) == ("test-model", provider.url, 1)
     assert record.request == provider.requests[0]
     assert record.time_to_first_token > 0

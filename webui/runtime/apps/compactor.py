@@ -10,7 +10,8 @@ from ..agents.prompt.history import build_contents
 from ..agents.prompt.summaries import SummaryInForce
 from ..agents.prompt.transcript import is_conversation
 from ..context import Context, InvocationContext
-from ..models import BaseLlm, LlmRequest
+from ..models import BaseLlm
+from ..models.call_context import CallContext
 from ..nodes import BaseNode
 from . import ranges
 from .configs import EventsCompactionConfig
@@ -98,9 +99,9 @@ class Compactor:
         given = [_as_event(each) for each in rolled_in] + list(filter(is_conversation, covered))
         calls: list[ModelCall] = []
 
-        def prepare(llm: BaseLlm, request: LlmRequest) -> BaseLlm:
-            request.report = ctx.note
-            calls.append(request.call)
+        def prepare(llm: BaseLlm, call: CallContext) -> BaseLlm:
+            call.report = ctx.note
+            calls.append(call.record)
             context = Context(ctx)
             context.agent_name = ""
             return ctx.turn.plugins.wrap_model(context, llm)

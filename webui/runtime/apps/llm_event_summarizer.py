@@ -9,6 +9,7 @@ from webui.log import Event, EventActions, EventCompaction, ModelCall
 from ..agents.loop.generation import generate
 from ..agents.prompt.transcript import transcript_lines
 from ..models import BaseLlm, LlmRequest
+from ..models.call_context import CallContext
 from ..types import Content
 from .base_events_summarizer import BaseEventsSummarizer
 
@@ -23,7 +24,7 @@ or found nothing. Add nothing. Write in the conversation's language, and be brie
 _LONGEST_PAYLOAD = 2000
 """Characters of one tool call or result, as in ADK."""
 
-prepare_call: ContextVar[Callable[[BaseLlm, LlmRequest], BaseLlm]] = ContextVar("prepare_call")
+prepare_call: ContextVar[Callable[[BaseLlm, CallContext], BaseLlm]] = ContextVar("prepare_call")
 """How a running turn ties the call to its plugins and log: ADK's interface passes no context."""
 
 
@@ -45,11 +46,11 @@ class LlmEventSummarizer(BaseEventsSummarizer):
         request = LlmRequest(
             model=self._llm.model or None,
             contents=[Content.from_text(self._template.replace(PLACEHOLDER, "\n".join(lines)))],
-            call=ModelCall(model=self._llm.model),
         )
+        context = CallContext(ModelCall(model=self._llm.model))
         prepare = prepare_call.get(None)
-        llm = prepare(self._llm, request) if prepare else self._llm
-        async with aclosing(generate(llm, request, stream=False)) as responses:
+        llm = prepare(self._llm, context) if prepare else self._llm
+        async with aclosing(generate(llm, request, context, stream=False)) as responses:
             *_, reply = [response async for response in responses]
         assert reply.content is not None
         compaction = EventCompaction(
@@ -62,6 +63,6 @@ class LlmEventSummarizer(BaseEventsSummarizer):
             actions=EventActions(compaction=compaction),
             usage_metadata=reply.usage_metadata,
         )
-        summary.turnscope.model_call = request.call
+        summary.turnscope.model_call = context.record
         summary.turnscope.cut = reply.turnscope.cut
         return summary

@@ -3,7 +3,7 @@
 from webui.base.errors import BadRequestError, RateLimitError
 from webui.dialects.failures import CallFailure
 
-from .llm_request import ModelFault
+from .call_context import ModelFault
 
 _RETRIES = 3
 """Enough to watch a countdown; a fault that is always injected then fails in seconds."""

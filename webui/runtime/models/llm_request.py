@@ -1,24 +1,14 @@
 """What an agent asks of a model."""
 
-import logging
-from collections.abc import Awaitable, Callable
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
 from webui.base.records import Options
-from webui.log import Event, ModelCall, Note
+from webui.log import Event
 
 from ..types import Content, GenerateContentConfig
 from .cache_config import ContextCacheConfig
-
-logger = logging.getLogger(__name__)
-
-ModelFault = Literal["rate_limit", "temperature", "cut_stream"]
-
-
-async def _log_note(note: Note) -> None:
-    logger.warning("%s", note.model_dump_json(exclude_defaults=True))
 
 
 class LlmRequest(Options):
@@ -34,13 +24,6 @@ class LlmRequest(Options):
     invocation_id: str = ""
     previous_reply: Event | None = Field(default=None, exclude=True, repr=False)
     """This agent's latest successful call, with its usage and its cache decision."""
-
-    call: ModelCall = Field(default_factory=lambda: ModelCall(model=""), exclude=True)
-    """For the model to fill in. It is stored however the call ends."""
-    report: Callable[[Note], Awaitable[None]] = Field(default=_log_note, exclude=True, repr=False)
-    """Puts a note, such as a retry, in the session's log."""
-    fault: Callable[[], ModelFault | None] | None = Field(default=None, exclude=True, repr=False)
-    """Asked before each attempt which fault to inject into it, if any."""
 
     def append_instructions(self, instructions: list[str]) -> None:
         """Adds paragraphs to the system instruction."""

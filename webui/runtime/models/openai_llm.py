@@ -14,6 +14,7 @@ from webui.log.response import LlmResponse
 
 from ..types import HttpOptions
 from .base_llm import BaseLlm
+from .call_context import current_call
 from .llm_request import LlmRequest
 from .settings import Endpoint, ModelSettings, current_settings
 from .values import DialectName, ReasoningEffort, read_headers, read_key, read_url
@@ -64,7 +65,8 @@ class OpenAILlm(BaseLlm):
     ) -> AsyncGenerator[LlmResponse, None]:
         settings, name = current_settings(), llm_request.model or self.model
         endpoint = self.endpoint(settings, name)
-        call = llm_request.call
+        context = current_call()
+        call = context.record
         call.model, call.base_url = endpoint.model, endpoint.base_url
         call.scripted = settings.scripted or None
         options = llm_request.config.http_options or HttpOptions()
@@ -84,7 +86,12 @@ class OpenAILlm(BaseLlm):
         from .provider_call import ProviderCall  # Loads the SDK, which takes a second.
 
         attempts = ProviderCall(
-            llm_request, endpoint, settings, extra_body=extra_body, adapt=self.adapt_parameters
+            llm_request,
+            context,
+            endpoint,
+            settings,
+            extra_body=extra_body,
+            adapt=self.adapt_parameters,
         )
         async with aclosing(attempts.run(stream=stream)) as responses:
             async for response in responses:

@@ -20,10 +20,11 @@ from . import transport
 from .adaptations.adapter import Adapter
 from .adaptations.table import DROP_CACHE_MARKERS, DROP_STOP, END_WITH_USER
 from .cache import ContextCache
+from .call_context import CallContext, ModelFault
 from .injected import injected_failure
 from .listening import read_stream
 from .listing import list_models, nearest_names
-from .llm_request import LlmRequest, ModelFault
+from .llm_request import LlmRequest
 from .pacing import pace
 from .providers import GEMINI_PATH
 from .reasoning import reasoning_fields
@@ -50,6 +51,7 @@ class ProviderCall:
     def __init__(
         self,
         request: LlmRequest,
+        context: CallContext,
         endpoint: Endpoint,
         settings: ModelSettings,
         *,
@@ -57,6 +59,7 @@ class ProviderCall:
         adapt: bool,
     ) -> None:
         self._request = request
+        self._context = context
         self._endpoint = endpoint
         self._settings = settings
         body = request_body(request) | {"model": endpoint.model} | _STREAMING
@@ -75,7 +78,7 @@ class ProviderCall:
         self._retries = 0
 
     async def run(self, *, stream: bool) -> AsyncGenerator[LlmResponse, None]:
-        call = self._request.call
+        call = self._context.record
         call.request, call.attempts = self._uncached, 0
         await self._prepare()
         while True:
@@ -107,7 +110,7 @@ class ProviderCall:
 
     async def _report(self, *notes: Note) -> None:
         for note in notes:
-            await self._request.report(note)
+            await self._context.report(note)
 
     async def _prepare(self) -> None:
         request = self._request
@@ -128,9 +131,9 @@ class ProviderCall:
             self._cache.give_up(words)
 
     async def _next_fault(self, body: Json) -> ModelFault | None:
-        fault = self._request.fault() if self._request.fault else None
+        fault = next(self._context.faults, None)
         if fault == "temperature" and "temperature" not in body:
-            if self._request.call.attempts == 0:
+            if self._context.record.attempts == 0:
                 message = "The injected fault had nothing to refuse: no temperature was sent."
                 await self._report(Notice(code="fault_not_applied", message=message))
             return None
@@ -142,8 +145,8 @@ class ProviderCall:
         if fault in ("rate_limit", "temperature"):
             raise injected_failure(fault)
         if self._settings.rpm:
-            await pace(self._endpoint, self._settings.rpm, self._request.report)
-        call, timeout = self._request.call, self._settings.timeout
+            await pace(self._endpoint, self._settings.rpm, self._context.report)
+        call, timeout = self._context.record, self._settings.timeout
         call.time_to_first_token, started = None, time.monotonic()
         route = self._adapter.dialect.route
         source = transport.stream_reply(self._endpoint, route, body, timeout, self._retries)
@@ -181,7 +184,7 @@ class ProviderCall:
         if self._retries and failure.error_type is EndpointError and failure.status is None:
             failure.cause = "connection"  # The address was right a moment ago.
         limit = min(self._settings.max_retries, failure.most_retries or self._settings.max_retries)
-        wait, call = self._wait_after(failure), self._request.call
+        wait, call = self._wait_after(failure), self._context.record
         if failure.cause is None or self._retries >= limit or wait > _LONGEST_WAIT:
             call.origin = "injected" if failure.injected else call.origin
             raise await self._explain(failure) from None
@@ -209,7 +212,7 @@ class ProviderCall:
 
     async def _explain(self, failure: CallFailure) -> ModelError:
         endpoint, configured = self._endpoint, self._settings.model
-        error = endpoint.explain(failure, self._request.call.attempts)
+        error = endpoint.explain(failure, self._context.record.attempts)
         if not isinstance(error, ModelNotFoundError):
             return error
         try:

@@ -8,6 +8,7 @@ from webui.base import errors
 from webui.log import Note, Notice, ParameterAdapted
 from webui.log.content import Content, FunctionResponse, Part
 from webui.runtime.models import LlmRequest, LlmResponse, ModelSettings, OpenAILlm, use_settings
+from webui.runtime.models.call_context import CallContext, use_call
 from webui.runtime.models.listing import list_models, nearest_names
 from webui.runtime.models.settings import Endpoint
 from webui.runtime.models.transport import announced_limits
@@ -142,11 +143,12 @@ class _Trial:
             tools=None if self.tools_refusal else [Tool(function_declarations=[_WEATHER])],
         )
         # With a cache key, a refusal that the client already knows of is noted again.
-        request = LlmRequest(
-            contents=contents, config=config, cache_key="doctor", report=self._keep
-        )
+        request = LlmRequest(contents=contents, config=config, cache_key="doctor")
         # No retries and no pacing: a fault should show at once, and three calls fit any plan.
-        with use_settings(replace(self.settings, rpm=None)):
+        with (
+            use_settings(replace(self.settings, rpm=None)),
+            use_call(CallContext(report=self._keep)),
+        ):
             llm = self.llm.model_copy(update={"max_retries": 0})
             responses = [each async for each in llm.generate_content_async(request, stream=True)]
         self.streamed = self.streamed or len(responses) > 2

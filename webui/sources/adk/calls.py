@@ -46,7 +46,7 @@ class ModelCallWatch:
 
     @property
     def was_made(self) -> bool:
-        """False so far, and for ever if a callback has answered in the model's place."""
+        """Whether the call has reached a model. It never does if a callback answers it first."""
         return any((self.is_over, self.record.base_url, self.record.time_to_first_token))
 
     def restart(self) -> None:

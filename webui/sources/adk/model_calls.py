@@ -3,21 +3,23 @@
 from collections.abc import Iterator
 from contextlib import aclosing
 from dataclasses import dataclass
+from typing import cast
 
 from google.adk.models import BaseLlm
 from google.adk.models.llm_request import LlmRequest
-from google.adk.models.llm_response import LlmResponse
 
 from webui.base.errors import ModelError
+from webui.experiments.calls import ModelRequest, PromptChanges
 from webui.experiments.experiment import Experiment
-from webui.experiments.faults import REFUSED_TEMPERATURE
+from webui.experiments.faults import Fault
+from webui.experiments.recording import RecordedReply
 from webui.log import Notice
 from webui.log.history import Speaker
 from webui.runtime import models
 from webui.runtime.agents.loop.generation import generate
 from webui.runtime.agents.prompt.stand_ins import stand_in_notices
+from webui.runtime.models.call_context import CallContext, ModelFault
 from webui.runtime.models.injected import injected_failure
-from webui.runtime.models.llm_request import ModelFault
 from webui.runtime.models.pacing import pace
 from webui.runtime.models.sent_forms import sent_forms
 from webui.runtime.models.settings import Endpoint, current_settings
@@ -28,14 +30,12 @@ from .own_models import Replies, is_replaced, lack_of
 from .recorder import Recorder
 from .search import SEARCH
 from .translation import adk_response
-from .wording import body_of, built_in_tools, client_of, expects_thoughts, our_request
+from .wording import Client, body_of, built_in_tools, client_of, expects_thoughts, our_request
 
 
 def needs_relay(own: BaseLlm, experiment: Experiment) -> bool:
-    """Otherwise ADK calls the app's model itself."""
-    is_changed = experiment.replay or experiment.model_fault() or experiment.is_stepping
-    is_tuned = experiment.setup.descriptions or experiment.setup.temperature is not None
-    return bool(is_replaced() or is_changed or is_tuned or current_settings().rpm or lack_of(own))
+    """Whether a call must come through `RelayedCall`. If not, ADK calls the app's model itself."""
+    return bool(is_replaced() or experiment.is_active or current_settings().rpm or lack_of(own))
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,50 +49,37 @@ class RelayedCall:
     recorder: Recorder
 
     async def generate(self, request: LlmRequest, stream: bool) -> Replies:
-        experiment, speaker = self.experiment, self.speaker
-        if speaker.author:
-            self._tune(request)
-            if experiment.is_stepping and not experiment.will_replay(speaker):
-                await experiment.before_model(
-                    speaker.author, body_of(request, self.watch.record.client)
-                )
-            await experiment.order.wait_until_due(speaker.branch)
+        _apply(self.experiment.changes(self.speaker), request)
+        record, client = self.watch.record, self._next_client()
+        call = ModelRequest(
+            self.speaker,
+            record,
+            lambda: body_of(request, client, self._replayed_texts(request)),
+            lambda body: () if client else sent_forms(body),
+            waits_for_branch=True,
+        )
+        answer = await self.experiment.on_model_call(call)
         self.watch.restart()
-        if experiment.will_replay(speaker):
-            yield self._replayed(request)
+        if isinstance(answer, RecordedReply):
+            record.client, self.watch.details = client, answer.response.turnscope
+            with_thoughts = bool(client) or expects_thoughts(request, self.own)
+            yield adk_response(answer.response, with_thoughts=with_thoughts)
             return
         source = self._from_our_client if is_replaced() else self._from_own_model
-        async with aclosing(source(request, stream)) as responses:
+        async with aclosing(source(request, stream, answer)) as responses:
             async for response in responses:
                 yield response
 
-    def _tune(self, request: LlmRequest) -> None:
-        """The declarations may be shared with other turns, so each is changed in a copy."""
-        experiment, speaker, config = self.experiment, self.speaker, request.config
-        if (temperature := experiment.temperature(speaker)) is not None:
-            config.temperature = temperature
-        for tool in config.tools or () if experiment.setup.descriptions else ():
-            declarations = getattr(tool, "function_declarations", None) or []
-            for at, each in enumerate(declarations):
-                text = experiment.description(speaker, each.name, each.description)
-                declarations[at] = each.model_copy(update={"description": text})
-
-    def _replayed(self, request: LlmRequest) -> LlmResponse:
-        """The request is worded as the recorded one was, so that only real changes differ."""
-        replay, call = self.experiment.replay, self.watch.record
-        assert replay
-        recorded = (each for each in replay.unused_replies if each.agent == self.speaker.author)
-        client = next((each.client for each in recorded), call.client)
-        body = body_of(request, client, self._replayed_texts(request))
-        reply = replay.reply(self.speaker, body, () if client else sent_forms(body))
-        call.model, call.scripted, call.origin = reply.model, reply.scripted, "replayed"
-        call.client, call.request = client, body | {"model": reply.model}
-        self.watch.details = reply.response.turnscope
-        with_thoughts = bool(client) or expects_thoughts(request, self.own)
-        return adk_response(reply.response, with_thoughts=with_thoughts)
+    def _next_client(self) -> Client:
+        """A replayed request is worded as the recorded one was, so that only real changes show."""
+        replay, author = self.experiment.replay, self.speaker.author
+        recorded = (
+            (each for each in replay.unused_replies if each.agent == author) if replay else ()
+        )
+        return next((each.client for each in recorded), self.watch.record.client)
 
     def _replayed_texts(self, request: LlmRequest) -> dict[str | None, str]:
-        """Where LiteLlm wrote a Python repr, since a recording holds only the JSON."""
+        """The replayed results that LiteLlm first sent as a Python repr, as it sent them."""
         parts = (part for content in request.contents for part in content.parts or ())
         return {
             result.id: recorded.observation.text
@@ -103,36 +90,48 @@ class RelayedCall:
             and recorded.observation.text.startswith("{'")
         }
 
-    async def _from_our_client(self, given: LlmRequest, stream: bool) -> Replies:
+    async def _from_our_client(
+        self, given: LlmRequest, stream: bool, fault: Fault | None
+    ) -> Replies:
         experiment, author, llm = self.experiment, self.speaker.author, models.OpenAILlm()
-        request = our_request(given)
-        request.call, request.report = self.watch.record, self.watch.report
+        request, context = our_request(given), CallContext(self.watch.record, self.watch.report)
         if author:
             request.cache_key = experiment.cache_key(f"{self.recorder.session_id}/{author}")
             request.invocation_id = self.recorder.invocation_id
             request.previous_reply = self.recorder.latest_reply(author)
-            if fault := experiment.model_fault():
-                request.fault = experiment.fire_model_fault
-                if fault.kind == "temperature" and request.config.temperature is None:
-                    request.config.temperature = REFUSED_TEMPERATURE
+        if fault:
+            experiment.inject(fault, request, context)
         for notice in _stand_in_notices(given, request, llm):
             await self.recorder.note_once(notice, self.speaker)
-        async with aclosing(generate(llm, request, stream=stream)) as responses:
+        async with aclosing(generate(llm, request, context, stream=stream)) as responses:
             async for response in responses:
                 self.watch.details = response.turnscope
                 yield adk_response(response, with_thoughts=expects_thoughts(given, self.own))
 
-    async def _from_own_model(self, request: LlmRequest, stream: bool) -> Replies:
+    async def _from_own_model(
+        self, request: LlmRequest, stream: bool, fault: Fault | None
+    ) -> Replies:
         if lack := lack_of(self.own):
             raise lack
-        if self.speaker.author and (fault := self.experiment.fire_model_fault()):
+        if fault:
             self.watch.record.origin = "injected"
-            raise _injected(fault, self.own)
+            raise _injected(cast(ModelFault, fault.kind), self.own)
         if rpm := current_settings().rpm:
             await pace(Endpoint(client_of(self.own), None, self.own.model), rpm, self.watch.report)
         async with aclosing(self.own.generate_content_async(request, stream)) as responses:
             async for response in responses:
                 yield response
+
+
+def _apply(changes: PromptChanges, request: LlmRequest) -> None:
+    """The declarations may be shared with other turns, so each is changed in a copy."""
+    if changes.temperature is not None:
+        request.config.temperature = changes.temperature
+    for tool in request.config.tools or ():
+        declarations = getattr(tool, "function_declarations", None) or []
+        for at, each in enumerate(declarations):
+            if (text := changes.descriptions.get(each.name)) is not None:
+                declarations[at] = each.model_copy(update={"description": text})
 
 
 def _injected(fault: ModelFault, own: BaseLlm) -> ModelError:

@@ -1,4 +1,4 @@
-"""Adapts an `Experiment`, and the user's choice of model, to ADK's plugin hooks.
+"""Translates between ADK's plugin hooks and an `Experiment`, or the user's choice of model.
 
 Other turns share the app's agents, so a change goes into a copy, which only this run's context
 holds. ADK reads an agent's model, instruction and tools from there.
@@ -28,7 +28,7 @@ from .watcher import Watcher
 
 
 class ExperimentPlugin(BasePlugin):
-    """It follows the `Watcher`, whose records of the calls it fills in."""
+    """This plugin comes after the `Watcher`, and fills in the records of calls that it opens."""
 
     def __init__(self, experiment: Experiment, recorder: Recorder, watcher: Watcher) -> None:
         super().__init__(name="turnscope_experiment")
@@ -116,9 +116,9 @@ class ExperimentPlugin(BasePlugin):
         return await call.instead_of_refusal(tool_args) if call else None
 
     def _instruction(self, context: CallbackContext) -> Any:
-        """For the agent's next call. One that a function gave is still not a template."""
+        """The instruction for the agent's next call. It is a template only if the app's was."""
         written = self._written[context.agent_name]
-        if isinstance(written, str):
-            return self._experiment.instruction(self._watcher.speaker(context), written)
-        changed = self._experiment.instruction(self._watcher.speaker(context), "")
-        return (lambda _: changed) if changed else written
+        changed = self._experiment.changes(self._watcher.speaker(context)).instruction
+        if changed is None:
+            return written
+        return changed if isinstance(written, str) else lambda _: changed

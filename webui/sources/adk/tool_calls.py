@@ -8,7 +8,7 @@ import copy
 import logging
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from traceback import walk_tb
 from typing import Any
@@ -23,7 +23,8 @@ from google.genai import types
 
 from webui.base.errors import ToolError
 from webui.base.plain import plain
-from webui.experiments.experiment import Experiment, HeldBack, Interception, Supplied, ToolCall
+from webui.experiments.calls import HeldBack, Ran, RunTool, Substitute, Supplied, ToolCall
+from webui.experiments.experiment import Experiment
 from webui.experiments.faults import Fault
 from webui.experiments.recording import RecordedResult
 from webui.log.pending import CONTROL_CALLS
@@ -32,8 +33,6 @@ from webui.runtime.tools.results import storable
 
 from .calls import ToolCallWatch
 from .translation import to_adk
-
-RunTool = Callable[[], Awaitable[Any]]
 
 _AWAITING_APPROVAL = {"error": "This tool call requires confirmation, please approve or reject."}
 
@@ -62,46 +61,39 @@ class DivertedCall:
     is_answered: bool = False
 
     def divert(self) -> None:
-        """Call it in the task that is about to run the tool."""
+        """This must be called in the task that is about to run the tool."""
         run = self.tool.run_async
         if not (isinstance(run, _Detour) and run.tool is self.tool):
             self.tool.run_async = _Detour(self.tool, run)  # type: ignore[method-assign]
         _current.set(self)
 
     async def answer(self, args: dict[str, Any], run: RunTool) -> Any:
-        order, branch = self.experiment.order, self.context.branch
-        await order.wait_until_due(branch)
-        if not _runs_agents(self.tool):
-            with order.in_tool(branch):
-                return await self._answer(args, run)
+        self.is_answered, asked = True, dict(args)
         if is_sealed(self.tool):
             run = partial(self._run_with_our_plugins, args)
-        result = await self._answer(args, run)
-        await order.wait_until_due(branch)  # Its own events have come between.
-        return result
+
+        def note_release() -> None:
+            self.watch.restart()
+            if args != asked:
+                self.watch.edited_from = storable(asked)
+
+        async def run_tool() -> Any:
+            note_release()
+            return await run()
+
+        answer = await self.experiment.on_tool_call(self._call(args), run_tool)
+        if not isinstance(answer, Ran):
+            note_release()
+        if isinstance(answer, RecordedResult) and await self._asks_no_more(answer, args):
+            answer = HeldBack(self.tool.name)
+        return await self._result_of(answer)
 
     async def instead_of_refusal(self, args: dict[str, Any]) -> Any:
-        """The user's edit of a call that a callback, or the user, has kept from its tool."""
+        """Returns the user's edit of a call that a callback, or the user, kept from its tool."""
         if self.is_answered or self.context.actions.requested_tool_confirmations:
             return None
-        edit = self.experiment.instead_of_refusal(self._call(args))
-        return await self._stand_in(edit) if edit else None
-
-    async def _answer(self, args: dict[str, Any], run: RunTool) -> Any:
-        self.is_answered, asked = True, dict(args)
-        interception = await self.experiment.intercept(self._call(args))
-        self.watch.restart()
-        if args != asked:
-            self.watch.edited_from = storable(asked)
-        if interception is None:
-            return await run()
-        if isinstance(interception, RecordedResult) and await self._asks_no_more(
-            interception, args
-        ):
-            interception = HeldBack(self.tool.name)
-        if isinstance(interception, RecordedResult) and interception.ran_agent:
-            await run()  # For the sake of its events, which the edited result follows.
-        return await self._stand_in(interception)
+        call = replace(self._call(args), stage="refused")
+        return await self._result_of(await self.experiment.on_tool_call(call))
 
     async def _asks_no_more(self, result: RecordedResult, args: dict[str, Any]) -> bool:
         """Replaying the question of `require_confirmation` would hide that it has been removed."""
@@ -110,19 +102,24 @@ class DivertedCall:
         return bool(was_by_rule and rule and not await rule(args, self.context))
 
     def _call(self, args: dict[str, Any]) -> ToolCall:
-        approval = self.context.tool_confirmation
+        approval, tool = self.context.tool_confirmation, self.tool
+        is_control = tool.name in CONTROL_CALLS
         return ToolCall(
             self.context.agent_name,
-            self.tool.name,
+            tool.name,
             args,
+            kind="agent" if _runs_agents(tool) else "control" if is_control else "tool",
+            branch=self.context.branch,
             confirmed=approval.confirmed if approval else None,
-            is_harmless=self.tool.name in CONTROL_CALLS or _runs_agents(self.tool),
         )
 
-    async def _stand_in(self, interception: Interception) -> Any:
+    async def _result_of(self, answer: Ran | Substitute | None) -> Any:
+        """Returns or raises what ADK expects of a tool, and notes where it came from."""
+        if answer is None or isinstance(answer, Ran):
+            return answer and answer.value
         watch = self.watch
-        watch.error = None  # That of an unknown tool.
-        match interception:
+        watch.error = None  # The substitute also replaces the error of an unknown tool.
+        match answer:
             case Supplied(value):
                 watch.origin = "edited"
                 return value
@@ -154,7 +151,7 @@ class DivertedCall:
         return response["result"] if is_wrapped else response
 
     async def _run_with_our_plugins(self, args: dict[str, Any]) -> Any:
-        """Without them its agent would miss the chosen model, and run its tools in a replay."""
+        """Without our plugins, the agent would miss the chosen model and run tools in a replay."""
         tool: Any = copy.copy(self.tool)
         tool.include_plugins = True
         context = copy.copy(self.context)
@@ -185,7 +182,7 @@ def diverted_call(context: ToolContext) -> DivertedCall | None:
 
 
 def is_sealed(tool: BaseTool) -> bool:
-    """Whether it keeps the app's plugins from its agent."""
+    """Whether the tool keeps the app's plugins from its agent."""
     return isinstance(tool, AgentTool) and not tool.include_plugins
 
 

@@ -1,20 +1,31 @@
-"""Adapts an `Experiment`, and the user's corrections to flags, to the hooks of our runtime."""
+"""Translates between our runtime's plugin hooks and an `Experiment`, or the user's corrections."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from webui.base.errors import ToolError
 from webui.base.plain import plain
-from webui.experiments.experiment import Experiment, HeldBack, Interception, Supplied, ToolCall
-from webui.experiments.faults import REFUSED_TEMPERATURE, Fault
-from webui.experiments.recording import RecordedResult
+from webui.experiments.calls import (
+    HeldBack,
+    ModelRequest,
+    Ran,
+    RunTool,
+    Substitute,
+    Supplied,
+    ToolCall,
+)
+from webui.experiments.experiment import Experiment
+from webui.experiments.faults import Fault
+from webui.experiments.recording import RecordedReply, RecordedResult
 from webui.log import Event, Notice, Observation, Outcome
 from webui.log.corrections import Corrections
 from webui.log.history import Speaker
 from webui.runtime.context import Context, InvocationContext
 from webui.runtime.models import BaseLlm, LlmRequest, LlmResponse
-from webui.runtime.models.llm_request import ModelFault
+from webui.runtime.models.call_context import current_call
 from webui.runtime.models.sent_forms import sent_forms
 from webui.runtime.models.wire import request_body
 from webui.runtime.plugins import BasePlugin
@@ -30,7 +41,7 @@ Replies = AsyncGenerator[LlmResponse, None]
 def plugins_for(experiment: Experiment, corrections: Corrections) -> list[BasePlugin]:
     plugins: list[BasePlugin] = [_CorrectionPlugin(corrections)] if corrections else []
     if not experiment.is_idle:
-        plugins.append(_Plugin(experiment))
+        plugins.append(_ExperimentPlugin(experiment))
     return plugins
 
 
@@ -46,7 +57,7 @@ class _CorrectionPlugin(BasePlugin):
         return found.outcome if found else outcome
 
 
-class _Plugin(BasePlugin):
+class _ExperimentPlugin(BasePlugin):
     def __init__(self, experiment: Experiment) -> None:
         super().__init__("turnscope_experiment")
         self._experiment = experiment
@@ -57,42 +68,43 @@ class _Plugin(BasePlugin):
         self._experiment.order.saw(event)
 
     def edit_instruction(self, *, callback_context: Context, instruction: str) -> str:
-        return self._experiment.instruction(_speaker(callback_context), instruction)
+        changed = self._experiment.changes(_speaker(callback_context)).instruction
+        return instruction if changed is None else changed
 
     def edit_description(self, *, callback_context: Context, tool: str, description: str) -> str:
-        return self._experiment.description(_speaker(callback_context), tool, description)
+        changes = self._experiment.changes(_speaker(callback_context))
+        return changes.descriptions.get(tool, description)
 
     def wrap_model(self, *, callback_context: Context, llm: BaseLlm) -> BaseLlm:
-        experiment = self._experiment
-        is_tuned = experiment.setup.first_session or experiment.setup.temperature is not None
-        if not (experiment.replay or experiment.model_fault() or is_tuned):
+        if not self._experiment.is_active:
             return llm
-        return _Model(
-            model=llm.model, real=llm, experiment=experiment, speaker=_speaker(callback_context)
-        )
+        speaker = _speaker(callback_context)
+        return _HookedLlm(model=llm.model, real=llm, experiment=self._experiment, speaker=speaker)
 
     async def around_tool(
-        self,
-        *,
-        tool: BaseTool,
-        tool_args: dict[str, Any],
-        tool_context: Context,
-        run: Callable[[], Awaitable[Any]],
+        self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: Context, run: RunTool
     ) -> Any:
-        order, branch = self._experiment.order, tool_context.branch
-        await order.wait_until_due(branch)
-        if isinstance(tool, AgentTool):
-            result = await self._answer(tool, tool_args, tool_context, run)
-            await order.wait_until_due(branch)  # Its own events have come between.
-            return result
-        with order.in_tool(branch):
-            return await self._answer(tool, tool_args, tool_context, run)
+        asked = dict(tool_args)
+
+        def note_edit() -> None:
+            if tool_args != asked:
+                tool_context.edited_from = plain(asked)
+
+        async def run_tool() -> Any:
+            note_edit()  # Afterwards, a change might be the tool's own.
+            return await run()
+
+        call = _tool_call(tool, tool_args, tool_context)
+        answer = await self._experiment.on_tool_call(call, run_tool)
+        if not isinstance(answer, Ran):
+            note_edit()
+        return await _result_of(answer, tool, tool_context)
 
     async def instead_of_refusal(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: Context
     ) -> Any:
-        edit = self._experiment.instead_of_refusal(_call(tool, tool_args, tool_context))
-        return await _stand_in(edit, tool, tool_context) if edit else None
+        call = replace(_tool_call(tool, tool_args, tool_context), stage="refused")
+        return await _result_of(await self._experiment.on_tool_call(call), tool, tool_context)
 
     def await_late_result(
         self, *, tool: BaseTool, tool_context: Context, result: Callable[[], Awaitable[Event]]
@@ -100,36 +112,9 @@ class _Plugin(BasePlugin):
         log_when_done(tool.name, tool_context, result)
         return True
 
-    async def _answer(
-        self,
-        tool: BaseTool,
-        args: dict[str, Any],
-        context: Context,
-        run: Callable[[], Awaitable[Any]],
-    ) -> Any:
-        asked = dict(args)
-        interception = await self._experiment.intercept(_call(tool, args, context))
-        if args != asked:
-            context.edited_from = plain(asked)
-        if interception is None:
-            return await run()
-        if isinstance(interception, RecordedResult) and interception.ran_agent:
-            await run()  # For the sake of its events, which the edited result follows.
-        return await _stand_in(interception, tool, context)
 
-    @property
-    def before_model_callback(self) -> Callable[..., Awaitable[Any]]:  # type: ignore[override]
-        """A hook here has each request copied, so there is one only while the user steps."""
-        return self._pause if self._experiment.is_stepping else super().before_model_callback
-
-    async def _pause(self, *, callback_context: Context, llm_request: LlmRequest) -> None:
-        """Not in `wrap_model`, where the pause would count towards the call's duration."""
-        if not self._experiment.will_replay(speaker := _speaker(callback_context)):
-            await self._experiment.before_model(speaker.author, request_body(llm_request))
-
-
-class _Model(BaseLlm):
-    """Comes between an agent, or the summariser, and its model."""
+class _HookedLlm(BaseLlm):
+    """Passes the calls of an agent, or of the summariser, through the experiment's hook."""
 
     real: BaseLlm
     experiment: Experiment
@@ -138,36 +123,25 @@ class _Model(BaseLlm):
     async def generate_content_async(
         self, llm_request: LlmRequest, stream: bool = False
     ) -> Replies:
-        experiment, speaker, request = self.experiment, self.speaker, llm_request
-        is_agent = bool(speaker.author)
-        if is_agent:
-            await experiment.order.wait_until_due(speaker.branch)
-            request.cache_key = request.cache_key and experiment.cache_key(request.cache_key)
-        if (temperature := experiment.temperature(speaker)) is not None:
+        experiment, request, context = self.experiment, llm_request, current_call()
+        request.cache_key = request.cache_key and experiment.cache_key(request.cache_key)
+        if (temperature := experiment.changes(self.speaker).temperature) is not None:
             request.config.temperature = temperature
-        fault = experiment.model_fault() if is_agent else None
-        if fault and fault.kind == "temperature" and request.config.temperature is None:
-            request.config.temperature = REFUSED_TEMPERATURE
-        if experiment.replay and experiment.will_replay(speaker):
-            body, call = request_body(request), request.call
-            reply = experiment.replay.reply(speaker, body, sent_forms(body))
-            call.model, call.scripted, call.origin = reply.model, reply.scripted, "replayed"
-            call.request = body | {"model": reply.model}
-            yield reply.response
+        body = partial(request_body, request)
+        call = ModelRequest(self.speaker, context.record, body, sent_forms, waits_for_branch=True)
+        context.is_held = True
+        answer = await experiment.on_model_call(call)
+        context.start()
+        if isinstance(answer, RecordedReply):
+            yield answer.response
             return
-        is_unasked = fault is not None
-
-        def next_fault() -> ModelFault | None:
-            nonlocal is_unasked
-            is_unasked = False
-            return experiment.fire_model_fault()
-
-        request.fault = next_fault if fault else None
+        if answer:
+            experiment.inject(answer, request, context)
         async with aclosing(self.real.generate_content_async(request, stream)) as responses:
             async for response in responses:
-                if is_unasked and not response.partial:
+                if answer and not (response.partial or context.record.base_url):
                     message = f"{self.model} is not reached over HTTP, so no fault was injected."
-                    await request.report(Notice(code="fault_not_applied", message=message))
+                    await context.report(Notice(code="fault_not_applied", message=message))
                 yield response
 
 
@@ -176,19 +150,23 @@ def _speaker(context: Context) -> Speaker:
     return Speaker(context.agent_name, context.branch, parent_call_id)
 
 
-def _call(tool: BaseTool, args: dict[str, Any], context: Context) -> ToolCall:
+def _tool_call(tool: BaseTool, args: dict[str, Any], context: Context) -> ToolCall:
     approval = context.tool_confirmation
     return ToolCall(
         context.agent_name,
         tool.name,
         args,
+        kind="agent" if isinstance(tool, AgentTool) else "control" if tool.is_control else "tool",
+        branch=context.branch,
         confirmed=approval.confirmed if approval else None,
-        is_harmless=tool.is_control or isinstance(tool, AgentTool),
     )
 
 
-async def _stand_in(interception: Interception, tool: BaseTool, context: Context) -> Any:
-    match interception:
+async def _result_of(answer: Ran | Substitute | None, tool: BaseTool, context: Context) -> Any:
+    """Returns or raises what our runtime expects of a tool, and notes where it came from."""
+    match answer:
+        case Ran(value):
+            return value
         case Supplied(value):
             context.origin = "edited"
             return value
@@ -200,6 +178,7 @@ async def _stand_in(interception: Interception, tool: BaseTool, context: Context
             return fault.result(tool.timeout or DEFAULT_TIMEOUT)
         case RecordedResult() as result:
             return await _repeat(result, context)
+    return None
 
 
 async def _repeat(result: RecordedResult, context: Context) -> FixedResult | None:

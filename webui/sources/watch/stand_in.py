@@ -9,7 +9,8 @@ from typing import Self
 
 from webui.base.errors import StepLimitError, TurnscopeError
 from webui.dialects import DIALECTS, Json, dialect_of
-from webui.experiments.experiment import Experiment, HeldBack, ToolCall
+from webui.experiments.calls import HeldBack, ToolCall
+from webui.experiments.experiment import Experiment
 from webui.experiments.faults import Fault
 from webui.experiments.recording import RecordedResult
 from webui.experiments.setup import ForkPoint

@@ -118,12 +118,12 @@ class AgentRun:
     async def _prepare_model_step(self) -> ModelStep:
         context = Context(self.ctx)
         self.tools = await self.agent.tools_by_name(context)
-        request = await build_request(self.agent, context, self.tools, self.render)
+        request, record = await build_request(self.agent, context, self.tools, self.render)
         unavailable = self.ctx.turn.unavailable_toolsets
         if failures := [unavailable[id(t)] for t in self.agent.tools if id(t) in unavailable]:
             request.append_instructions([TOOLS_MISSING, *failures])
         self.edit_request(request)
-        return ModelStep(self.agent, context, request)
+        return ModelStep(self.agent, context, request, record)
 
     async def _make_room(self, error: ContextFullError) -> bool:
         assert self.ctx.turn.compactor is not None

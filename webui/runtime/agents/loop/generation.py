@@ -1,6 +1,5 @@
 """One call to a model, for an agent or for a summary."""
 
-import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
@@ -8,37 +7,43 @@ from webui.base.errors import ModelError, NoAnswerError
 from webui.log import ModelCall
 
 from ...models import BaseLlm, LlmRequest, LlmResponse
+from ...models.call_context import CallContext, use_call
 from ...models.rebuilt import rebuilt_body
 from ...types import FinishReason
 
 
 async def generate(
-    llm: BaseLlm, request: LlmRequest, *, stream: bool
+    llm: BaseLlm, request: LlmRequest, context: CallContext, *, stream: bool
 ) -> AsyncGenerator[LlmResponse, None]:
     """Yields the partial responses, then the whole reply. Holds any model to our own rules."""
-    call, started = request.call, time.perf_counter()
+    call = context.record
     call.model = llm.model or call.model
     # A custom model may edit its newest message. Copying all would cost more at every turn.
     request.contents[-1:] = [content.model_copy(deep=True) for content in request.contents[-1:]]
     reply = None
+    context.start()
     try:
         async with aclosing(llm.generate_content_async(request, stream=stream)) as responses:
-            async for response in responses:
+            while (response := await _next_response(responses, context)) is not None:
                 if not response.partial:
                     reply = response
                     continue
                 if call.time_to_first_token is None:
-                    call.time_to_first_token = time.perf_counter() - started
+                    call.time_to_first_token = context.elapsed
                 yield response
     finally:
-        finish_call(request, started)
+        call.duration = context.elapsed
+        if call.request is None:
+            call.request = rebuilt_body(request)
     yield require_answer(reply, call)
 
 
-def finish_call(request: LlmRequest, started: float) -> None:
-    request.call.duration = time.perf_counter() - started
-    if request.call.request is None:
-        request.call.request = rebuilt_body(request)
+async def _next_response(
+    responses: AsyncGenerator[LlmResponse, None], context: CallContext
+) -> LlmResponse | None:
+    """The context is current only while the model runs, so that it never leaks past a `yield`."""
+    with use_call(context):
+        return await anext(responses, None)
 
 
 def require_answer(reply: LlmResponse | None, call: ModelCall) -> LlmResponse:

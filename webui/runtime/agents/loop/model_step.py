@@ -6,12 +6,13 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
-from webui.log import Event, Failure, Note, Notice, Retry
+from webui.log import Event, Failure, ModelCall, Note, Notice, Retry
 from webui.log.drafts import StreamedText
 from webui.log.event import new_id
 
 from ...context import Context, StreamingMode
 from ...models import LlmRequest, LlmResponse
+from ...models.call_context import CallContext
 from ...plugins.chain import first_result
 from ...types import Content
 from .generation import generate, require_answer
@@ -25,7 +26,9 @@ class ModelStep:
 
     reply: Event
 
-    def __init__(self, agent: LlmAgent, context: Context, request: LlmRequest) -> None:
+    def __init__(
+        self, agent: LlmAgent, context: Context, request: LlmRequest, record: ModelCall
+    ) -> None:
         self._agent = agent
         self._context = context
         self._ctx = context.get_invocation_context()
@@ -34,7 +37,7 @@ class ModelStep:
         self._streamed = StreamedText()
         self.model_failed = False
         """True if the error came from the model, and not from a callback."""
-        request.report = self._report
+        self._call = CallContext(record, self._report)
 
     async def stream(self) -> AsyncGenerator[Event, None]:
         ctx, request = self._ctx, self._request
@@ -42,7 +45,7 @@ class ModelStep:
             request.contents = [content.model_copy(deep=True) for content in request.contents]
             request.config = request.config.model_copy(deep=True)
         if stand_in := await self._hook("before_model", llm_request=request):
-            self.reply = self._to_event(require_answer(stand_in, request.call))
+            self.reply = self._to_event(require_answer(stand_in, self._call.record))
             self.reply.actions = self._context.collect_actions()
             return
         ctx.turn.count_model_call()
@@ -50,7 +53,8 @@ class ModelStep:
         wants_partials = ctx.run_config.streaming_mode is StreamingMode.SSE
         ctx.turn.in_progress[self] = ctx.branch
         try:
-            async with aclosing(generate(llm, request, stream=wants_partials)) as responses:
+            responses = generate(llm, request, self._call, stream=wants_partials)
+            async with aclosing(responses):
                 async for response in responses:
                     if response.partial:
                         self._streamed.add(response.content)
@@ -70,7 +74,7 @@ class ModelStep:
         failure = Failure.from_exception(error)
         message = f"A callback replied in place of {failure.error_type}: {failure.message}"
         await self._ctx.note(Notice(code="model_error_recovered", message=message))
-        call = self._request.call
+        call = self._call.record
         call.origin = "edited"
         await self._finish(stand_in)
         self.reply.usage_metadata = self.reply.usage_metadata or call.take_failed_usage()
@@ -82,14 +86,14 @@ class ModelStep:
         if event and (failure := event.turnscope.failure):
             event.id = self._event_id
             failure.partial_text = (self._streamed.content() or Content()).text or None
-            call = self._request.call
+            call = self._call.record
             if call.request is not None:
                 event.turnscope.model_call = call
             event.usage_metadata = call.take_failed_usage()
         return event
 
     async def _finish(self, response: LlmResponse) -> None:
-        call, said = self._request.call, response
+        call, said = self._call.record, response
         if self._is_hooked("after_model"):
             response = said.model_copy(deep=True)
             try:
@@ -118,12 +122,14 @@ class ModelStep:
         return self._ctx.new_event(**fields, id=self._event_id)
 
     async def store_cut_short(self) -> None:
+        if self._call.is_held:
+            return
         content = self._streamed.content()
         event = self._ctx.new_event(id=self._event_id, interrupted=True, content=content)
         if content is None:
             event.turnscope.hidden = True
         event.turnscope.cut = "stopped"
-        event.turnscope.model_call = self._request.call
+        event.turnscope.model_call = self._call.record
         await self._ctx.record(event)
 
     async def _report(self, note: Note) -> None:

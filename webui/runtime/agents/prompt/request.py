@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 async def build_request(
     agent: LlmAgent, context: Context, tools: dict[str, BaseTool], render: Render | None
-) -> LlmRequest:
+) -> tuple[LlmRequest, ModelCall]:
+    """Returns the request, and the start of the call's record."""
     ctx = context.get_invocation_context()
     past = agent._history.past(ctx, render, only_this_turn=agent.include_contents == "none")
     config = agent.generate_content_config or GenerateContentConfig()
@@ -40,8 +41,6 @@ async def build_request(
         cache_key=f"{ctx.session.id}/{agent.name}",
         invocation_id=ctx.invocation_id,
         previous_reply=_previous_reply(agent, ctx.session.events),
-        call=ModelCall(model=model_name),
-        report=ctx.note,
     )
     if agent.planner:
         request.config.thinking_config = agent.planner.thinking_config.model_copy()
@@ -49,7 +48,7 @@ async def build_request(
         for notice in stand_in_notices(request, agent.canonical_model):
             await ctx.note(notice)
     request.contents = past.contents
-    await _add_instruction(request, agent, context, past.instruction)
+    written = await _add_instruction(request, agent, context)
     request.append_instructions(_standing_orders(agent, tools))
     if tools:
         declarations = [_declaration(tool, context) for tool in tools.values()]
@@ -57,7 +56,8 @@ async def build_request(
     elif agent.output_schema is not None:
         request.config.response_mime_type = "application/json"
         request.config.response_schema = agent.output_schema
-    return request
+    changed = None if written == past.instruction else written
+    return request, ModelCall(model=model_name, instruction=changed)
 
 
 def _declaration(tool: BaseTool, context: Context) -> FunctionDeclaration:
@@ -67,9 +67,8 @@ def _declaration(tool: BaseTool, context: Context) -> FunctionDeclaration:
     return declared if edited == written else declared.model_copy(update={"description": edited})
 
 
-async def _add_instruction(
-    request: LlmRequest, agent: LlmAgent, context: Context, recorded: str | None
-) -> None:
+async def _add_instruction(request: LlmRequest, agent: LlmAgent, context: Context) -> str:
+    """Returns the instruction as it is written, before state is filled in."""
     source = agent.instruction
     written = source if isinstance(source, str) else await settle(source(context))
     written = context.get_invocation_context().turn.plugins.edit_instruction(context, written)
@@ -90,8 +89,7 @@ async def _add_instruction(
     added = [await t.paragraph(question, context) for t in agent.tools if isinstance(t, PromptTool)]
     written = "\n\n".join([written, *filter(None, added)])
     request.append_instructions([shared, instruction if static is None else static, *added])
-    if written != recorded:
-        request.call.instruction = written
+    return written
 
 
 def _standing_orders(agent: LlmAgent, tools: dict[str, BaseTool]) -> list[str]:
