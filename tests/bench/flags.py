@@ -8,7 +8,7 @@ import argparse
 import json
 from pathlib import Path
 
-from webui.log.classify import classify
+from webui.insights.flags import flag_of
 
 TARGETS = {
     "error": ("Failed results that get a flag", 0.90, 1),
@@ -20,7 +20,7 @@ TARGETS = {
 def is_flagged(case):
     """Either flag counts, since some libraries report "nothing found" as an error."""
     args = {} if case["outcome"] == "ok" else {"query": "Oslo"}
-    return classify(case["result"], args) != "ok"
+    return flag_of(case["result"], args).outcome != "ok"
 
 
 def rows(path):

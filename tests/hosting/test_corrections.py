@@ -7,13 +7,13 @@ from tests.support.provider import call
 from tests.support.server import turnscope
 from webui.base.yaml_files import FileFormatError
 from webui.experiments.setup import TurnSetup
+from webui.insights.flags import Correction
 from webui.insights.verdicts import last_verdict
 from webui.lab.evals.files import path_for
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
 from webui.lab.fork import fork
 from webui.lab.sweep import Sweep
-from webui.log.corrections import Correction
 from webui.log.turns import Turns
 from webui.ui.shell.export import export_html
 
@@ -150,3 +150,28 @@ async def test_a_wrong_file_refuses_the_turn(project, text, problem):
     (project.folder.path / "flags.yaml").write_text(text)
     with pytest.raises(FileFormatError, match=problem):
         await (await project.create_session()).start("go")
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "- tool: note  # Ours.\n  reason: blank\n  outcome: ok\n",
+        "  # Ours.\n  - {tool: note, reason: blank, outcome: ok}\n",
+        "  tool: note\n  # Ours.\n  reason: blank\n  outcome: ok\n",
+        "  [{tool: note, reason: blank, outcome: ok}]  # Ours.\n",
+    ],
+)
+async def test_a_change_from_the_page_keeps_the_comments_of_the_file(project, listed):
+    path = project.folder.path / "flags.yaml"
+    path.write_text(f"# 团队约定\ncorrections:\n{listed}# The end.", encoding="utf-8")
+    [own] = project.corrections.read()
+    added = Correction(tool="ship", text="no: #1 *", outcome="error")
+    project.corrections.add(added)
+    assert project.corrections.read() == (added, own)
+    project.corrections.remove(added)
+    assert project.corrections.read() == (own,)
+    assert "# Ours." in path.read_text(encoding="utf-8")
+    project.corrections.remove(own)
+    assert project.corrections.read() == ()
+    text = path.read_text(encoding="utf-8")
+    assert text.startswith("# 团队约定\n") and text.endswith("# The end.\n")

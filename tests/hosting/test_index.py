@@ -14,9 +14,9 @@ from webui.experiments.faults import Fault
 from webui.experiments.setup import TurnSetup
 from webui.hosting import index
 from webui.insights.digest import Digester
+from webui.insights.flags import Correction
 from webui.lab.fork import fork
 from webui.log.content import Blob, Content, Part
-from webui.log.corrections import Correction
 from webui.log.storage import SessionDump, SessionKey
 from webui.sources.imports import export_session, import_session
 

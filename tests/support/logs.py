@@ -1,6 +1,6 @@
 """Writes a session's log by hand, for tests of what reads one."""
 
-from webui.log.classify import classify
+from webui.insights.flags import flag_of
 from webui.runtime.events import (
     Event,
     EventActions,
@@ -48,9 +48,9 @@ class Log(list):
         return call
 
     def result(self, call, text, **details):
-        outcome = classify(text, call.args)
+        flag = flag_of(text, call.args)._asdict()
         observation = Observation(
-            call_id=call.id, tool=call.name, args=call.args, outcome=outcome, text=text
+            call_id=call.id, tool=call.name, args=call.args, text=text, value=text, **flag
         )
         response = FunctionResponse(id=call.id, name=call.name, response={"result": text})
         content = Content(role="user", parts=[Part(function_response=response)])

@@ -222,7 +222,7 @@ def _leave():
 
 def _prepare_the_first_turn():
     """What a server does for its first turn. One that starts cold is tested without it."""
-    from webui.log.wording import read_prose
+    from webui.insights.flags import flag_of
     from webui.runtime.models.transport import _system_certificates
     from webui.ui.features import load_features
     from webui.ui.render.markdown import markdown
@@ -231,7 +231,7 @@ def _prepare_the_first_turn():
     load_features()
     compile_templates("")
     markdown("")
-    read_prose("Sunny.")
+    flag_of("Sunny.", {})
     _system_certificates()
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field
 
 from webui.base.yaml_files import OneOrMany
-from webui.log import TOOL_EMPTY, TOOL_ERROR
+from webui.insights.flags import flag_of
 from webui.runtime.agents.prompt.transcript import CONTEXT_NOTICE
 from webui.runtime.agents.reasoning import prompts
 
@@ -115,6 +115,4 @@ class ChatRequest(BaseModel):
     def outcome(self) -> LastOutcome:
         if not self.results:
             return "none"
-        if self.results[0].startswith(TOOL_ERROR):
-            return "error"
-        return "empty" if self.results[0].startswith(TOOL_EMPTY) else "ok"
+        return flag_of(self.results[0], {}).outcome

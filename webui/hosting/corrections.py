@@ -8,8 +8,10 @@ from pydantic import Field
 
 from webui.base.errors import StorageError
 from webui.base.files import write_whole
-from webui.base.yaml_files import OneOrMany, Versioned, dump_yaml, parse_yaml, read_text
-from webui.log.corrections import Correction, Corrections
+from webui.base.yaml_files import OneOrMany, Versioned, parse_yaml, read_text, with_items
+from webui.insights.flags import Correction, Corrections
+
+_HEADING = "version: 1\n"
 
 
 class _File(Versioned):
@@ -42,10 +44,12 @@ class CorrectionFiles:
 
     def _write(self, correction: Correction, first: list[Correction]) -> None:
         path = self._of_results if correction.result else self._of_tools
-        others = [each for each in _parse(_text(path), path) if each != correction]
-        file = _File(corrections=[*first, *others])
-        if file.corrections:
-            write_whole(path, dump_yaml(file.model_dump(exclude_none=True)))
+        text = _text(path) or _HEADING
+        same = [at for at, each in enumerate(_parse(text, path)) if each == correction]
+        added = [each.model_dump(exclude_none=True) for each in first]
+        text = with_items(text, "corrections", first=added, drop=same)
+        if _parse(text, path) or "#" in text:
+            write_whole(path, text)
         else:
             try:
                 path.unlink(missing_ok=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from webui.experiments.experiment import Experiment
+from webui.insights.flags import Corrections
 from webui.log import Entry
 from webui.log.content import Content
-from webui.log.corrections import Corrections
 from webui.log.storage import SessionKey
 
 from .app_info import AppInfo

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from webui.base.errors import StorageError
 from webui.insights.digest import Digest, Digester
+from webui.insights.flags import Corrections
 from webui.insights.overview import Overview
 from webui.log import Failure
-from webui.log.corrections import Corrections
 from webui.log.storage import SessionInfo, digests
 from webui.log.storage.digests import DigestRow
 

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from webui.base.records import Record
+from webui.insights.flags import pattern_of
 from webui.log import (
     CompactionFailed,
     Entry,
@@ -17,7 +18,6 @@ from webui.log import (
     TurnEnded,
     TurnStarted,
 )
-from webui.log.corrections import pattern_of
 from webui.log.observation import TOOL_ERROR
 
 from .cache import explain_miss

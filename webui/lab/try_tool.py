@@ -5,6 +5,7 @@ from typing import Any
 
 from webui.hosting.project import Project
 from webui.hosting.services import StoredServices
+from webui.insights.flags import flagged
 from webui.log import Observation
 from webui.log.event import new_id
 from webui.log.storage import SessionKey
@@ -20,7 +21,8 @@ async def try_tool(
     scratch = replace(StoredServices.in_memory(), memory=real.memory, credentials=real.credentials)
     key = SessionKey(project.storage_name, user_id, session_id or new_id())
     session = await _copy_session(real, scratch, key)
-    return await project.require_app().call(lambda app: app.try_tool(name, args, session, scratch))
+    tried = await project.require_app().call(lambda app: app.try_tool(name, args, session, scratch))
+    return tried and flagged(tried)
 
 
 async def _copy_session(real: StoredServices, scratch: StoredServices, key: SessionKey) -> Session:

@@ -1,4 +1,4 @@
-"""A tool's result, classified once, where it arrives."""
+"""A tool's result, with the facts about it."""
 
 from typing import Any, Literal
 
@@ -13,8 +13,10 @@ Outcome = Literal["ok", "empty", "error"]
 
 Reason = Literal[
     "raised",
+    "protocol",
     "error_field",
     "failed_status",
+    "failed_rows",
     "error_code",
     "error_label",
     "says_failed",
@@ -25,7 +27,7 @@ Reason = Literal[
     "says_nothing",
     "own_rule",
 ]
-"""Why a result is flagged."""
+"""Why a result is flagged. `protocol` means that an API or a span marked the call as failed."""
 
 EMPTY_REASONS: tuple[Reason, ...] = ("blank", "bare_envelope", "says_nothing")
 
@@ -38,7 +40,7 @@ Injection = Literal["error", "empty", "timeout", "text", "held_back"]
 
 
 class Corrected(Record):
-    """That the user overruled a result's flag."""
+    """Says that the user overruled a result's flag."""
 
     was: Outcome
     is_kept: bool
@@ -55,9 +57,14 @@ class Observation(Record):
     edited_from: dict[str, Any] | None = None
     """The arguments that it was called with, when the user changed them."""
     outcome: Outcome | None = None
-    """None for control tools, confirmation placeholders and pending calls, which get no flag."""
+    """The stored outcome is a fact; `webui.insights.flags` adds guesses on reading.
+
+    It is None for control tools, confirmation placeholders and pending calls, which get no flag.
+    """
     reason: Reason | None = None
-    """None for a result with no flag, and in the logs of the first release."""
+    """Beside `ok`, `blank` marks an action with no result, and `own_rule` forbids guesses."""
+    acts: bool | None = None
+    """Whether the tool does something rather than looks something up, if an annotation says."""
     text: str
     """Exactly the string that the model read."""
     value: Any = None
@@ -79,5 +86,7 @@ class Observation(Record):
     state_delta: dict[str, Any] | None = None
     """This call's own share of the event's state changes, so that a replay can repeat them."""
     artifact_delta: dict[str, int] | None = None
+    is_guess: bool = Field(default=False, exclude=True)
+    """Whether the outcome was guessed from wording. It is set on reading, and never stored."""
     corrected: Corrected | None = Field(default=None, exclude=True)
-    """Set on reading, and never stored."""
+    """The user's correction is set on reading too."""

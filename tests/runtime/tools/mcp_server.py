@@ -8,7 +8,7 @@ import sys
 import uvicorn
 from mcp.server.mcpserver import Context, Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, TextContent
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 server = MCPServer("harbour", log_level="CRITICAL")
 
@@ -43,6 +43,12 @@ def refuse() -> str:
 def moor(words: list[str]) -> CallToolResult:
     content = [TextContent(type="text", text=each) for each in words]
     return CallToolResult(content=content, structured_content={"why": "No berth"}, is_error=True)
+
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=False))
+def berth(words: list[str], data: dict) -> CallToolResult:
+    content = [TextContent(type="text", text=each) for each in words]
+    return CallToolResult(content=content, structured_content=data)
 
 
 @server.tool()

@@ -66,6 +66,24 @@ async def test_results_over_stdio_and_the_server_ends_with_the_runner(provider, 
     assert not psutil.pid_exists(pid.value)
 
 
+async def test_neither_text_nor_structured_content_is_dropped(provider, connect):
+    chat, _ = connect(over_stdio(SERVER))
+    results = [
+        (["Berth 7."], {}),
+        (["Berth 7."], {"fee": 9}),
+        (['{"fee":9}'], {"fee": 9}),
+        ([], {}),
+    ]
+    provider.queue([call("berth", words=words, data=data) for words, data in results], "Done.")
+    await chat.say("Go")
+    assert [(each.outcome, each.value) for each in chat.observations] == [
+        ("ok", "Berth 7."),
+        ("ok", 'Berth 7.\n{"fee": 9}'),
+        ("ok", {"fee": 9}),
+        ("ok", {}),
+    ]
+
+
 async def test_structured_reasons_from_a_local_server_behind_no_proxy(
     provider, connect, http_server, monkeypatch
 ):

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from tests.support.chat import Chat, said, texts
 from tests.support.provider import Reply, call
 from webui.base.limits import MAX_TOOL_RESULT_CHARS
+from webui.insights.flags import flagged
 from webui.runtime.agents import LlmAgent
 from webui.runtime.errors import LoopError
 from webui.runtime.tools import FunctionTool, ToolContext
@@ -51,24 +52,18 @@ def raising(error):
         ({"error": "[TOOL_ERROR] quota"}, "error", "[TOOL_ERROR] quota"),
         ({"status": "error", "why": "x"}, "error", '[TOOL_ERROR] {"status": "error", "why": "x"}'),
         ("[TOOL_ERROR] down", "error", "[TOOL_ERROR] down"),
-        ("Error: no key\n", "error", "[TOOL_ERROR] Error: no key\n"),
-        ("错误：未配置密钥", "error", "[TOOL_ERROR] 错误：未配置密钥"),
         (None, "empty", NOTHING),
         (" \n", "empty", NOTHING),
         ([], "empty", NOTHING),
         ((), "empty", NOTHING),
         ({}, "empty", NOTHING),
         ({"status": "ok", "query": "ferry", "hits": [], "next": None}, "empty", NOTHING),
-        ("No results found.", "empty", "[TOOL_EMPTY] No results found."),
-        ("no result", "empty", "[TOOL_EMPTY] no result"),
-        ("未找到相关结果。", "empty", "[TOOL_EMPTY] 未找到相关结果。"),
         ("[TOOL_EMPTY] no ferries", "empty", "[TOOL_EMPTY] no ferries"),
         (0, "ok", "0"),
         (False, "ok", "false"),
         ({"status": "sent"}, "ok", '{"status": "sent"}'),
         ({"error": None, "n": 0}, "ok", '{"error": null, "n": 0}'),
         ("[]", "empty", NOTHING),
-        ({"hits": [], "hint": "Try a"}, "empty", '[TOOL_EMPTY] {"hits": [], "hint": "Try a"}'),
         ("Error handling is a topic", "ok", "Error handling is a topic"),
         ("There is no result like it", "ok", "There is no result like it"),
         ({"城市": "北京"}, "ok", '{"城市": "北京"}'),
@@ -84,11 +79,38 @@ async def test_results(provider, value, outcome, text):
     assert (observation.outcome, observation.text) == (outcome, text)
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Error: no key\n", "error"),
+        ("错误：未配置密钥", "error"),
+        ("No results found.", "empty"),
+        ("no result", "empty"),
+        ("未找到相关结果。", "empty"),
+        ('{"hits": [], "hint": "Try a"}', "empty"),
+        ('{"status": 0, "message": "ok", "result": {"fare": 9}}', "ok"),
+        ('{"code": "SAVE20", "message": "Coupon applied"}', "ok"),
+    ],
+    ids=ascii,
+)
+async def test_a_guess_is_neither_stored_nor_told_to_the_model(provider, text, shown):
+    observation = await observe(provider, returning(text))
+    assert (observation.outcome, observation.text) == ("ok", text)
+    assert flagged(observation).outcome == shown
+
+
+async def test_a_tool_that_calls_its_result_fine_is_not_second_guessed(provider):
+    tool = FunctionTool(returning("Error: 404 explained"), classify=lambda value: "ok")
+    assert flagged(await observe(provider, tool)).outcome == "ok"
+
+
 async def test_none_is_ok_from_a_tool_that_says_so(provider):
     def look(query: str) -> None:
         pass
 
-    assert (await observe(provider, look)).outcome == "ok"
+    observation = await observe(provider, look)
+    assert (observation.outcome, observation.text) == ("ok", "null")
+    assert (flagged(observation).outcome, flagged(observation).reason) == ("ok", "blank")
 
 
 async def test_a_tool_can_override_the_rule(provider):

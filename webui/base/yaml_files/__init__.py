@@ -1,6 +1,6 @@
 """Reads the files that people write by hand: tests, lessons, demo scripts and about.yaml."""
 
-from .editing import with_value
+from .editing import with_items, with_value
 from .files import FileFormatError, first_problem, parse_yaml, read_text
 from .readable_yaml import dump_yaml
 from .schema import Data, Keyword, NotBlank, OneOrMany, Section, Versioned, check_version
@@ -18,5 +18,6 @@ __all__ = [
     "first_problem",
     "parse_yaml",
     "read_text",
+    "with_items",
     "with_value",
 ]

@@ -10,6 +10,7 @@ from itertools import takewhile
 from operator import attrgetter
 from typing import Any, TypeVar
 
+from webui.insights.flags import with_flags
 from webui.log import Entry, Event, InitialState, Observation, TurnEnded, TurnStarted
 from webui.log.answers import answer_text
 from webui.log.content import Part, unparsed_arguments
@@ -108,6 +109,7 @@ class Answers:
 
     def add(self, entry: Entry) -> int | None:
         """Returns the answer's sequence number, when the entry ends a turn that has one."""
+        entry = with_flags(entry)
         self._turns.add(entry)
         if isinstance(entry, TurnStarted) and entry.conversation:
             self._history = self._conversations.setdefault(entry.conversation, _History())

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from webui.log import Outcome
-from webui.log.classify import classify
 
 from ..context import Context
 from ..types import FunctionDeclaration
@@ -28,6 +27,8 @@ class BaseTool(ABC):
     """True for a tool whose parallel calls must not overlap."""
     runs_in_thread = False
     """True for a tool that cannot be cancelled."""
+    acts: bool | None = None
+    """True for a tool that does something, so that a blank from it is no failure."""
 
     def __init_subclass__(cls) -> None:
         refuse_request_hook(cls)
@@ -65,6 +66,6 @@ class BaseTool(ABC):
     async def check_require_confirmation(self, args: dict[str, Any], tool_context: Context) -> bool:
         return False
 
-    def classify(self, value: Any, args: dict[str, Any]) -> Outcome:
-        """Whether `value` is a result, an error or nothing. Override it to change the rule."""
-        return classify(value, args)
+    def classify(self, value: Any, args: dict[str, Any]) -> Outcome | None:
+        """Override it to say that `value` is a result, an error or empty. None leaves it open."""
+        return None

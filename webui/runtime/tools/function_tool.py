@@ -49,6 +49,7 @@ class FunctionTool(BaseTool):
         self._require_confirmation = require_confirmation
         self.runs_in_thread = in_thread and not inspect.iscoroutinefunction(work)
         self._classify = classify
+        self.acts = self._signature.returns_none or None
         # Threads that each read the state and write it back would lose one another's changes.
         self.takes_turns = self.runs_in_thread and self._signature.context_parameter is not None
 
@@ -77,9 +78,5 @@ class FunctionTool(BaseTool):
         call = self._signature.prepare(args, tool_context)
         return await settle(await run_in_thread(call) if self.runs_in_thread else call())
 
-    def classify(self, value: Any, args: dict[str, Any]) -> Outcome:
-        if self._classify and (outcome := self._classify(value)):
-            return outcome
-        if value is None and self._signature.returns_none:
-            return "ok"
-        return super().classify(value, args)
+    def classify(self, value: Any, args: dict[str, Any]) -> Outcome | None:
+        return self._classify(value) if self._classify else None

@@ -108,7 +108,7 @@ class ToolCallWatch:
     args: dict[str, Any]
     speaker: Speaker
     is_agent: bool
-    returns_nothing: bool
+    acts: bool | None
     actions: EventActions
     """This call's own, which the tool and the callbacks write to."""
     started: float = field(default_factory=time.monotonic)
@@ -134,8 +134,7 @@ class ToolCallWatch:
         observation.edited_from = self.edited_from
         observation.state_delta = storable(lasting(self.actions.state_delta)) or None
         observation.artifact_delta = dict(self.actions.artifact_delta) or None
-        if self.returns_nothing and observation.outcome == "empty" and not self.origin:
-            observation.outcome, observation.reason = "ok", None
+        observation.acts = self.acts
         if self.error:
             observation.outcome, observation.reason = "error", "raised"
             observation.traceback = Failure.from_exception(self.error).traceback

@@ -18,6 +18,7 @@ from google.adk.tools.tool_context import ToolContext
 from webui.log import Note
 from webui.log.history import Speaker
 from webui.patches.http_clients import observe_http
+from webui.runtime.tools.mcp_tool.mcp_tool import acts_by_hints
 
 from .calls import ModelCallWatch, ToolCallWatch
 from .own_models import client_for, own_model
@@ -99,7 +100,7 @@ class Watcher(BasePlugin):
             args=tool_args,
             speaker=self.speaker(tool_context),
             is_agent=isinstance(tool, AgentTool),
-            returns_nothing=_returns_nothing(tool),
+            acts=_acts(tool),
             actions=tool_context.actions,
         )
 
@@ -129,10 +130,12 @@ class Watcher(BasePlugin):
         )
 
 
-def _returns_nothing(tool: BaseTool) -> bool:
-    if not isinstance(tool, FunctionTool):
-        return False
-    return inspect.signature(tool.func).return_annotation in (None, "None")
+def _acts(tool: BaseTool) -> bool | None:
+    """Whether the tool's annotations say that it does something. None if they do not say."""
+    if isinstance(tool, FunctionTool):
+        return inspect.signature(tool.func).return_annotation in (None, "None") or None
+    remote = getattr(tool, "raw_mcp_tool", None)
+    return acts_by_hints(remote.annotations) if remote else None
 
 
 def _instruction(agent: LlmAgent, request: LlmRequest) -> str:

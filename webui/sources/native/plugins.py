@@ -20,8 +20,8 @@ from webui.experiments.calls import (
 from webui.experiments.experiment import Experiment
 from webui.experiments.faults import Fault
 from webui.experiments.recording import RecordedReply, RecordedResult
+from webui.insights.flags import Corrections
 from webui.log import Event, Notice, Observation, Outcome
-from webui.log.corrections import Corrections
 from webui.log.history import Speaker
 from webui.runtime.context import Context, InvocationContext
 from webui.runtime.models import BaseLlm, LlmRequest, LlmResponse

@@ -62,7 +62,7 @@ def observe(
     )
     outcome = classify(read.text, call.args)
     if read.is_error and outcome != "error":
-        observation.outcome, observation.reason = "error", "failed_status"
+        observation.outcome, observation.reason = "error", "protocol"
     elif outcome == "error" or not is_handoff:
         observation.outcome, observation.reason = outcome, reason_for(outcome, read.text, call.args)
     if replacement:

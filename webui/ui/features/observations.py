@@ -6,8 +6,8 @@ from typing import cast
 from markupsafe import Markup
 
 from webui.insights.counts import Counts
+from webui.insights.flags import Correction, observations_in
 from webui.log import Entry, Event, Observation, Outcome
-from webui.log.corrections import Correction, observations_in
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.findings import findings

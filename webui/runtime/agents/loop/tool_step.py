@@ -15,6 +15,7 @@ from webui.base.errors import StateError, ToolError, ToolTimeoutError
 from webui.base.lacking import explain_lack
 from webui.base.plain import plain_text
 from webui.log import Event, EventActions, ToolConfirmation
+from webui.log.classify import classify
 from webui.log.content import unparsed_arguments
 from webui.patches.output import Printed, capturing
 
@@ -156,9 +157,13 @@ class ToolStep:
             value = storable(value)
         except ToolError as error:
             return observe_error(self._call, error)
-        outcome = tool.classify(value, self._call.args)
+        decided = tool.classify(value, self._call.args)
+        outcome = decided or classify(value, self._call.args, acts=tool.acts)
         unflagged = self._asks or ((tool.is_control or tool.is_long_running) and outcome != "error")
         result = observe(self._call, value, None if unflagged else outcome)
+        result.observation.acts = tool.acts
+        if outcome == "ok" and not unflagged:
+            result.observation.reason = "own_rule" if decided else None
         as_read = self._ctx.turn.plugins.edit_outcome(result.observation, outcome)
         if as_read != outcome and not unflagged:
             result.observation.text = observe(self._call, value, as_read).observation.text

@@ -1,7 +1,7 @@
 """Plan-and-Solve: a plan first, then each of its steps."""
 
 from webui.base.errors import AgentError
-from webui.log.classify import classify
+from webui.insights.flags import flag_of
 from webui.log.observation import TOOL_EMPTY, TOOL_ERROR, Outcome
 from webui.log.steps import PlanStep, ResultStep, Step, UnreadableStep
 
@@ -70,4 +70,5 @@ def _outcome_of_step(result: str, *, is_last: bool) -> Outcome:
     is_labelled = result.lstrip().startswith((TOOL_ERROR, TOOL_EMPTY, "Error", "ERROR", "错误"))
     # As the last step, "I could not find the price" is an honest answer, for the verdict to judge.
     longest = _BARE_PHRASE if is_last else _STOCK_PHRASE
-    return classify(result, {}) if is_labelled or len(result.encode()) <= longest else "ok"
+    is_read = is_labelled or len(result.encode()) <= longest
+    return flag_of(result, {}).outcome if is_read else "ok"

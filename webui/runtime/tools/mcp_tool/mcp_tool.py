@@ -6,12 +6,14 @@ import json
 import re
 from typing import TYPE_CHECKING, Any
 
+from webui.log.envelope import opened
+
 from ...context import Context
 from ...types import FunctionDeclaration
 from ..base_tool import BaseTool
 
 if TYPE_CHECKING:
-    from mcp.types import ContentBlock, Tool
+    from mcp.types import ContentBlock, Tool, ToolAnnotations
 
     from .mcp_toolset import McpToolset
 
@@ -27,6 +29,7 @@ class McpTool(BaseTool):
         )
         self.remote = remote
         self._toolset = toolset
+        self.acts = acts_by_hints(remote.annotations)
 
     def _get_declaration(self) -> FunctionDeclaration:
         declaration = super()._get_declaration()
@@ -47,8 +50,21 @@ class McpTool(BaseTool):
             return {"error": _with_data(text, data) or f"{self.name} failed, and gave no reason."}
         if result.structured_content is None:
             return text
-        only_text = all(block.type == "text" for block in result.content)
-        return data if only_text else _with_data(text, data)
+        return data if _only_repeats(result.content, data) else _with_data(text, data)
+
+
+def acts_by_hints(hints: ToolAnnotations | None) -> bool | None:
+    """Whether a server's annotations say that its tool changes something. None if they are mute."""
+    if hints and hints.read_only_hint is not None:
+        return not hints.read_only_hint
+    return True if hints and hints.destructive_hint else None
+
+
+def _only_repeats(blocks: list[ContentBlock], data: Any) -> bool:
+    """Whether the blocks say no more than the data: all of it at once, or an item in each."""
+    said = [opened(_as_text(block)) for block in blocks]
+    items = data if isinstance(data, list) else [data]
+    return not blocks or said in ([data], items) or [*map(str, said)] == [*map(json.dumps, items)]
 
 
 def _with_data(text: str, data: Any) -> str:

@@ -9,10 +9,11 @@ from pydantic import ConfigDict, model_validator
 
 from webui.base.plain import json_opening
 from webui.base.yaml_files import Keyword, NotBlank, Section
+from webui.log import Entry
+from webui.log.classify import outcome_of
+from webui.log.observation import Corrected, Observation, Outcome, Reason
 
-from . import Entry, Event, ToolFinished
-from .classify import reason_for
-from .observation import Corrected, Observation, Outcome, Reason
+from .reading import flag_of, flagged, with_flags
 
 _OPENING = 1000
 _LONGEST_PATTERN = 120
@@ -25,9 +26,9 @@ class Correction(Section):
 
     tool: NotBlank
     reason: Annotated[Reason, Keyword] | None = None
-    """Why the rule flagged them."""
+    """The reason for which the results are flagged."""
     text: NotBlank | None = None
-    """What they say, with `*` for any text."""
+    """What the results say, with `*` for any text."""
     result: NotBlank | None = None
     """The fingerprint of one result."""
     outcome: Annotated[Outcome, Keyword]
@@ -44,7 +45,7 @@ class Correction(Section):
 
     @classmethod
     def of_kind(cls, observation: Observation, outcome: Outcome) -> Self:
-        """For results like this one. It is narrow, so that the tool's other failures still show."""
+        """Covers only results like this one, so that the tool's other failures still show."""
         if (reason := _reason(observation)) in (None, "raised"):
             return cls(tool=observation.tool, text=pattern_of(observation), outcome=outcome)
         return cls(tool=observation.tool, reason=reason, outcome=outcome)
@@ -59,36 +60,34 @@ class Correction(Section):
 
 
 class Corrections(tuple[Correction, ...]):
-    """The first that covers a result decides."""
+    """The user's corrections, of which the first that covers a result decides."""
 
     def find(self, observation: Observation) -> Correction | None:
         covering = (each for each in self if observation.outcome and each.covers(observation))
         return next(covering, None)
 
     def correct(self, entry: Entry) -> Entry:
-        """The entry as the user would have it read: a copy, if that differs."""
-        if not (self and any(map(self.find, observations_in(entry)))):
-            return entry
-        entry = entry.model_copy(deep=True)
-        for each in observations_in(entry):
-            if each.outcome and (found := self.find(each)) and found.outcome != each.outcome:
-                each.corrected = Corrected(was=each.outcome, is_kept=not found.result)
-                each.outcome, each.reason = found.outcome, None
-        return entry
+        """Returns the entry with guesses and corrections applied: a copy, if that differs."""
+        return with_flags(entry, self._corrected)
 
-
-def observations_in(entry: Entry) -> list[Observation]:
-    event = entry.response if isinstance(entry, ToolFinished) else entry
-    return (event.turnscope.observations or []) if isinstance(event, Event) else []
+    def _corrected(self, observation: Observation) -> Observation:
+        shown, found = flagged(observation), self.find(observation)
+        if not (found and shown.outcome) or found.outcome == shown.outcome:
+            return shown
+        corrected = Corrected(was=shown.outcome, is_kept=not found.result)
+        changes = {"outcome": found.outcome, "reason": None, "is_guess": False}
+        return shown.model_copy(update={**changes, "corrected": corrected})
 
 
 def _reason(observation: Observation) -> Reason | None:
-    """The first release stored none."""
-    if observation.reason or observation.outcome == "ok":
-        return observation.reason
-    if observation.outcome == "error" and observation.value is None:
+    """Returns why the result is flagged. The first release stored a flag without its reason."""
+    shown = flagged(observation)
+    if shown.reason or shown.outcome == "ok":
+        return shown.reason
+    if shown.outcome == "error" and shown.value is None:
         return "raised"
-    return reason_for(observation.outcome, observation.value, observation.args)
+    reason = flag_of(shown.value, shown.args).reason
+    return reason if outcome_of(reason) == shown.outcome else "own_rule"
 
 
 def _words(observation: Observation) -> str:
@@ -101,7 +100,7 @@ def _words(observation: Observation) -> str:
 
 
 def pattern_of(observation: Observation) -> str:
-    """The opening of its words, with `*` in place of the call's arguments."""
+    """Returns the opening of a result, with `*` in place of the call's arguments."""
     pattern = _words(observation)
     for argument in map(str, observation.args.values()):
         masked = pattern.replace(argument, "*")
@@ -111,7 +110,7 @@ def pattern_of(observation: Observation) -> str:
 
 
 def _fingerprint(observation: Observation) -> str:
-    """Of what it says, then of the call that got it."""
+    """Hashes what the result says, and then the call that got it."""
     return f"{_hash(observation.args, _words(observation))}-{_hash(observation.call_id)}"
 
 

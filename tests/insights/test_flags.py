@@ -1,16 +1,16 @@
 """The rule that flags a tool's result, by kinds of result."""
 
 import json
-import re
 from typing import get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webui.log.classify import classify, reason_for
-from webui.log.observation import Reason
-from webui.log.wording import OPENINGS, REMARKS
+from webui.insights.flags import flag_of, flagged
+from webui.insights.flags.guesses import GUESSES
+from webui.log.classify import classify
+from webui.log.observation import Observation, Reason
 from webui.ui.render.i18n import catalogue
 
 ARGS = {"query": "ferry", "order": 1003}
@@ -101,6 +101,20 @@ FAILED = [
     "The browser has crashed.",
     "psycopg2.errors.UndefinedTable: no relation x",
     "搜索服务暂时无法使用",
+    "<returncode>1</returncode>\n<output>\n</output>",
+    "<exit_code>127</exit_code>",
+    "Exit code: 2\nWall time: 0.1 seconds\nOutput:\nboom",
+    "a\nb\nc\nd\n[Command finished with exit code 1]",
+    "a\nb\nc\nd\nProcess exited with code 137",
+    "STDOUT:\n\nSTDERR:\nboom\nReturn code: -9",
+    "returncode=1",
+    "退出码：1",
+    "Tool 'look' failed after 1 attempt with ValueError: x. Please try again.",
+    "Input validation error: None is not of type 'string'",
+    [{"url": "a", "error": "timeout"}, {"url": "b", "error": "refused"}],
+    {"results": [{"city": "Paris", "status": "error", "message": "down"}]},
+    {"Paris": {"error": "timeout"}, "Rome": {"error": "timeout"}},
+    ["Error: a", "Error: b"],
 ]
 
 EMPTY = [
@@ -143,6 +157,9 @@ EMPTY = [
     {"code": 0, "data": {"records": [], "current": 1, "size": 10, "total": 0}},
     "The table has no rows.",
     "该日期没有可用的航班",
+    "Output:\n",
+    "## Search results\n\nNo results.",
+    "<results>\n</results>",
 ]
 
 GOOD = [
@@ -164,7 +181,6 @@ GOOD = [
     {"title": "Help", "body": "Error: it will not start"},
     {"failed_payments": [{"id": 1, "error": "declined"}]},
     [{"id": 1, "status": "failed"}],
-    ["Error: a", "Error: b"],
     mcp("Ferries leave hourly."),
     "2026-01-02 10:00:01 ERROR Failed to connect",
     "ERROR: disk is full\nINFO: cleaned up",
@@ -202,6 +218,14 @@ GOOD = [
     "There are no fees for this transfer.",
     "错误码 404 表示页面不存在",
     "《无法触碰》是一部电影",
+    {"status": 0, "message": "ok", "result": {"city": "Oslo"}},
+    {"code": "SAVE20", "message": "Coupon applied"},
+    "<returncode>0</returncode>\n<output>\n</output>",
+    "<returncode>0</returncode>\n<output>\nTraceback (most recent call last):\n</output>",
+    "An exit code of 1 means a general error.",
+    "Take exit 12.",
+    [{"url": "a", "error": "timeout"}, {"url": "b", "text": "Ferries leave hourly."}],
+    {"bill": "B1", "from": "May", "to": "June", "due": "July", "total_due": 0, "line_items": []},
 ]
 
 
@@ -217,23 +241,102 @@ GOOD = [
 def test_a_result_reads_the_same_however_it_is_wrapped(value, outcome):
     text = value if isinstance(value, str) else json.dumps(value)
     for form in (value, text, str(value), {"result": value}, mcp(text)):
-        assert classify(form, ARGS) == outcome, form
-        assert reason_for(outcome, form, ARGS) != "own_rule"
+        assert flag_of(form, ARGS).outcome == outcome, form
+        assert classify(form, ARGS) in ("ok", outcome), form
 
 
-def test_each_wording_matches_the_example_beside_it():
-    for reason, kinds in (*OPENINGS.items(), *REMARKS.items()):
-        for example, pattern in kinds.items():
-            assert re.match(pattern, example.lstrip("[<"), re.IGNORECASE), example
-            assert reason_for(classify(example, {}), example, {}) == reason, example
+FACTS = [
+    ({"error": "timeout"}, "error"),
+    ({"status": "error", "error_message": "no key"}, "error"),
+    ({"success": False}, "error"),
+    ({"stdout": "", "exit_code": 2}, "error"),
+    (mcp("boom", isError=True), "error"),
+    ("[TOOL_ERROR] boom", "error"),
+    (None, "empty"),
+    ({"query": "ferry", "orders": [], "count": 0}, "empty"),
+    ({"code": 0, "msg": "success", "data": {"list": [], "total": 0}}, "empty"),
+]
+WORDINGS = ["Error: no key", "No flights found.", {"status": "failed"}, {"status_code": 503}]
+
+
+@pytest.mark.parametrize(("value", "outcome"), FACTS, ids=ascii)
+def test_what_a_result_declares_is_a_fact(value, outcome):
+    assert classify(value, ARGS) == outcome
+    assert not flag_of(value, ARGS).is_guess
+
+
+@pytest.mark.parametrize("value", WORDINGS, ids=ascii)
+def test_what_a_result_suggests_is_only_a_guess(value):
+    assert classify(value, ARGS) == "ok"
+    assert flag_of(value, ARGS).is_guess
+
+
+@pytest.mark.parametrize(
+    ("texts", "more", "outcome"),
+    [
+        (["It's down"], {"is_error": True}, "error"),
+        (["Error: no key"], {}, "error"),
+        (["[]"], {}, "empty"),
+        ([], {}, "empty"),
+        ([], {"structured_content": {"ferries": 2}}, "ok"),
+        (["The flag reads is_error=True"], {}, "ok"),
+    ],
+)
+def test_an_mcp_result_is_read_from_its_printed_form(texts, more, outcome):
+    from mcp.types import CallToolResult, TextContent
+
+    result = CallToolResult(content=[TextContent(type="text", text=t) for t in texts], **more)
+    assert flag_of(str(result), ARGS).outcome == flag_of(repr(result), ARGS).outcome == outcome
+
+
+def test_each_row_of_the_table_is_what_catches_its_example(monkeypatch):
+    for reason, rows in GUESSES.items():
+        for example, test in rows.items():
+            monkeypatch.setattr("webui.insights.flags.guesses.GUESSES", {reason: {example: test}})
+            assert flag_of(example, {})[1:] == (reason, True), example
+
+
+def stored(tool, value, **more):
+    more = {"outcome": classify(value, {})} | more
+    if more["outcome"] == "empty":
+        more.setdefault("reason", "blank")
+    return Observation(call_id="1", tool=tool, text=str(value), value=value, **more)
+
+
+@pytest.mark.parametrize(
+    ("observation", "flag"),
+    [
+        (stored("send_email", None), ("ok", "blank")),
+        (stored("send_email", "{}"), ("ok", "blank")),
+        (stored("find_email", None), ("empty", "blank")),
+        (stored("ping", None, acts=True), ("ok", "blank")),
+        (stored("book_of", None, acts=False), ("empty", "blank")),
+        (stored("send_email", "", origin="injected"), ("empty", "blank")),
+        (stored("look", "Error: x", reason="own_rule"), ("ok", "own_rule")),
+        (stored("look", "fine", outcome="error", reason="protocol"), ("error", "protocol")),
+        (stored("look", FAILED[0], outcome=None), (None, None)),
+    ],
+)
+def test_a_flag_heeds_what_is_known_of_the_tool(observation, flag):
+    shown = flagged(observation)
+    assert (shown.outcome, shown.reason) == flag
+    assert flagged(shown) is shown
+
+
+def test_a_guess_that_an_earlier_release_stored_is_made_again():
+    coupon = {"code": "SAVE20", "message": "Coupon applied"}
+    assert flagged(stored("apply", coupon, outcome="error", reason="error_code")).outcome == "ok"
+    assert flagged(stored("look", "Failed to", outcome="error", reason="failed_status")).reason == (
+        "failed_status"
+    )
 
 
 def test_a_huge_result_is_read_by_its_opening():
     filler = "x" * 1_000_000
-    assert classify(json.dumps({"error": filler}), {}) == "error"
-    assert classify(f"Error: {filler}", {}) == "error"
-    assert classify(f"{filler}\nError: x", {}) == "ok"
-    assert classify("[" * 40_000, {}) == "ok"
+    assert flag_of(json.dumps({"error": filler}), {}).outcome == "error"
+    assert flag_of(f"Error: {filler}", {}).outcome == "error"
+    assert flag_of(f"{filler}\nError: x", {}).outcome == "ok"
+    assert flag_of("[" * 40_000, {}).outcome == "ok"
 
 
 NAMES = st.sampled_from(["error", "status", "code", "message", "result", "content", "count", "a"])
@@ -248,7 +351,7 @@ NAMES = st.sampled_from(["error", "status", "code", "message", "result", "conten
     )
 )
 def test_any_data_has_an_outcome(value):
-    assert classify(value, ARGS) in ("ok", "empty", "error")
+    assert flag_of(value, ARGS).outcome in ("ok", "empty", "error")
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
