@@ -1,12 +1,31 @@
-"""The one way to write a file: whole, or not at all."""
+"""The one way to write a file, whole or not at all, and to keep other accounts from it."""
 
 import errno
 import os
 import shutil
+import stat
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 from .errors import FileWriteError
+
+_WINDOWS_READERS = ("S-1-3-4", "S-1-5-18", "S-1-5-32-544")
+"""The owner, the system and the administrators, as Python has it for `mkdir(0o700)`."""
+
+
+def make_private(path: Path) -> None:
+    """Takes a file or a folder away from other accounts. Raises `OSError` if that fails."""
+    if sys.platform == "win32":
+        rights = "(OI)(CI)F" if path.is_dir() else "F"
+        grants = [f"*{reader}:{rights}" for reader in _WINDOWS_READERS]
+        program = Path(os.environ["SYSTEMROOT"], "System32", "icacls.exe")
+        command = [str(program), str(path), "/inheritance:r", "/grant:r", *grants]
+        if subprocess.run(command, capture_output=True, check=False).returncode:
+            raise PermissionError(errno.EPERM, os.strerror(errno.EPERM), str(path))
+    elif (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
+        path.chmod(mode & ~0o077)
 
 
 def write_whole(path: Path, content: str | bytes, *, private: bool = False) -> None:

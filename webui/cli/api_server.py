@@ -37,7 +37,8 @@ def api_server(
     def announce() -> None:
         click.echo(f"Turnscope is at {bound.url}")
         click.echo(f"The API is described at {bound.url}docs")
-        if bound.token:
-            click.echo(f"Send this header with each request: Authorization: Bearer {bound.token}")
+        who = "Other accounts must send" if bound.access.admits_own_account else "Send"
+        header = f"Authorization: Bearer {bound.access.token}"
+        click.echo(f"{who} this header with each request: {header}")
 
     serve(create_application(host), host, bound, announce)

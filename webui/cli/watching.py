@@ -87,10 +87,10 @@ class Watching:
         mount(application, self._host)
 
         def announce(session: HostedSession | None) -> None:
-            url = bound.url_of(session=session.id, userId=self._user_id) if session else None
-            click.echo(f"Turnscope is at {url or bound.url_with_token}", err=True)
+            query = {"session": session.id, "userId": self._user_id} if session else {}
+            click.echo(f"Turnscope is at {bound.url_of(**query)}", err=True)
             if opens:
-                open_browser(url or bound.url_with_token)
+                open_browser(bound.url_for_browser(**query))
 
         running: list[asyncio.Task[None]] = []
         work = self._beside_page(announce, steps)

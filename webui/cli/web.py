@@ -44,10 +44,10 @@ def web(
         mount(application, host)
 
     def announce() -> None:
-        click.echo(f"Turnscope is at {bound.url_with_token}")
+        click.echo(f"Turnscope is at {bound.url_of()}")
         click.echo("Press Ctrl-C to end it.")
         if not no_open:
-            open_browser(bound.url_with_token)
+            open_browser(bound.url_for_browser())
 
     serve(application, host, bound, announce)
 

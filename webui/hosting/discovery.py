@@ -10,14 +10,13 @@ from pathlib import Path
 from webui.base.errors import SettingsError
 from webui.base.paths import BUNDLED_APPS
 
-from .services import DATABASE_FILE
+from .services import DATA_FOLDER, DATABASE_FILE
 
 AGENT_FILE = "agent.py"
 CONFIG_FILE = "root_agent.yaml"
 """ADK's way to define an app with no code."""
 WATCH_FILE = "watch.yaml"
 """Lists the commands that stand for a folder's agent."""
-DATA_FOLDER = ".turnscope"
 
 _APP_FILES = {AGENT_FILE, CONFIG_FILE}
 _DEFINES_APP = re.compile(rb"\broot_agent\b|\bApp\(")

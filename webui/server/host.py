@@ -11,11 +11,13 @@ from typing import Self
 from webui.base.errors import SettingsError
 from webui.base.paths import BUNDLED_APPS, user_data_dir
 from webui.hosting.app import HostedApp
-from webui.hosting.discovery import AGENT_FILE, DATA_FOLDER, AppFolder, find_apps, served_directory
+from webui.hosting.discovery import AGENT_FILE, AppFolder, find_apps, served_directory
 from webui.hosting.errors import AppNotFoundError
 from webui.hosting.news import POLL_SECONDS, Broadcast, News
 from webui.hosting.project import Project
+from webui.hosting.services import DATA_FOLDER, keep_private
 from webui.hosting.settings.app_settings import Launch
+from webui.hosting.settings.env_file import remember_env_keys
 from webui.patches.environment import shell_variables
 from webui.sources.loading import load_backend
 
@@ -136,6 +138,8 @@ class Host:
             data_dir = user_data_dir() / folder.path.relative_to(BUNDLED_APPS.parent)
         else:
             data_dir = folder.path / DATA_FOLDER
+        keep_private(data_dir)
+        remember_env_keys(folder.path)
         return Project(name, folder, data_dir=data_dir, announce=self._changes.tell)
 
     def _give_code(self, project: Project) -> None:

@@ -91,11 +91,11 @@ class Link:
 class Links:
     """A server's open links. The page finds it as `request.state.links`."""
 
-    def __init__(self, port: int, *, has_token: bool) -> None:
+    def __init__(self, port: int, *, is_shared: bool) -> None:
         self.doorway = Doorway()
         """That of the server's own listener."""
-        self.has_token = has_token
-        """Without one, whoever can reach that listener can use all of the page."""
+        self.is_shared = is_shared
+        """Whether that listener asks everybody for the token, so that others may be sent to it."""
         self.closing = asyncio.Event()
         """Set when the server is about to stop, and waits for the links' streams to end."""
         self._port = port

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import socket
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from urllib.parse import quote, urlencode
 
 from webui.base.errors import SettingsError
 
-from .guard import is_loopback
+from .guard import Access, is_loopback, new_token
 from .prefix import clean_prefix
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -20,16 +19,19 @@ _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 class BoundSocket:
     socket: socket.socket
     url: str
-    token: str | None
-    allowed_hosts: list[str]
+    access: Access
     prefix: str
 
-    @property
-    def url_with_token(self) -> str:
-        return self.url_of()
-
     def url_of(self, **query: str) -> str:
-        query |= {"token": self.token} if self.token else {}
+        """The page's address with the token, to be printed."""
+        return self._with(query | {"token": self.access.token})
+
+    def url_for_browser(self, **query: str) -> str:
+        """The page's address for a command line, where other accounts can read it."""
+        access = self.access
+        return self._with(query if access.admits_own_account else query | {"token": access.ticket})
+
+    def _with(self, query: dict[str, str]) -> str:
         return f"{self.url}?{urlencode(query, quote_via=quote)}" if query else self.url
 
 
@@ -62,11 +64,8 @@ def listen(
         names.append(socket.gethostname())
     shown = _EVERY_ADDRESS.get(bound, address)
     url = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}{prefix}/"
-    return BoundSocket(server, url, access_token(bound, allowed_hosts), names, prefix)
-
-
-def access_token(address: str, allowed_hosts: Collection[str]) -> str | None:
-    """None only when nothing but this machine can reach the server."""
-    if chosen := os.environ.get("TURNSCOPE_TOKEN"):
-        return chosen
-    return None if is_loopback(address) and not allowed_hosts else secrets.token_urlsafe(24)
+    chosen = os.environ.get("TURNSCOPE_TOKEN")
+    # These settings suggest a proxy, which may run under our own account and add no header.
+    is_shared = bool(chosen or allowed_hosts or prefix) or not is_loopback(bound)
+    access = Access(chosen or new_token(), admits_own_account=not is_shared, allowed_hosts=names)
+    return BoundSocket(server, url, access, prefix)

@@ -30,7 +30,7 @@ def create_application(host: Host) -> FastAPI:
 def serve(
     application: FastAPI, host: Host, bound: BoundSocket, on_ready: Callable[[], None]
 ) -> None:
-    links = Links(bound.socket.getsockname()[1], has_token=bound.token is not None)
+    links = Links(bound.socket.getsockname()[1], is_shared=not bound.access.admits_own_account)
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -45,9 +45,7 @@ def serve(
             await super().shutdown(sockets)
             await host.close()
 
-    guard = RequestGuard(
-        application, links.doorway, token=bound.token, allowed_hosts=bound.allowed_hosts
-    )
+    guard = RequestGuard(application, links.doorway, bound.access)
     config = uvicorn.Config(
         UnderPrefix(guard, bound.prefix),
         log_level="warning",

@@ -49,7 +49,7 @@ async def open_dialog(page: Page, session: HostedSession | None) -> None:
 
 def _place_picker(links: Links, page_url: str) -> ui.select:
     places = {}
-    if links.has_token and (urlsplit(page_url).path != "/" or not is_local(page_url)):
+    if links.is_shared and (urlsplit(page_url).path != "/" or not is_local(page_url)):
         places[page_url] = t("live.place.page", address=page_url)
     places |= {address: f"{address} · {name}" for address, name in network_addresses().items()}
     places[_THIS_COMPUTER] = t("live.place.here")
