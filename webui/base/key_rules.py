@@ -33,11 +33,22 @@ _IDENTIFIER_WORD = re.compile(
 """Headers and parameters with these words hold values that look random and are no secrets."""
 
 _ONE_WORD = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})"
-_PLAIN = re.compile(rf"{_ONE_WORD}(?:[ _.-]{_ONE_WORD})?|[\d.,:-]{{1,15}}|(.)\1*")
+_PLAIN = re.compile(
+    rf"{_ONE_WORD}(?:[ _.-]{_ONE_WORD})?|[\d.,:-]{{1,15}}|(.)\1*+|.*\.(?:json|pem|txt|ya?ml)"
+)
 _RANDOM = re.compile(r"[\w.:=+/~-]{16,}", re.ASCII)
 _LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]{10,}")
 _URL = re.compile(r"://(?:([^\s/?#:]*)(?::([^\s/]*))?@)?[^\s/?#]*([^\s?#'\"]*)(?:\?([^\s#'\"]*))?")
 _PAIR = re.compile(r"(?<![\w.-])([\w.-]+)=([^\s;&]+)")
+_ALWAYS_SECRET = re.compile(r"(?i)(?:key|token|secret|password|passwd|authorization)$")
+_GIVEN_IN_COMMAND = (
+    re.compile(r"""(?<![\w.-])([\w.-]++)=(?=["']?([^\s&"']+))"""),
+    re.compile(r"""(?<!\S)(--[\w-]++) +(?=["']?([^\s"']+))"""),
+    re.compile(
+        r"""(?:^|(?<=["'=]))([\w-]++)["']?: *["']?(?:(?i:bearer|basic|token) )?([^\s"']+)"""
+    ),
+)
+"""A name and its value: in a variable or a query, after a flag, and in a header or in JSON."""
 _CONVERSATION = frozenset(
     {"messages", "input", "contents", "arguments", "properties", "schema", "input_schema"}
 )
@@ -73,7 +84,7 @@ FORMS = (
 
 
 def is_plain(value: str) -> bool:
-    """Whether ordinary text may hold the value, as it may `anything`, `not-needed` or a number."""
+    """Whether ordinary text may hold the value, as it may `anything`, `no-key`, 42 or `a.pem`."""
     return len(value) < SHORTEST_SECRET or bool(_PLAIN.fullmatch(value))
 
 
@@ -149,6 +160,35 @@ def secrets_in_body(value: Any, name: str = "") -> Iterator[str]:
                 yield from secrets_in_header(field, each)
             elif field not in _CONVERSATION:
                 yield from secrets_in_body(each, field)
+
+
+def secrets_in_argument(argument: str, before: str) -> Iterator[tuple[int, int]]:
+    """Where an argument of a command holds secrets. It may be a whole line for a shell.
+
+    A command is short and is no prose, so even a plain word counts if it is given as a key.
+    """
+    if before.startswith("-") and "=" not in before and _is_given_as_secret(before, argument):
+        yield 0, len(argument)
+    if before in ("-u", "--user") and (login := re.fullmatch(r"[\w.@-]+:(\D.*)", argument)):
+        yield login.span(1)
+    for form in _GIVEN_IN_COMMAND:
+        for given in form.finditer(argument):
+            if _is_given_as_secret(given[1], given[2]):
+                yield given.span(2)
+    for lead, password in passwords_in_urls(argument):
+        start = argument.index(f"{lead}{password}@") + len(lead)
+        yield start, start + len(password)
+    if argument.startswith("sk-") and not is_plain(argument):
+        yield 0, len(argument)
+    for secret in filter(_looks_random, secrets_in_urls(argument)):
+        if (start := argument.find(secret)) >= 0:
+            yield start, start + len(secret)
+
+
+def _is_given_as_secret(name: str, value: str) -> bool:
+    if not is_secret_name(name) or name.startswith("--no-") or value.startswith(("--", "$", "{m")):
+        return False
+    return not is_plain(value) or bool(_ALWAYS_SECRET.search(name))
 
 
 def passwords_in_urls(text: str) -> Iterator[tuple[str, str]]:

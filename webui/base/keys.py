@@ -8,9 +8,10 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
 
@@ -84,6 +85,10 @@ def _spans(text: str, *, by_form: bool = True) -> list[tuple[int, int]]:
             part = match.lastgroup or 0
             if not key_rules.is_plain(match[part]):
                 found.append(match.span(part))
+    return _merged(found)
+
+
+def _merged(found: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     merged: list[tuple[int, int]] = []
     for start, end in sorted(found):
         if merged and start < merged[-1][1]:
@@ -107,6 +112,16 @@ def redact(text: str) -> str:
         return text
     remember_keys(os.environ)
     return _without(text, _spans(text))
+
+
+def redact_command(arguments: Sequence[str]) -> list[str]:
+    """The arguments without their secrets, which are also hidden from now on wherever they echo."""
+    hidden = []
+    for before, argument in pairwise(["", *arguments]):
+        spans = _merged(key_rules.secrets_in_argument(argument, before))
+        _secrets.update(_spellings(argument[start:end] for start, end in spans))
+        hidden.append(_without(argument, spans))
+    return [redact(each) for each in hidden]
 
 
 def redact_bytes(data: bytes) -> bytes:

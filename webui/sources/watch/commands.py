@@ -1,5 +1,6 @@
 """The commands that may be run in a folder: `watch.yaml`, and those that were watched there."""
 
+import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -10,16 +11,14 @@ from pydantic import field_validator
 
 from webui.base.errors import SettingsError
 from webui.base.files import write_whole
-from webui.base.keys import redact
+from webui.base.keys import REDACTED, redact_command
 from webui.base.yaml_files import NotBlank, OneOrMany, Versioned, dump_yaml, parse_yaml, read_text
 from webui.hosting.discovery import WATCH_FILE
 
 MESSAGE = "{message}"
 
-_HIDDEN = "[redacted]"
-_SECRET_NAME = r"[\w-]*(?:key|token|secret|password)"
-_SECRET = re.compile(rf"(?i)(?<![\w-])sk-[\w-]{{8,}}|(?:(?<==)|^){_SECRET_NAME}=\S+")
-_SECRET_FLAG = re.compile(rf"(?i)-{_SECRET_NAME}")
+_BACKSLASH = "\0"
+"""Stands in for a backslash that is no escape, while a line is split. No command can hold it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +27,10 @@ class Command:
 
     @classmethod
     def parse(cls, line: str) -> Self:
-        return cls(tuple(shlex.split(line)))
+        """Splits as a shell does, but leaves the backslash of a path such as `agents\\main.py`."""
+        literal = r"\\" if os.name == "nt" else r"(?<!\\)\\(?=[\w.])"
+        arguments = shlex.split(re.sub(literal, _BACKSLASH, line))
+        return cls(tuple(each.replace(_BACKSLASH, "\\") for each in arguments))
 
     @property
     def takes_message(self) -> bool:
@@ -39,11 +41,7 @@ class Command:
 
     def __str__(self) -> str:
         """As it is stored and shown: without any key."""
-        after_flag = [False, *(bool(_SECRET_FLAG.fullmatch(each)) for each in self.arguments)]
-        shown = (
-            _HIDDEN if is_secret else _SECRET.sub(_HIDDEN, redact(each))
-            for each, is_secret in zip(self.arguments, after_flag, strict=False)
-        )
+        shown = redact_command(self.arguments)
         return " ".join(each if each == MESSAGE else shlex.quote(each) for each in shown)
 
 
@@ -54,7 +52,7 @@ class _WatchFile(Versioned):
     @classmethod
     def _check_quotes(cls, lines: list[str]) -> list[str]:
         for line in lines:
-            shlex.split(line)
+            Command.parse(line)
         return lines
 
 
@@ -72,7 +70,7 @@ class Commands:
     def find(self, line: str | None) -> Command:
         """With no line, the latest."""
         command = self.latest() if line is None else self._known().get(line)
-        if command is None or any(_HIDDEN in each for each in command.arguments):
+        if command is None or any(REDACTED in each for each in command.arguments):
             raise SettingsError(
                 f"The command `{line or command}` is not one that Turnscope may run here."
                 if line or command
