@@ -20,12 +20,6 @@ SECRET = "q7Zp" + "3xW9mK2vB8nL5tR1"
 RANDOM = SECRET + SECRET[::-1]
 
 
-@pytest.fixture(autouse=True)
-def no_secret_in_the_tests_own_name(monkeypatch):
-    """pytest puts a test's parameters in a variable, from which they would be learned."""
-    monkeypatch.setattr(os, "environ", {})
-
-
 @pytest.mark.parametrize(
     ("name", "value"),
     [
@@ -41,6 +35,7 @@ def no_secret_in_the_tests_own_name(monkeypatch):
         ("WEBHOOK", f"https://chat.test/send?access_token={SECRET}"),
         ("SQL", f"Server=db.test;Password={SECRET};"),
     ],
+    ids=lambda _: "",  # pytest puts the id in a variable, from which the secret would be learned.
 )
 def test_a_secret_in_a_variable_is_hidden(name, value):
     assert SECRET in redact(f"refused {SECRET}.")
