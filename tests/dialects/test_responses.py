@@ -107,8 +107,8 @@ def test_a_refusal_is_no_answer():
 
 def test_an_unknown_item_is_not_dropped_in_silence():
     draft = RESPONSES.new_draft()
-    read(json.dumps({"output": [{"type": "web_search_call"}, message("Hi")]}), draft)
-    assert "web_search_call" in draft.notices[0].message
+    read(json.dumps({"output": [{"type": "hologram"}, message("Hi")]}), draft)
+    assert "hologram" in draft.notices[0].message
 
 
 REQUEST = {

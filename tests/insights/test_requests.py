@@ -31,4 +31,4 @@ def test_a_diff_shows_the_changed_line_only():
 
 def test_an_imported_request_of_any_shape_can_be_read():
     odd = {"messages": [1, {"content": [2, {"type": "image_url"}], "tool_calls": [{}, 3]}]}
-    assert [each.text for each in read_messages(odd)] == ["(image_url)"]
+    assert [each.text for each in read_messages(odd)] == ["2\n(image_url)"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .language import Text, is_text, pick
-from .request import ChatRequest
+from .request import DemoRequest
 from .script import Conditions, Refusal, Rule, Script
 from .summary import summarize
 
@@ -36,19 +36,17 @@ class ScriptedReply:
     wait: float = 0
 
 
-def play(script: Script, request: ChatRequest) -> ScriptedReply:
+def play(script: Script, request: DemoRequest) -> ScriptedReply:
     if (summary := summarize(request)) is not None:
         return ScriptedReply(text=summary)
     return _Player(request).reply(script)
 
 
 class _Player:
-    def __init__(self, request: ChatRequest) -> None:
+    def __init__(self, request: DemoRequest) -> None:
         self._request = request
-        self._offered = {tool.function.name for tool in request.tools}
-        self._made = Counter(
-            call.function.name for message in request.turn for call in message.tool_calls
-        )
+        self._offered = set(request.chat.tool_names)
+        self._made = Counter(call.name for message in request.turn for call in message.calls)
 
     def reply(self, script: Script) -> ScriptedReply:
         request = self._request
@@ -75,7 +73,7 @@ class _Player:
             (conditions.asked, [request.question]),
             (conditions.instruction, [request.instruction]),
             (conditions.result, request.results),
-            (conditions.last, [request.messages[-1].content]),
+            (conditions.last, [request.messages[-1].text]),
             (conditions.history, [request.history]),
         ):
             if pattern:
@@ -108,7 +106,7 @@ class _Player:
 
     def _refuses(self, rule: Rule) -> bool:
         if rule.refuse == "temperature":
-            return self._request.temperature not in (None, 1)
+            return self._request.options.temperature not in (None, 1)
         return self._request.attempt <= rule.times
 
     def _is_due(self, tool: str) -> bool:

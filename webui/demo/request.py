@@ -1,12 +1,13 @@
-"""A chat-completions request, and the turn that can be read from it."""
+"""What the demo provider reads from a request: its question, and the turn so far."""
 
 import re
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
 from webui.base.yaml_files import OneOrMany
+from webui.dialects import CHAT, Json, Message
 from webui.insights.flags import flag_of
 from webui.runtime.agents.prompt.transcript import CONTEXT_NOTICE
 from webui.runtime.agents.reasoning import prompts
@@ -34,65 +35,36 @@ _SCAFFOLDING = re.compile("|".join(map(_opening, _TEMPLATES)))
 """Matches what the runtime, and not a person, says in the user's role."""
 
 
-def _as_text(content: Any) -> Any:
-    if isinstance(content, list):
-        return "\n".join(part["text"] for part in content if "text" in part)
-    return "" if content is None else content
+class _Options(BaseModel):
+    """The fields of the body that the demo provider checks, as a real one would."""
 
-
-class ChatFunction(BaseModel):
-    name: str
-    description: str = ""
-    parameters: dict[str, Any] | None = None
-    arguments: str = ""
-
-
-class ChatTool(BaseModel):
-    """A tool on offer, or a call to one."""
-
-    function: ChatFunction
-
-
-class ChatMessage(BaseModel):
-    role: str
-    content: Annotated[str, BeforeValidator(_as_text)] = ""
-    tool_calls: list[ChatTool] = Field(default_factory=list)
-
-    @property
-    def tool_result(self) -> str | None:
-        if self.role == "tool":
-            return self.content
-        if self.role == "user" and self.content.startswith(_OBSERVATION):
-            return self.content.removeprefix(_OBSERVATION)
-        return None
-
-    @property
-    def is_question(self) -> bool:
-        return self.role == "user" and not _SCAFFOLDING.match(self.content)
-
-
-class ChatRequest(BaseModel):
     model: str
-    messages: list[ChatMessage] = Field(min_length=1)
-    tools: list[ChatTool] = Field(default_factory=list)
-    stream: bool = False
+    messages: list[Json] = Field(min_length=1)
     temperature: float | None = None
     max_tokens: int | None = None
     max_completion_tokens: int | None = None
     stop: Annotated[list[str], OneOrMany] = Field(default_factory=list)
     prompt_cache_key: str = ""
-    attempt: int = 1
-    """Not in the body: clients count their retries in a header."""
+
+
+class DemoRequest:
+    def __init__(self, body: Json, attempt: int = 1) -> None:
+        """Raises `ValidationError` if the body is not a chat-completions request."""
+        self.options = _Options.model_validate(body)
+        self.chat = CHAT.read_request(body)
+        self.messages = self.chat.messages or [Message("user", "")]
+        self.attempt = attempt
+        """Clients count their retries in a header."""
 
     @cached_property
-    def turn(self) -> list[ChatMessage]:
+    def turn(self) -> list[Message]:
         """The live question, and all that has followed it."""
-        starts = (i for i in reversed(range(len(self.messages))) if self.messages[i].is_question)
+        starts = (i for i in reversed(range(len(self.messages))) if _is_question(self.messages[i]))
         return self.messages[next(starts, len(self.messages) - 1) :]
 
     @property
     def question(self) -> str:
-        return self.turn[0].content
+        return self.turn[0].text
 
     @cached_property
     def language(self) -> Language:
@@ -100,19 +72,32 @@ class ChatRequest(BaseModel):
 
     @cached_property
     def instruction(self) -> str:
-        return "\n".join(each.content for each in self.messages if each.role == "system")
+        later = (each.text for each in self.messages if each.role == "system")
+        return "\n".join([self.chat.instruction, *later])
 
     @cached_property
     def history(self) -> str:
-        return "\n".join(each.content for each in self.messages if each.role != "system")
+        return "\n".join(each.text for each in self.messages if each.role != "system")
 
     @cached_property
     def results(self) -> list[str]:
         """This turn's tool results, the newest first."""
-        return [text for each in reversed(self.turn) if (text := each.tool_result) is not None]
+        return [text for each in reversed(self.turn) if (text := _tool_result(each)) is not None]
 
     @property
     def outcome(self) -> LastOutcome:
         if not self.results:
             return "none"
         return flag_of(self.results[0], {}).outcome
+
+
+def _is_question(message: Message) -> bool:
+    return message.role == "user" and not _SCAFFOLDING.match(message.text)
+
+
+def _tool_result(message: Message) -> str | None:
+    if message.role == "tool":
+        return message.text
+    if message.role == "user" and message.text.startswith(_OBSERVATION):
+        return message.text.removeprefix(_OBSERVATION)
+    return None

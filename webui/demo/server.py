@@ -12,13 +12,12 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from webui.base.yaml_files import FileFormatError
+from webui.dialects import CHAT, Json, parse_body
 
-from .completion import Completion, Json
+from .completion import complete
 from .player import ScriptedReply, play
-from .request import ChatRequest
+from .request import DemoRequest
 from .script import read_script
 from .tokens import PrefixCache, count_tokens, render_prompt
 
@@ -72,9 +71,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         if folder := self._folder("chat/completions"):
             try:
-                request = ChatRequest.model_validate_json(body)
+                request = DemoRequest(parse_body(body))
                 script = read_script(folder)
-            except (ValidationError, FileFormatError) as error:
+            except (ValueError, FileFormatError) as error:
                 self._send_error(400, str(error))
                 return
             request.attempt = int(self.headers.get("x-stainless-retry-count", 0)) + 1
@@ -90,27 +89,28 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_error(404, "The demo provider has nothing at this address.")
         return self.server.folders.get(name)
 
-    def _answer(self, request: ChatRequest, reply: ScriptedReply) -> None:
+    def _answer(self, request: DemoRequest, reply: ScriptedReply) -> None:
         if reply.refusal in _REFUSALS:
             self._send_error(*_REFUSALS[reply.refusal], wait=reply.wait)
             return
         prompt = render_prompt(request)
-        cached = self.server.cache.add(request.model + request.prompt_cache_key, prompt)
-        completion = Completion(request, reply, count_tokens(prompt), cached)
+        cached = self.server.cache.add(
+            request.options.model + request.options.prompt_cache_key, prompt
+        )
+        completion = complete(request, reply, count_tokens(prompt), cached)
         broken = self.close_connection = reply.refusal == "broken_stream"
-        if request.stream:
-            self._stream(list(completion.chunks()), broken=broken)
+        if request.chat.stream:
+            self._stream(list(CHAT.stream_events(completion)), broken=broken)
         elif not broken:
-            self._send(200, completion.whole())
+            self._send(200, CHAT.whole_reply(completion))
 
-    def _stream(self, chunks: list[Json], *, broken: bool) -> None:
+    def _stream(self, events: list[str], *, broken: bool) -> None:
         pace = float(os.environ.get("TURNSCOPE_DEMO_PACE", _PACE))
         self._begin(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
-        for chunk in chunks[: len(chunks) // 2] if broken else chunks:
+        for event in events[: (len(events) - 1) // 2] if broken else events:
             time.sleep(pace)
-            self._write_chunk(f"data: {json.dumps(chunk)}\n\n")
+            self._write_chunk(event)
         if not broken:
-            self._write_chunk("data: [DONE]\n\n")
             self._write_chunk("")
 
     def _write_chunk(self, text: str) -> None:

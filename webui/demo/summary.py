@@ -5,7 +5,7 @@ import re
 from webui.runtime.apps.llm_event_summarizer import DEFAULT_PROMPT, PLACEHOLDER
 
 from .language import Text, language_of, pick
-from .request import ChatRequest
+from .request import DemoRequest
 
 _HEADING: Text = {"en": "So far:", "zh": "此前的对话："}
 _USER: Text = {"en": "- User: ", "zh": "- 用户："}
@@ -18,7 +18,7 @@ _SPEECH = re.compile(r"^\[([^\]\n]+)\] said: (.*?)(?=^\[\w+\] |\Z)", re.MULTILIN
 _FIRST_SENTENCE = re.compile(r".{1,200}?(?:[.!?](?=\s)|[。！？]|$)|.{200}", re.MULTILINE)
 
 
-def summarize(request: ChatRequest) -> str | None:
+def summarize(request: DemoRequest) -> str | None:
     """The first sentence of each message, or None if the request asks for no summary."""
     opening = DEFAULT_PROMPT.partition(PLACEHOLDER)[0]
     if not request.question.startswith(opening):

@@ -4,7 +4,7 @@ import json
 import threading
 from collections import OrderedDict
 
-from .request import ChatRequest
+from .request import DemoRequest
 
 BYTES_PER_TOKEN = 4
 """Of UTF-8, which is near what real tokenisers give for both English and Chinese."""
@@ -24,14 +24,14 @@ def count_tokens(data: bytes) -> int:
     return -(-len(data) // BYTES_PER_TOKEN)
 
 
-def render_prompt(request: ChatRequest) -> bytes:
+def render_prompt(request: DemoRequest) -> bytes:
     """One string, in a chat template's order: the instruction, the tools, the conversation."""
-    tools = [tool.function.model_dump(exclude_defaults=True) for tool in request.tools]
+    tools = [{name: value for name, value in each.items() if value} for each in request.chat.tools]
     lines = [request.instruction, json.dumps(tools, ensure_ascii=False)]
     for message in request.messages:
         if message.role != "system":
-            lines.append(f"<{message.role}>{message.content}")
-            lines += (each.function.name + each.function.arguments for each in message.tool_calls)
+            lines.append(f"<{message.role}>{message.text}")
+            lines += (each.name + each.arguments for each in message.calls)
     return encode("\n".join(lines))
 
 

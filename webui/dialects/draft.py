@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from typing import Any
+from typing import Any, ClassVar
 
 from webui.base.errors import ContextFullError, NoAnswerError
 from webui.base.plain import plain_text
@@ -19,6 +19,9 @@ from webui.log.response import LlmResponse
 from .failures import CallFailure, malformed_call
 from .finish_reasons import Ending, ending_of
 from .json_values import Json
+from .media import Media
+from .provider_calls import ProviderCalls
+from .request import Message
 from .text_calls import split_calls
 from .think_tags import ThinkTags, split_unopened
 from .tool_calls import ToolCalls
@@ -28,6 +31,11 @@ _FINISH_REASONS = {Ending.WHOLE: FinishReason.STOP, Ending.TOKEN_LIMIT: FinishRe
 
 class ReplyDraft(ABC):
     """One attempt's reply, so far. A dialect's subclass reads its chunks into it."""
+
+    reads_json_lines: ClassVar[bool] = False
+    """Whether a stream has a bare JSON object on each line, in place of server-sent events."""
+    ends_at_finish_reason: ClassVar[bool] = True
+    """False where more chunks, such as the usage, may follow the finish reason."""
 
     def __init__(self) -> None:
         self.id: str | None = None
@@ -40,13 +48,14 @@ class ReplyDraft(ABC):
         """The `system_fingerprint`."""
         self.notices: list[Notice] = []
         """What the user should be told of this reply. `response` fills it in."""
+        self.provider_calls = ProviderCalls()
         self._model: Any = None
+        self._files: list[Part] = []
         self._text: list[str] = []
         self._reasoning: list[str] = []
         self._refusal: list[str] = []
         self._calls = ToolCalls()
         self._unread: dict[str, None] = {}
-        """The kinds of content that were left out, in order."""
         self._size = 0
         self._tags = ThinkTags()
         self._half_character = ""
@@ -61,14 +70,13 @@ class ReplyDraft(ABC):
     def close(self) -> None:  # noqa: B027 (most dialects have nothing to check)
         """The body has ended. Raises `CallFailure` if only that shows the reply to be one."""
 
-    @abstractmethod
-    def _mark_for_return(self, parts: list[Part]) -> None:
+    def _mark_for_return(self, parts: list[Part]) -> None:  # noqa: B027 (most want nothing back)
         """Keeps on the parts what the provider wants sent back in later requests."""
 
     @property
     def size(self) -> int:
         """About how many characters have come. An empty chunk leaves it as it is."""
-        return self._size + self._calls.size
+        return self._size + self._calls.size + self.provider_calls.size
 
     @property
     def text(self) -> str:
@@ -80,8 +88,23 @@ class ReplyDraft(ABC):
         return "".join(self._reasoning)
 
     @property
+    def model(self) -> str | None:
+        return plain_text(self._model) if isinstance(self._model, str) else None
+
+    @property
+    def unread(self) -> list[str]:
+        """The kinds of content that were left out, in order."""
+        return list(self._unread)
+
+    @property
+    def message(self) -> Message:
+        """The reply as a later request would hold it."""
+        return Message("assistant", self.text, self._calls.as_sent())
+
+    @property
     def has_begun(self) -> bool:
-        return bool(self._text or self._reasoning or self._calls)
+        has_words = self._text or self._reasoning
+        return bool(has_words or self._calls or self._files or self.provider_calls)
 
     @property
     def stopped_in_reasoning(self) -> bool:
@@ -100,8 +123,15 @@ class ReplyDraft(ABC):
         self._size += len(text)
         self._refusal.append(plain_text(text))
 
-    def _leave_out(self, kind: object) -> None:
-        """For content that we cannot read. The user is told."""
+    def _add_file(self, media: Media) -> None:
+        self._size += len(media.url)
+        if part := media.part():
+            self._files.append(part)
+        else:
+            self.leave_out(media.mime_type or "file")
+
+    def leave_out(self, kind: object) -> None:
+        """Notes a kind of content that we cannot read, so that the user is told."""
         self._size += 1
         self._unread[plain_text(str(kind))[:60]] = None
 
@@ -125,24 +155,51 @@ class ReplyDraft(ABC):
         return parts
 
     def response(self, taken_ids: set[str], tools: Collection[Json] = ()) -> LlmResponse:
-        """The whole reply. Raises `CallFailure` or a `ModelError` if there is none.
+        """The answer, for our own runtime. Raises `CallFailure` or a `ModelError` if there is none.
 
         A call whose id is among `taken_ids` gets a new one. A call to one of `tools` (in the
         chat-completions form) that is written out as text becomes a real call.
         """
-        self._keep(*self._tags.flush())
-        reasoning, text = self.reasoning, self.text
-        if not reasoning:
-            reasoning, text = split_unopened(text)
+        reasoning, text = self._finish_text()
         ending = self._check_ending()
+        if ending in (Ending.PAUSED, Ending.QUEUED):  # The runtime neither continues nor polls.
+            ending = Ending.UNKNOWN
+        for call in self.provider_calls.finished():
+            self.leave_out(call.name)
         if tools and not self._calls and ending is Ending.WHOLE:
             text = self._take_calls_from(text, tools)
-        if not (text.strip() or self._calls):
+        if not (text.strip() or self._calls or self._files):
             raise self._why_no_answer(ending, reasoning)
+        return self._assemble(ending, reasoning, text, taken_ids)
+
+    def watched_response(self) -> LlmResponse:
+        """The reply that another program got. Raises as `response` does.
+
+        It may hold no answer: when it is paused or queued, or has only the provider's own calls or
+        content that we cannot read.
+        """
+        reasoning, text = self._finish_text()
+        ending = self._check_ending()
+        if ending in (Ending.PAUSED, Ending.QUEUED):
+            return self._assemble(Ending.WHOLE, reasoning, text, set())
+        has_other_content = ending is Ending.WHOLE and (self.provider_calls or self._unread)
+        if not (text.strip() or self._calls or self._files or has_other_content):
+            raise self._why_no_answer(ending, reasoning)
+        return self._assemble(ending, reasoning, text, set())
+
+    def _finish_text(self) -> tuple[str, str]:
+        """Returns the whole reasoning and the whole answer."""
+        self._keep(*self._tags.flush())
+        return (self.reasoning, self.text) if self._reasoning else split_unopened(self.text)
+
+    def _assemble(
+        self, ending: Ending, reasoning: str, text: str, taken_ids: set[str]
+    ) -> LlmResponse:
         parts = [Part(text=reasoning, thought=True)] if reasoning.strip() else []
         parts += [Part(text=text)] if text.strip() else []
-        parts += self._calls.parts(taken_ids)
-        self._mark_for_return(parts)
+        parts += self._files + self._calls.parts(taken_ids)
+        if any(not part.thought for part in parts):
+            self._mark_for_return(parts)
         self._notice_gaps(ending)
         details = EventDetails()
         if ending is not Ending.WHOLE:
@@ -151,7 +208,7 @@ class ReplyDraft(ABC):
             content=Content(role="model", parts=parts),
             finish_reason=_FINISH_REASONS.get(ending, FinishReason.OTHER),
             usage_metadata=self.usage,
-            model_version=plain_text(self._model) if isinstance(self._model, str) else None,
+            model_version=self.model,
             turnscope=details,
         )
 

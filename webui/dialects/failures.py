@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from webui.base import errors
 from webui.base.keys import redact
+from webui.base.limits import MAX_REPLY_BYTES
 from webui.base.plain import plain_text
 
 Cause = Literal["rate_limit", "server_error", "timeout", "connection", "broken_stream"]
@@ -61,6 +62,12 @@ def silence(timeout: float) -> CallFailure:
     return CallFailure(f"nothing came for {timeout:g} seconds", cause="timeout")
 
 
+def too_long() -> CallFailure:
+    failure = CallFailure(f"the reply is longer than {MAX_REPLY_BYTES // 2**20} MB")
+    failure.remedy = "Check that the address is a model's, or set max_output_tokens."
+    return failure
+
+
 def malformed_call(words: str, status: int | None = None) -> CallFailure:
     """The provider could not parse the tool call that its model wrote."""
     failure = CallFailure(words, status=status, cause="server_error")
@@ -89,6 +96,7 @@ _CONTEXT_FULL = _any_of(
     r"prompt token count of.{0,20}exceeds",
     r"(prompt ?|输入|上下文)(内容|长度)?(超长|过长|超过|超出)",
     r"reduce the length of the messages",
+    r"must be less than max_seq_len",  # SiliconFlow
 )
 _OUTPUT_CAP = _any_of(r"max_(completion_)?tokens\W* is too large")
 _LARGER_THAN_THE_LIMIT = _any_of(r"request too large")

@@ -12,10 +12,15 @@ class Ending(Enum):
         "|tool_calls?|tool_use|function_call"
     )
     TOKEN_LIMIT = "length|max_tokens|max_output_tokens|model_length"
+    PAUSED = "pause_turn|compaction"
+    QUEUED = "queued|in_progress"
     CONTEXT_FULL = "model_context_window_exceeded"
     MALFORMED_CALL = ".*(malformed_function_call|unexpected_tool_call)"
-    FILTERED = "(content_filter|safety|sensitive|recitation|prohibited_content|refusal|blocklist).*"
-    BROKEN = "error|abort|failed|network_error|insufficient_system_resource"
+    FILTERED = (
+        "(image_)?(content_filter|safety|sensitive|recitation|prohibited_content|refusal"
+        "|blocklist|spii|model_armor).*"
+    )
+    BROKEN = "error|abort|failed|cancelled|network_error|insufficient_system_resource"
     UNKNOWN = ".*"
 
 

@@ -8,7 +8,7 @@ from webui.base.limits import MAX_REPLY_BYTES
 from webui.log.content import Part
 
 from .draft import ReplyDraft
-from .failures import CallFailure, read_failure
+from .failures import CallFailure, read_failure, too_long
 
 _LINE_COST = 64
 """About what keeping a line takes, beside its text."""
@@ -42,9 +42,7 @@ class StreamReader:
                 yield from self._read_line(line.decode("utf-8-sig", "replace"))
         self._unfinished += rest
         if max(len(self._unfinished), self._other_size, self._draft.size) > MAX_REPLY_BYTES:
-            failure = CallFailure(f"the reply is longer than {MAX_REPLY_BYTES // 2**20} MB")
-            failure.remedy = "Check that the address is a model's, or set max_output_tokens."
-            raise failure
+            raise too_long()
 
     def close(self) -> Iterator[list[Part]]:
         """The body has ended. One that held no events is a whole completion, or a failure."""
@@ -68,9 +66,11 @@ class StreamReader:
         value = value.strip()
         if self.done or name in ("", "id", "retry"):
             return
-        if name == "error" or (name == "data" and self._event == "error"):
+        if self._draft.reads_json_lines and line.startswith("{") and line.endswith("}"):
+            yield self._read_chunk(line)
+        elif name == "error" or (name == "data" and self._event == "error"):
             raise read_failure(value)
-        if name == "event":
+        elif name == "event":
             self._event = value
         elif name != "data":
             self._other_lines.append(line)
@@ -82,8 +82,10 @@ class StreamReader:
 
     def _read_chunk(self, text: str) -> list[Part]:
         try:
-            chunk = json.loads(text)
-            return self._draft.add(chunk[0] if isinstance(chunk, list) else chunk)
+            value = json.loads(text)
+            # Gemini's stream is one list of chunks, unless the request asked for events.
+            chunks = value if isinstance(value, list) and value else [value]
+            return [part for chunk in chunks for part in self._draft.add(chunk)]
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
             # Any field of a chunk may have the wrong type. Skipping the chunk would lose text.
             words = f"a chunk could not be read: {text}"

@@ -8,7 +8,8 @@ from typing import Any
 from webui.base.plain import plain, plain_text
 from webui.log.content import FunctionCall, Part
 
-from .json_values import Json
+from .json_values import Json, as_text
+from .request import ToolCall
 
 
 @dataclass
@@ -18,6 +19,13 @@ class _Call:
     arguments: list[str] = field(default_factory=list)
     extra_content: Any = None
     """Gemini's thought signature, which it wants back."""
+    is_custom: bool = False
+    """A custom tool takes free text, which is shown as the one argument `input`."""
+
+    @property
+    def arguments_text(self) -> str:
+        text = "".join(self.arguments)
+        return as_text({"input": text}) if self.is_custom else text
 
 
 class ToolCalls:
@@ -31,9 +39,10 @@ class ToolCalls:
         return bool(self._calls)
 
     def add(self, delta: Json) -> None:
-        function = delta.get("function") or {}
+        custom = delta.get("custom") or {}
+        function = delta.get("function") or custom
         call_id, name = str(delta.get("id") or ""), str(function.get("name") or "")
-        arguments = function.get("arguments") or ""
+        arguments = function.get("arguments") or custom.get("input") or ""
         if not isinstance(arguments, str):
             arguments = json.dumps(arguments)
         call = self._by_index.get(delta.get("index"))
@@ -44,12 +53,22 @@ class ToolCalls:
             self._calls.append(call)
             self.size += 1
         call.id = call.id or call_id
+        call.is_custom |= bool(custom)
         if name != call.name:  # Some repeat the whole name each time; others send it in pieces.
             call.name += name
         if arguments:
             call.arguments.append(arguments)
             self.size += len(arguments)
         call.extra_content = delta.get("extra_content") or call.extra_content
+
+    def append(self, call: ToolCall, extra_content: Any = None) -> None:
+        """Adds a call that came whole."""
+        self._calls.append(_Call(call.id, call.name, [call.arguments], extra_content))
+        self.size += 1 + len(call.arguments)
+
+    def as_sent(self) -> tuple[ToolCall, ...]:
+        """The calls with the ids that the provider gave them, which may be blank or repeat."""
+        return tuple(ToolCall(each.id, each.name, each.arguments_text) for each in self._calls)
 
     def parts(self, taken_ids: set[str]) -> list[Part]:
         """The calls, each with an id that no other call in the conversation has."""
@@ -59,8 +78,8 @@ class ToolCalls:
             if not call_id or call_id in taken_ids:
                 call_id = f"call_{uuid.uuid4().hex[:24]}"
             taken_ids.add(call_id)
-            text = "".join(call.arguments)
-            args = _parse(text)
+            text = call.arguments_text
+            args = parse_arguments(text)
             kept: Json = {"unparsedArguments": plain_text(text)} if args is None else {}
             if call.extra_content:
                 kept["callFields"] = {"extra_content": call.extra_content}
@@ -80,7 +99,8 @@ def _starts_another(call: _Call, call_id: str, name: str, arguments: str) -> boo
     return closed and (name != call.name or arguments.lstrip().startswith("{"))
 
 
-def _parse(arguments: str) -> Json | None:
+def parse_arguments(arguments: str) -> Json | None:
+    """None if the text is not a JSON object."""
     try:
         value = json.loads(arguments.strip() or "{}", strict=False)
         return plain(value) if isinstance(value, dict) else None

@@ -1,4 +1,4 @@
-"""Reads a stored request, in whichever dialect it was sent."""
+"""Lays out a stored request for reading and comparing, in whichever dialect it was sent."""
 
 import difflib
 import json
@@ -6,12 +6,12 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
-from webui.dialects import chat_form, dialect_of
-from webui.dialects.json_values import objects, without
+from webui.dialects import DIALECTS, chat_form, dialect_of
+from webui.dialects.json_values import Json, as_text, objects, without
+from webui.dialects.request import INSTRUCTION_ROLES as INSTRUCTION_ROLES
+from webui.dialects.request import lines, read_message
 
 Request = dict[str, Any]
-
-INSTRUCTION_ROLES = ("system", "developer")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,14 +22,13 @@ class Message:
 
 
 def read_messages(request: Request) -> list[Message]:
-    messages = objects(chat_form(request).get("messages"))
-    return [Message(str(each.get("role")), _text(each)) for each in messages]
+    return list(map(_laid_out, objects(chat_form(request).get("messages"))))
 
 
 def read_tools(request: Request) -> list[dict[str, Any]]:
     """Each tool's name, description and schema."""
     tools = objects(chat_form(request).get("tools"))
-    return objects([tool.get("function", tool) for tool in tools])
+    return objects([tool.get("function") or tool.get("custom") or tool for tool in tools])
 
 
 def read_settings(request: Request) -> Request:
@@ -63,31 +62,29 @@ def unified_diff(before: Request, after: Request) -> str:
     return "\n".join(difflib.unified_diff(old, new, "before", "after", lineterm=""))
 
 
-def as_curl(request: Request, base_url: str) -> str:
+def as_curl(
+    request: Request, base_url: str, dialect_name: str | None = None, model: str = ""
+) -> str:
     """A command for a POSIX shell. The key stays a variable.
 
     The body is a here-document, because an argument cannot be longer than 128 KB. No line of JSON
     can be its delimiter.
     """
-    dialect = dialect_of(request)
-    headers = '-H "Authorization: Bearer $LLM_API_KEY"'
-    if dialect.name == "messages":
-        headers = '-H "x-api-key: $ANTHROPIC_API_KEY" -H "anthropic-version: 2023-06-01"'
+    dialect = next((d for d in DIALECTS if d.name == dialect_name), None) or dialect_of(request)
+    key_headers = dialect.key_headers(f"${dialect.key_variable}")
+    headers = " ".join(f'-H "{name}: {value}"' for name, value in key_headers.items())
     return (
-        f"curl --url {shlex.quote(base_url.rstrip('/') + dialect.route)} \\\n"
+        f"curl --url {shlex.quote(dialect.url(base_url, model))} \\\n"
         f"  {headers} \\\n"
         "  -H 'Content-Type: application/json' \\\n"
         f"  --data-binary @- <<'BODY'\n{as_json(request)}\nBODY\n"
     )
 
 
-def _text(message: dict[str, Any]) -> str:
-    content, reasoning = message.get("content"), message.get("reasoning_content")
-    lines = [f"(reasoning) {reasoning}"] if reasoning else []
-    if isinstance(content, list):
-        lines += (str(part.get("text", f"({part.get('type')})")) for part in objects(content))
-    elif content:
-        lines.append(str(content))
-    functions = objects([call.get("function") for call in objects(message.get("tool_calls"))])
-    lines += (f"{each.get('name')}({each.get('arguments')})" for each in functions)
-    return "\n".join(lines)
+def _laid_out(chat_message: Json) -> Message:
+    message = read_message(chat_message)
+    reasoning = as_text(chat_message.get("reasoning_content") or chat_message.get("reasoning"))
+    pieces = [reasoning and f"(reasoning) {reasoning}", message.text]
+    pieces += (f"({kind})" for kind in message.other_blocks)
+    pieces += (f"{call.name}({call.arguments})" for call in message.calls if call.name)
+    return Message(message.role, lines(pieces))

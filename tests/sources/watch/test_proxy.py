@@ -9,11 +9,11 @@ import brotli
 import httpx2
 import pytest
 import websockets
+from urllib3.response import zstd
 
 from tests.support.provider import Gate, Raw, Reply, call, error
 from tests.support.watching import result, user
 from webui.base.errors import StorageError
-from webui.sources.watch.compression import zstd
 from webui.sources.watch.rebuilder import Rebuilder
 
 BODY = {"model": "m", "messages": [user("Hi")]}

@@ -12,6 +12,7 @@ from webui.base.errors import ModelError
 from webui.base.keys import redact, remember_key
 from webui.base.plain import plain, plain_text
 from webui.dialects import Dialect, Json
+from webui.dialects.compression import Decompressor
 from webui.dialects.failures import CallFailure, read_failure
 from webui.dialects.stream import StreamReader
 from webui.log import ModelCall
@@ -19,7 +20,6 @@ from webui.log.content import Part
 from webui.log.exchange import WireReply
 from webui.log.response import LlmResponse
 
-from .compression import Unpack, unpacker
 from .history import History
 from .proxy import Request, Response
 
@@ -49,7 +49,7 @@ class Exchange:
         self._received = 0
         self._kept = bytearray()
         self._broken: CallFailure | None = None
-        self._unpack: Unpack = bytes
+        self._decompressor = Decompressor("")
 
     @cached_property
     def body(self) -> Json:
@@ -96,7 +96,7 @@ class Exchange:
             name.decode("latin-1").lower(): value.decode("latin-1")
             for name, value in response.headers
         }
-        self._unpack = unpacker(self._headers.get("content-encoding", ""))
+        self._decompressor = Decompressor(self._headers.get("content-encoding", ""))
 
     @property
     def is_refused(self) -> bool:
@@ -106,7 +106,7 @@ class Exchange:
     def feed(self, data: bytes) -> list[Part]:
         """Returns the text and reasoning that are new."""
         self._received += len(data)
-        data = self._unpack(data)
+        data = b"".join(self._decompressor.feed(data))
         self._kept += data[: _KEPT_BYTES - len(self._kept)]
         if self.is_refused:
             return []

@@ -26,7 +26,6 @@ from webui.runtime.tools.base_tool import DEFAULT_TIMEOUT
 from . import problems
 from .conversation import Conversation
 from .exchange import Exchange
-from .forms import FORMS, Said
 from .proxy import Response
 from .results import Replacement
 from .upstream import UpstreamError
@@ -74,7 +73,7 @@ class Meddler:
         body = conversation.swaps.apply(exchange) if conversation.swaps else exchange.body
         if not self._will_replay() or self.is_offline:
             if (instruction := setup.instructions.get(conversation.author)) is not None:
-                body = FORMS[exchange.dialect.name].with_instruction(body, instruction)
+                body = exchange.dialect.with_instruction(body, instruction)
             if setup.model:
                 body = body | {"model": setup.model}
             if setup.temperature is not None:
@@ -136,7 +135,7 @@ class Meddler:
         self, exchange: Exchange, conversation: Conversation, is_used_up: bool
     ) -> Response:
         assert self.experiment.replay
-        form, streams = FORMS[exchange.dialect.name], bool(exchange.body.get("stream"))
+        streams = exchange.dialect.read_request(exchange.body, exchange.request.url).stream
         kind = b"text/event-stream" if streams else b"application/json"
         if not is_used_up:  # It is about to be cut, and the recorded reply is for the next attempt.
             return Response.whole(200, b"\n" * 3, kind)
@@ -159,8 +158,8 @@ class Meddler:
                 conversation.write(problems.departed(diff))
         if reply.failure:
             return await _failing_again(reply.failure)
-        said = Said.of(reply.response, reply.model)
-        return Response.whole(200, form.encode(said, stream=streams), kind)
+        content_type, body = exchange.dialect.write_reply(reply.response, reply.model, streams)
+        return Response.whole(200, body, content_type.encode())
 
 
 async def _failing_again(failed: WireReply) -> Response:

@@ -23,7 +23,6 @@ from webui.log.turns import Turn, Turns
 
 from .conversation import Conversation
 from .exchange import Exchange
-from .forms import FORMS, Said
 from .meddler import Meddler, broken_result
 from .proxy import Request, Response
 from .rebuilder import FirstTurn
@@ -182,8 +181,7 @@ def _as_replayed(event: Event, parent_call_id: str | None) -> Entry:
 def _followed(sent: Exchange, conversation: Conversation) -> Json:
     event = conversation.in_view[-1][1]
     reply = LlmResponse(content=_call_of(event).reply or event.content)
-    said = Said.of(reply, sent.call.model)
-    return FORMS[sent.dialect.name].followed_by(sent.body, said, sent.draft.id)
+    return sent.dialect.followed_by(sent.body, reply, sent.draft.id)
 
 
 def _call_of(event: Event) -> ModelCall:

@@ -1,6 +1,5 @@
 """Keeps a replaced result replaced. The program sends the real one again with every request."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 from webui.dialects import Json
 
 from .exchange import Exchange
-from .forms import FORMS
 from .history import WireMessage
 from .results import Replacement
 from .text_loops import Observed
@@ -43,13 +41,13 @@ class Swaps:
 
     def apply(self, exchange: Exchange) -> Json:
         """A copy of the request's body, as the model is to read it."""
-        body: Json = json.loads(json.dumps(exchange.body))
-        form, seen = FORMS[exchange.dialect.name], Counter[WireMessage]()
+        replaced, seen = {}, Counter[WireMessage]()
         results = (each for each in exchange.history.messages if each.role == "tool")
-        for message, result in zip(results, form.results(body), strict=True):
+        for index, message in enumerate(results):
             if replacement := self._results.get((message, seen[message])):
-                form.set_result(result, replacement.text, failed=replacement.is_error)
+                replaced[index] = (replacement.text, replacement.is_error)
             seen[message] += 1
+        body = exchange.dialect.with_results(exchange.body, replaced)
         for swap in reversed(self._in_text):  # So that none changes the count of an earlier one.
             body = replace_text(body, swap.old, swap.new, swap.earlier)
         return body

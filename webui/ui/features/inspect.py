@@ -107,7 +107,10 @@ async def _tab_body(page: Page, entry: Entry, call: Call, tab: str) -> Markup:
         return _source(call, requests.as_json(request), "json")
     if call.record.base_url is None:
         return kit.empty_html(t("inspect.no_address"))
-    return _source(call, requests.as_curl(request, call.record.base_url), "bash")
+    command = requests.as_curl(
+        request, call.record.base_url, call.record.dialect, call.record.model
+    )
+    return _source(call, command, "bash")
 
 
 def _source(call: Call, text: str, language: str) -> Markup:

@@ -204,7 +204,7 @@ ADAPTATIONS = (
     *map(_drop_effort, get_args(ReasoningEffort)),
     _drop("enable_thinking", "thinking_budget", signal=r"enable_thinking|thinking_budget"),
     DROP_CACHE_MARKERS,
-    *map(_drop_from_messages, ("reasoning_details", "extra_content")),
+    *map(_drop_from_messages, ("reasoning_details", "reasoning", "extra_content")),
     Adaptation(
         ECHO,
         repairs.strip(ECHO),

@@ -1,4 +1,4 @@
-"""Chat completions, with each provider's own additions."""
+"""Reads a chat completion, with each provider's own additions."""
 
 import json
 from typing import Any
@@ -6,18 +6,24 @@ from typing import Any
 from webui.base.plain import plain_text
 from webui.log.content import GenerateContentResponseUsageMetadata, Part
 
-from .dialect import Dialect
-from .draft import ReplyDraft, keep_on
-from .failures import NO_CHOICES, CallFailure, read_failure
-from .json_values import Json
+from ..draft import ReplyDraft, keep_on
+from ..failures import NO_CHOICES, CallFailure, read_failure
+from ..json_values import Json, as_object, as_text, objects
+from ..media import media_in
+from ..provider_calls import source_text
+from ..tool_calls import parse_arguments
 
-_UNREAD_FIELDS = ("images", "audio", "function_call")
+_SOURCE_FIELDS = ("search_results", "web_search", "citations")
+"""Where Perplexity, GLM and xAI list what their own search found. The fullest comes first."""
 
 
 class ChatDraft(ReplyDraft):
+    ends_at_finish_reason = False
+
     def __init__(self) -> None:
         super().__init__()
         self._has_reasoning_content = False
+        self._has_reasoning_field = False
         self._reasoning_details: list[Json] = []
         self._had_null_choices = False
 
@@ -38,9 +44,17 @@ class ChatDraft(ReplyDraft):
         self.server = chunk.get("system_fingerprint") or self.server
         if reason := choice.get("finish_reason"):
             self.finish_reason = plain_text(reason.lower())
+        if any(each.get("index") for each in chunk.get("choices") or ()):
+            self.leave_out("further choices")
+        sources = next((chunk[name] for name in _SOURCE_FIELDS if chunk.get(name)), None)
+        for source in sources if isinstance(sources, list) else ():
+            self.provider_calls.cite(source_text(source))
         if delta := choice.get("delta"):
             return self._add_delta(delta)
         whole = choice.get("message") or {}
+        if whole and "delta" not in choice and chunk.get("object") != "chat.completion.chunk":
+            # A reply that came in one piece is whole, even if its server gives no reason.
+            self.finish_reason = self.finish_reason or "stop"
         # These calls are whole, so two are two even if they have one id.
         calls = [each | {"index": at} for at, each in enumerate(whole.get("tool_calls") or ())]
         return self._add_delta(whole | {"tool_calls": calls})
@@ -53,15 +67,34 @@ class ChatDraft(ReplyDraft):
             _merge_detail(self._reasoning_details, detail)
         if refusal := delta.get("refusal"):
             self._add_refusal(str(refusal))
-        for name in _UNREAD_FIELDS:
-            if delta.get(name):
-                self._leave_out(name)
+        legacy_call = delta.get("function_call") or {}
+        if any(legacy_call.values()) and not delta.get("tool_calls"):
+            self._calls.add({"index": 0, "function": legacy_call})
+        for image in delta.get("images") or ():
+            self._add_block({"type": "image_url"} | image)
+        self._add_provider_calls(delta)
+        audio = delta.get("audio") or {}
+        if audio.get("data"):
+            self.leave_out("audio")
+        self._has_reasoning_field |= bool(delta.get("reasoning"))
         self._has_reasoning_content |= delta.get("reasoning_content") is not None
         parts = self._add_reasoning(delta.get("reasoning_content") or delta.get("reasoning") or "")
-        content = delta.get("content") or ""
+        content = delta.get("content") or audio.get("transcript") or ""
         if isinstance(content, list):
             return parts + [part for block in content for part in self._add_block(block)]
         return parts + self._add_text(content)
+
+    def _add_provider_calls(self, delta: Json) -> None:
+        """Groq lists the tools that it ran. OpenAI and OpenRouter only cite what they found."""
+        for tool in objects(delta.get("executed_tools")):
+            call_id, arguments = f"executed_{tool.get('index')}", as_text(tool.get("arguments"))
+            args = parse_arguments(arguments) or {"input": arguments}
+            self.provider_calls.begin(call_id, tool.get("name") or tool.get("type"), args)
+            if tool.get("output") is not None:
+                self.provider_calls.finish(call_id, as_text(tool["output"]))
+        for annotation in objects(delta.get("annotations")):
+            if annotation.get("type") == "url_citation":
+                self.provider_calls.cite(source_text(annotation.get("url_citation") or annotation))
 
     def _add_block(self, block: Json) -> list[Part]:
         """Mistral sends a list of blocks, with its reasoning in those of the type `thinking`."""
@@ -72,8 +105,10 @@ class ChatDraft(ReplyDraft):
                 return self._add_reasoning(_text_in(block.get("thinking")))
             case "refusal":
                 self._add_refusal(block.get("refusal") or "")
+            case _ if media := media_in(block):
+                self._add_file(media)
             case kind:
-                self._leave_out(kind)
+                self.leave_out(kind)
         return []
 
     def close(self) -> None:
@@ -88,6 +123,8 @@ class ChatDraft(ReplyDraft):
             keep_on(parts[0], reasoningField="reasoning_content")
         elif self._has_reasoning_content and self._calls:
             fields["reasoning_content"] = "".join(self._reasoning)
+        elif self._has_reasoning_field and self._calls and parts[0].thought and not fields:
+            keep_on(parts[0], reasoningField="reasoning")  # vLLM's name for it.
         if fields:
             keep_on(parts[-1], messageFields=fields)
 
@@ -111,7 +148,10 @@ def _merge_detail(details: list[Json], detail: Json) -> None:
 
 def _usage(usage: Json, timings: Json) -> GenerateContentResponseUsageMetadata:
     cached = (
-        (usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
+        as_object(usage.get("prompt_tokens_details")).get("cached_tokens"),
+        as_object(usage.get("prompt_token_details")).get("cached_tokens"),  # Mistral
+        usage.get("num_cached_tokens"),  # Mistral
+        usage.get("cache_read_input_tokens"),  # Gateways to Claude
         usage.get("cached_tokens"),  # Kimi
         usage.get("prompt_cache_hit_tokens"),  # DeepSeek
         timings.get("cache_n"),  # llama.cpp
@@ -123,12 +163,3 @@ def _usage(usage: Json, timings: Json) -> GenerateContentResponseUsageMetadata:
         cached_content_token_count=max((n for n in cached if n is not None), default=None),
         thoughts_token_count=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
     )
-
-
-CHAT = Dialect(
-    name="chat",
-    route="/chat/completions",
-    recognises=lambda body: True,
-    to_chat=lambda body: body,
-    new_draft=ChatDraft,
-)

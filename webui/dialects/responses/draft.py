@@ -1,4 +1,4 @@
-"""OpenAI's Responses API."""
+"""Reads a reply of the Responses API."""
 
 import json
 from collections import Counter
@@ -7,85 +7,19 @@ from typing import Any
 from webui.base.plain import plain, plain_text
 from webui.log.content import GenerateContentResponseUsageMetadata, Part
 
-from .dialect import Dialect
-from .draft import ReplyDraft, keep_on
-from .failures import read_failure
-from .json_values import Json, objects, without
+from ..draft import ReplyDraft, keep_on
+from ..failures import read_failure
+from ..json_values import Json, as_text, objects
+from ..media import Media, picture_from_base64
+from ..provider_calls import source_text
+from ..tool_calls import parse_arguments
+from . import items
 
 ECHO = "responses_echo"
 """The field of an assistant message that holds what only this API wants back."""
 
-_CALLS = ("function_call", "custom_tool_call")
-RESULT_TYPES = ("function_call_output", "custom_tool_call_output")
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
-
-
-def _to_chat(body: Json) -> Json:
-    """With `previous_response_id`, the messages are only those that follow that reply."""
-    chat = without(body, "instructions", "input", "tools")
-    messages: list[Json] = []
-    for role, given in (("system", body.get("instructions")), ("user", body.get("input"))):
-        if given and isinstance(given, str):
-            messages.append({"role": role, "content": given})
-        for item in objects(given):
-            _add_item(messages, item)
-    chat["messages"] = messages
-    if tools := objects(body.get("tools")):
-        chat["tools"] = list(map(_chat_tool, tools))
-    return chat
-
-
-def _add_item(messages: list[Json], item: Json) -> None:
-    """One reply is several items here, and one assistant message there."""
-    kind = item.get("type") or ("message" if "role" in item else "item_reference")
-    if kind == "reasoning":
-        return  # It is sealed, or a summary that the model does not read.
-    if kind in _CALLS:
-        if not messages or messages[-1]["role"] != "assistant":
-            messages.append({"role": "assistant", "content": None})
-        messages[-1].setdefault("tool_calls", []).append(_chat_call(item))
-    elif kind in RESULT_TYPES:
-        content = _chat_content(item.get("output"))
-        messages.append({"role": "tool", "tool_call_id": item.get("call_id"), "content": content})
-    elif kind == "message":
-        messages.append({"role": item.get("role"), "content": _chat_content(item.get("content"))})
-    else:  # A hosted tool's call, or a reference to an item that the provider has stored.
-        messages.append({"role": "assistant", "content": [item | {"type": kind}]})
-
-
-def _chat_call(item: Json) -> Json:
-    arguments = item.get("arguments")
-    if item.get("type") == "custom_tool_call":
-        arguments = json.dumps({"input": item.get("input")}, ensure_ascii=False)
-    function = {"name": item.get("name"), "arguments": arguments}
-    return {"id": item.get("call_id"), "type": "function", "function": function}
-
-
-def _chat_content(content: Any) -> Any:
-    if not isinstance(content, list):
-        return content
-    blocks = list(map(_chat_block, objects(content)))
-    return blocks[0]["text"] if [each.get("type") for each in blocks] == ["text"] else blocks
-
-
-def _chat_block(block: Json) -> Json:
-    match block.get("type"):
-        case "input_text" | "output_text" | "text":
-            return {"type": "text", "text": block.get("text")}
-        case "refusal":
-            return {"type": "text", "text": block.get("refusal")}
-        case "input_image":
-            return {"type": "image_url", "image_url": {"url": block.get("image_url")}}
-        case "input_file":
-            return {"type": "file", "file": without(block, "type")}
-    return block
-
-
-def _chat_tool(tool: Json) -> Json:
-    if tool.get("type") != "function":
-        return tool
-    function = without(tool, "type", *([] if tool.get("strict") else ["strict"]))
-    return {"type": "function", "function": function}
+_UNFINISHED = ("in_progress", "searching", "interpreting", "calling")
 
 
 class ResponsesDraft(ReplyDraft):
@@ -99,6 +33,7 @@ class ResponsesDraft(ReplyDraft):
         """The deltas of reasoning, and of text, that no whole item has repeated yet."""
         self._section: object = None
         self._echo: Json = {}
+        self._last_provider_call = ""
 
     def add(self, chunk: Json) -> list[Part]:
         match chunk.get("type"):
@@ -139,17 +74,46 @@ class ResponsesDraft(ReplyDraft):
     def _add_item(self, item: Json) -> list[Part]:
         kind = item.get("type")
         self._done[kind] += 1
-        if kind in _CALLS:
-            self._calls.add(_chat_call(item) | {"index": self._done.total()})
+        if items.is_program_call(item):
+            self._calls.append(items.tool_call(item))
         elif kind == "reasoning":
             self._keep_reasoning(item)
             blocks = item.get("summary") or item.get("content") or []
             return self._add_unstreamed([block["text"] for block in blocks], thought=True)
         elif kind == "message":
             return self._add_message(item)
-        else:
-            self._leave_out(kind)
+        elif items.is_result(item):
+            # The result of a hosted tool search does not name its call.
+            call_id = item.get("call_id") or self._last_provider_call
+            result = as_text(items.result_content(item))
+            self.provider_calls.finish(call_id, result, is_error=items.has_failed(item))
+        elif as_text(kind).endswith("_call") or (kind == "mcp_list_tools" and item.get("error")):
+            self._add_provider_call(item)
+        elif kind not in ("mcp_list_tools", "compaction"):  # They only set up the model's context.
+            self.leave_out(kind)
         return []
+
+    def _add_provider_call(self, item: Json) -> None:
+        call_id, name, arguments = items.tool_call(item)
+        args = parse_arguments(arguments)
+        call = self.provider_calls.begin(
+            call_id, name, {"input": arguments} if args is None else args
+        )
+        self._last_provider_call = call.id
+        if item["type"] == "image_generation_call" and item.get("result"):
+            self._add_file(picture_from_base64(item["result"]))
+        for output in objects(item.get("outputs")):
+            if output.get("type") == "image":
+                self._add_file(Media("image/png", as_text(output.get("url"))))
+        result, failed = items.provider_result(item), items.has_failed(item)
+        if failed:
+            self.provider_calls.finish(
+                call.id, result or as_text(item.get("status")), is_error=True
+            )
+        elif result is not None or item.get("status") not in _UNFINISHED:
+            # A web search shows at most the addresses of the pages that the model read.
+            is_partial = result is None or item["type"] == "web_search_call"
+            self.provider_calls.finish(call.id, result or "", is_partial=is_partial)
 
     def _add_message(self, item: Json) -> list[Part]:
         if phase := item.get("phase"):
@@ -158,10 +122,13 @@ class ResponsesDraft(ReplyDraft):
         for block in item.get("content") or ():
             if block["type"] == "output_text":
                 text += block["text"]
+                for annotation in objects(block.get("annotations")):
+                    if annotation.get("type") == "url_citation":
+                        self.provider_calls.cite(source_text(annotation))
             elif block["type"] == "refusal":
                 self._add_refusal(block["refusal"])
             else:
-                self._leave_out(block["type"])
+                self.leave_out(block["type"])
         return self._add_unstreamed([text], thought=False)
 
     def _add_unstreamed(self, texts: list[str], *, thought: bool) -> list[Part]:
@@ -213,12 +180,3 @@ def _usage(usage: Json) -> GenerateContentResponseUsageMetadata:
         cached_content_token_count=(usage.get("input_tokens_details") or {}).get("cached_tokens"),
         thoughts_token_count=(usage.get("output_tokens_details") or {}).get("reasoning_tokens"),
     )
-
-
-RESPONSES = Dialect(
-    name="responses",
-    route="/responses",
-    recognises=lambda body: "messages" not in body and ("input" in body or "instructions" in body),
-    to_chat=_to_chat,
-    new_draft=ResponsesDraft,
-)

@@ -1,0 +1,5 @@
+"""Anthropic's Messages API."""
+
+from .dialect import MESSAGES
+
+__all__ = ["MESSAGES"]
