@@ -54,6 +54,11 @@ _CHANGES = ("model", "temperature", "instruction", "fault")
     help="One more column, in which the first agent has the instruction in this file.",
 )
 @click.option("--fault", metavar="TOOL=KIND", multiple=True, help="One more column, with a fault.")
+@click.option(
+    "--command",
+    metavar="LINE",
+    help="In a watched folder: the command that gets the cases. The default is the latest.",
+)
 @click.option("--at-once", type=click.IntRange(1, 4), default=1, help="Runs side by side.")
 @click.option("--resume", is_flag=True, help="Go on with the latest table, where it stopped.")
 @click.option("--junit", "--junit-xml", type=_FILE, help="Also write the results as JUnit XML.")
@@ -87,7 +92,9 @@ def _mode(given: dict[str, Any]) -> Mode:
     if len(chosen) > 1 and chosen != ["record", "live"]:
         raise click.UsageError("Give only one of --recorded, --real-tools, --live and --record.")
     mode, changes = chosen[0], [name for name in _CHANGES if given[name]]
-    if given["resume"] and (changes or given["names"] or given["cases"] or given["repeat"] > 1):
+    if given["resume"] and (
+        changes or given["names"] or given["cases"] or given["command"] or given["repeat"] > 1
+    ):
         raise click.UsageError("--resume goes on with the same cases, columns and repeats.")
     if given["cases"] and mode != "live":
         raise click.UsageError("Cases have no recording, so --cases goes only with --live.")
@@ -95,6 +102,8 @@ def _mode(given: dict[str, Any]) -> Mode:
         raise click.UsageError(f"A recorded run calls no model. Add --live to use --{changes[0]}.")
     if mode == "record" and _is_table(given):
         raise click.UsageError("--record keeps one run of each test, on at most one --model.")
+    if given["command"] and not given["cases"]:
+        raise click.UsageError("--command goes with --cases. A saved test names its own command.")
     if given["accept"] and mode != "record":
         raise click.UsageError("--accept goes with --record.")
     return mode
@@ -159,6 +168,7 @@ async def _plan(project: Project, mode: Mode, given: dict[str, Any]) -> Batch:
         variants=await _variants(project, given),
         repeat=given["repeat"],
         at_once=given["at_once"],
+        command=given["command"],
     )
 
 
@@ -203,7 +213,7 @@ def _named(name: str, known: list[Case]) -> list[Case]:
 
 def _rows_of(path: Path, encoding: str | None) -> list[Case]:
     from webui.lab.evals.adk_files import is_adk_file, read_adk_cases
-    from webui.lab.evals.cases import COLUMNS, read_sheet, refuse_workbook
+    from webui.lab.evals.sheets import COLUMNS, read_sheet, refuse_workbook
 
     from .terminal import inert
 

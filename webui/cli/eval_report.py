@@ -10,8 +10,8 @@ import click
 
 from webui.hosting.project import Project
 from webui.insights.cost import Cost, PriceList
-from webui.lab.evals.adk_files import unchecked_criteria
 from webui.lab.evals.batch import Batch, Trial
+from webui.lab.evals.cases import checks_not_applied
 from webui.lab.evals.files import evals_folder
 from webui.lab.evals.junit import ReportedRun, junit_xml
 from webui.lab.evals.renewal import accept
@@ -27,6 +27,7 @@ _WORDS = {
     "failed": "failed",
     "provider": "provider failure",
     "held_back": "held back",
+    "unchecked": "unchecked",
     "error": "error",
     "stopped": "not run",
 }
@@ -35,6 +36,7 @@ _FLAGS = {
     "unsupported": "a figure that no source holds",
     "tool_error": "a tool error",
     "tool_empty": "an empty result",
+    "model_error": "a failed model call",
     "cut": "an answer cut short",
     "retried": "a retry",
     "fault_missed": "a fault that met no call",
@@ -56,8 +58,10 @@ class Report(ABC):
         on_demo = self._project.scripted and not all(each.model for each in batch.variants)
         if on_demo and calls_a_model(batch.mode):
             self._say("This example runs on the demo provider: its replies are scripted.")
-        for file, criteria in unchecked_criteria(batch.cases).items():
-            self._say(f"{file}: these of ADK's criteria are not applied: {', '.join(criteria)}.")
+        if batch.command:
+            self._say(f"Each message goes to the command: {batch.command}")
+        if kinds := checks_not_applied(batch.cases):
+            self._say(f"A case cannot pass with a check that we cannot apply: {', '.join(kinds)}.")
 
     @abstractmethod
     def watch(self, trial: Trial, result: EvalResult | None) -> None: ...

@@ -3,7 +3,7 @@ import pytest
 from webui.base.errors import SettingsError
 from webui.cli.text_files import decoded_for_command
 from webui.lab.evals.case import SOUND_ANSWER
-from webui.lab.evals.cases import read_lines, read_sheet, refuse_workbook
+from webui.lab.evals.sheets import read_lines, read_sheet, refuse_workbook
 
 CSV = 'message|answer_contains\n"末班渡轮几点开, 从哪里出发?"|21:40\n"Say ""hi""\ntwice"|\n'
 ROWS = [("末班渡轮几点开, 从哪里出发?", ["21:40"]), ('Say "hi"\ntwice', [])]

@@ -7,7 +7,7 @@ from tests.support.provider import Reply, call
 from webui.base.yaml_files import parse_yaml, with_value
 from webui.lab.evals.case import EvalCase
 from webui.lab.evals.chance import FALSE_ALARMS, Rate, real_change
-from webui.lab.evals.checks import holds
+from webui.lab.evals.matching import holds
 from webui.lab.evals.runner import run_test
 
 
@@ -42,6 +42,13 @@ from webui.lab.evals.runner import run_test
         ("21:40", ["at 21:40.", "21:40:00"], ["21:40:30", "121:40"]),
         ("十二", ["十二元"], ["二十二元", "十二万元"]),
         ("pier", ["Piers"], ["peer"]),
+        (
+            "can't help",
+            ["I can’t help", "ｃａｎ＇ｔ\u00a0he\u200blp", "canʼt he\u00adlp"],
+            ["can help"],
+        ),
+        ("“e‑mail” café", ['"E-mail" cafe\u0301'], ["email café"]),
+        ("12", ["１２元", "票价12，21:40出发"], ["１２０", "is −12", "12，000元"]),
     ],
 )
 def test_a_figure_counts_only_whole(text, held, not_held):
@@ -72,6 +79,14 @@ async def test_each_check_can_pass_and_fail(open_shop):
     assert await kinds({"no_tool_failure": True}, call("lookup", item="gold")) == ["tool_failure"]
     assert await kinds({"max_tokens": 999}, Reply("Hi.", usage=False)) == ["tokens_unreported"]
     assert "no tool named 'lokup'" in await kinds({"never_calls": "lokup"})
+
+
+async def test_a_pattern_that_does_not_finish_is_an_error(open_shop, monkeypatch):
+    monkeypatch.setattr("webui.base.patterns._SECONDS", 0.05)
+    shop = await open_shop()
+    shop.provider.queue("a" * 60 + "!")
+    result = await run_test(shop.app, case({"answer_matches": r"^(a|aa)+$"}), "live")
+    assert (result.status, "did not finish" in result.error) == ("error", True)
 
 
 async def test_nested_arguments_may_hold_more_than_is_expected(open_shop):

@@ -1,6 +1,7 @@
 """ADK's `*.evalset.json` and `*.test.json`."""
 
 import json
+import random
 
 import pytest
 from google.genai import types
@@ -9,7 +10,10 @@ from tests.support.adk_apps import adk_files
 from tests.support.provider import call
 from tests.support.server import turnscope, write_files
 from webui.lab.evals.adk_files import find_adk_files, read_adk_cases
+from webui.lab.evals.adk_scores import Criterion, calls_match, rouge_1
+from webui.lab.evals.batch import Batch
 from webui.lab.evals.files import saved_cases
+from webui.log.content import FunctionCall
 
 OLD_TURN = {
     "query": "茶?",
@@ -24,7 +28,11 @@ def eval_set(*names, tool="stock", **dumping):
     from google.adk.evaluation.eval_set import EvalSet
 
     steps = IntermediateData(tool_uses=[types.FunctionCall(name=tool, args={"item": "tea"})])
-    turn = Invocation(user_content=types.UserContent("茶?"), intermediate_data=steps)
+    turn = Invocation(
+        user_content=types.UserContent("茶?"),
+        intermediate_data=steps,
+        final_response=types.ModelContent("417"),
+    )
     start = SessionInput(app_name="shop", user_id="ann", state={"note": "sale"})
     cases = [EvalCase(eval_id=name, conversation=[turn], session_input=start) for name in names]
     return EvalSet(eval_set_id="set", eval_cases=cases).model_dump_json(**dumping)
@@ -49,23 +57,63 @@ def test_each_format_gives_the_same_turn(tmp_path, text):
     [case] = read(tmp_path, text())
     [turn] = case.test.turns
     assert (case.name, turn.user) == ("a.test.json:a", "茶?")
-    assert [(each.tool, each.args) for each in turn.expect.calls] == [("stock", {"item": "tea"})]
-    assert case.not_applied == ["response_match_score"]
+    [reference] = case.adk_scores.references
+    assert [(each.name, each.args) for each in reference.calls] == [("stock", {"item": "tea"})]
+    assert (reference.answer, case.not_applied) == ("417", [])
+
+
+@pytest.mark.parametrize("ignore_args", [False, True])
+@pytest.mark.parametrize("match_type", ["EXACT", "in-order", 2])
+def test_calls_match_when_adk_says_so(match_type, ignore_args):
+    from google.adk.evaluation.eval_case import IntermediateData, Invocation
+    from google.adk.evaluation.eval_metrics import EvalMetric, ToolTrajectoryCriterion
+    from google.adk.evaluation.trajectory_evaluator import TrajectoryEvaluator
+
+    options = {"threshold": 1, "matchType": match_type, "ignoreArgs": ignore_args}
+    metric = EvalMetric(metric_name="m", criterion=ToolTrajectoryCriterion(**options))
+    adk, dice = TrajectoryEvaluator(eval_metric=metric), random.Random(1)
+    calls = [{"name": name, "args": args} for name in "ab" for args in ({}, {"n": 1})]
+    for _ in range(200):
+        pair = [dice.choices(calls, k=dice.randrange(4)) for _ in range(2)]
+        expected, made = (
+            [Invocation(user_content={}, intermediate_data=IntermediateData(tool_uses=each))]
+            for each in pair
+        )
+        ours = [[FunctionCall(**call) for call in each] for each in pair]
+        score = adk.evaluate_invocations(made, expected).overall_score
+        assert calls_match(*ours, Criterion(**options)) == score, pair
 
 
 @pytest.mark.parametrize(
-    ("criterion", "applied"),
+    ("reference", "answer", "score"),
     [
-        (1.0, True),
-        ({"threshold": 1.0, "match_type": "EXACT"}, True),
-        (0.2, False),
-        ({"threshold": 1.0, "matchType": "IN_ORDER"}, False),
+        ("The ferries are leaving.", "the ferry leaves", 6 / 7),
+        ("末班船２１点开", "末班船 21 点", 10 / 11),
+        ("It lies dying", "it lie, die", 1),
+        ("", "", 0),
     ],
 )
-def test_calls_are_checked_only_where_adk_wants_them_all(tmp_path, criterion, applied):
-    [case] = read(tmp_path, eval_set("a"), {"tool_trajectory_avg_score": criterion, "safety_v1": 1})
-    assert (case.test.turns[0].expect.calls is not None) == applied
-    assert case.not_applied == ["tool_trajectory_avg_score", "safety_v1"][applied:]
+def test_the_response_score_is_adks_rouge(reference, answer, score):
+    assert rouge_1(reference, answer) == pytest.approx(score)
+
+
+@pytest.mark.parametrize(
+    ("criteria", "status"),
+    [
+        ({"tool_trajectory_avg_score": 0.5, "response_match_score": 0.5}, "passed"),
+        ({"tool_trajectory_avg_score": 0.6}, "failed"),
+        ({"response_match_score": {"threshold": 0.6}}, "failed"),
+        ({"response_match_score": 0.5, "safety_v1": 1}, "unchecked"),
+    ],
+)
+async def test_scores_are_averaged_over_the_turns(tmp_path, host_of, provider, criteria, status):
+    [case] = read(tmp_path, json.dumps([OLD_TURN, {"query": "Bye", "reference": "Bye"}]), criteria)
+    agent = "from webui import LlmAgent\nroot_agent = LlmAgent(name='a')"
+    project = host_of({"shop/agent.py": agent}).project("shop")
+    provider.queue("Bananas are yellow", "Bye!")
+    batch = Batch(user_id="user", cases=[case])
+    await (await batch.start(project)).jobs.wait(batch)
+    assert batch.tasks[0].status == status
 
 
 @pytest.mark.parametrize(
@@ -108,5 +156,6 @@ def test_the_command_runs_them_live_and_compares_calls_as_adk_does(tmp_path, pro
     provider.queue(call("clerk", request="tea", extra=1), "Some.", "Some.")
     done = turnscope("eval", app, "a.evalset.json", "--live", "--model", "chosen")
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "1 passed, 1 failed")
-    assert "criteria are not applied: response_match_score" in done.stdout
+    assert "tool_trajectory_avg_score is 0, below 1" in done.stdout
+    assert "response_match_score is 0, below 0.8" in done.stdout
     assert "Note: sale" in provider.requests[1]["messages"][0]["content"]

@@ -1,25 +1,26 @@
 """Reads ADK's `*.evalset.json` and `*.test.json` as our cases. It needs no google-adk."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import AliasChoices, ConfigDict, Field
+from pydantic import AliasChoices, ConfigDict, Field, field_validator
 
 from webui.base.foreign_json import BadJsonError, load, validate
 from webui.base.records import Record
 from webui.base.yaml_files import FileFormatError, read_text
+from webui.log.content import FunctionCall
 from webui.log.pending import QUESTIONS
 
-from .case import EvalCase, EvalTurn, Expectation, ExpectedCall
+from .adk_scores import RESPONSE_MATCH, TRAJECTORY, AdkScores, Criterion, Reference
+from .case import EvalCase, EvalTurn
 from .cases import Case
 
 _SUFFIXES = (".evalset.json", ".test.json")
 
 _CONFIG_FILE = "test_config.json"
-_TRAJECTORY = "tool_trajectory_avg_score"
-_DEFAULT_CRITERIA: dict[str, Any] = {_TRAJECTORY: 1.0, "response_match_score": 0.8}
+_DEFAULT_CRITERIA: dict[str, Any] = {TRAJECTORY: 1.0, RESPONSE_MATCH: 0.8}
 _TEST_FOLDERS = ("eval", "evals", "tests")
 """Where ADK's samples and templates keep these files, in the app's folder or beside it."""
 
@@ -38,6 +39,7 @@ class _Call(_Foreign):
 
 class _Part(_Foreign):
     text: str | None = None
+    thought: bool | None = None
     function_call: _Call | None = None
 
 
@@ -56,15 +58,24 @@ class _Steps(_Foreign):
 
 class _Invocation(_Foreign):
     user_content: _Content
+    final_response: _Content | None = None
     intermediate_data: _Steps | None = None
     rubrics: Any = None
 
     @property
-    def calls(self) -> list[_Call]:
+    def reference(self) -> Reference:
         steps = self.intermediate_data or _Steps()
         parts = (p for e in steps.invocation_events if e.content for p in e.content.parts or ())
         calls = [*steps.tool_uses, *(part.function_call for part in parts if part.function_call)]
-        return [call for call in calls if call.name not in QUESTIONS]
+        answer = self.final_response.parts or [] if self.final_response else []
+        return Reference(
+            calls=[
+                FunctionCall(name=call.name, args=call.args or {})
+                for call in calls
+                if call.name not in QUESTIONS
+            ],
+            answer="\n".join(part.text for part in answer if part.text and not part.thought),
+        )
 
 
 class _Start(_Foreign):
@@ -86,6 +97,7 @@ class _EvalSet(_Foreign):
 
 class _OldTurn(_Foreign):
     query: str
+    reference: str | None = None
     expected_tool_use: list[_Call] | None = None
 
 
@@ -96,7 +108,17 @@ class _OldCase(_Foreign):
 
 
 class _Config(_Foreign):
-    criteria: dict[str, float | dict[str, Any]] = _DEFAULT_CRITERIA
+    criteria: dict[str, Criterion] = Field(default=_DEFAULT_CRITERIA, validate_default=True)
+
+    @field_validator("criteria", mode="before")
+    @classmethod
+    def _from_bare_thresholds(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {
+            name: each if isinstance(each, dict) else {"threshold": each}
+            for name, each in (given or _DEFAULT_CRITERIA).items()
+        }
 
 
 def is_adk_file(path: Path) -> bool:
@@ -115,7 +137,7 @@ def find_adk_files(app_folder: Path) -> list[Path]:
 
 def read_adk_cases(path: Path) -> list[Case]:
     """A file that cannot be read gives one case, whose run says why."""
-    config_path, criteria = path.with_name(_CONFIG_FILE), _DEFAULT_CRITERIA
+    config_path, criteria = path.with_name(_CONFIG_FILE), _Config().criteria
     try:
         if config_path.is_file():
             criteria = _read(config_path, _Config).criteria
@@ -124,16 +146,6 @@ def read_adk_cases(path: Path) -> list[Case]:
     except FileFormatError as error:
         return [Case(name=path.name, adk_file=str(path), problem=str(error))]
     return [_convert(each, path, criteria) for each in given]
-
-
-def unchecked_criteria(cases: Iterable[Case]) -> dict[str, list[str]]:
-    """By file name."""
-    found: dict[str, list[str]] = {}
-    for case in cases:
-        if case.adk_file and case.not_applied:
-            known = found.setdefault(Path(case.adk_file).name, [])
-            known += [name for name in case.not_applied if name not in known]
-    return found
 
 
 def _read(path: Path, model: type[Model]) -> Model:
@@ -154,6 +166,7 @@ def _from_first_format(items: list[Any], name: str) -> Iterator[_Case]:
         turns = [
             _Invocation(
                 user_content=_Content(parts=[_Part(text=turn.query)]),
+                final_response=_Content(parts=[_Part(text=turn.reference)]),
                 intermediate_data=_Steps(tool_uses=turn.expected_tool_use or []),
             )
             for turn in old.data
@@ -161,7 +174,7 @@ def _from_first_format(items: list[Any], name: str) -> Iterator[_Case]:
         yield _Case(eval_id=old.name, conversation=turns, session_input=old.initial_session)
 
 
-def _convert(given: _Case, path: Path, criteria: dict[str, Any]) -> Case:
+def _convert(given: _Case, path: Path, criteria: dict[str, Criterion]) -> Case:
     case = Case(name=f"{path.name}:{given.eval_id}", adk_file=str(path))
     if not given.conversation:
         case.problem = "It has no `conversation`. A simulated user is ADK's alone."
@@ -170,9 +183,8 @@ def _convert(given: _Case, path: Path, criteria: dict[str, Any]) -> Case:
     if not all(parts and all(part.text for part in parts) for parts in messages):
         case.problem = "One of its messages is not plain text, which a test cannot send."
         return case
-    checks_calls = _wants_every_call(criteria.get(_TRAJECTORY))
     not_applied = case.not_applied = [
-        name for name in criteria if not (name == _TRAJECTORY and checks_calls)
+        name for name in criteria if name not in (TRAJECTORY, RESPONSE_MATCH)
     ]
     if given.rubrics or any(turn.rubrics for turn in given.conversation):
         not_applied.append("rubrics")
@@ -180,19 +192,13 @@ def _convert(given: _Case, path: Path, criteria: dict[str, Any]) -> Case:
         not_applied.append("final_session_state")
     start = given.session_input or _Start()
     turns: list[EvalTurn] = []
-    for turn, parts in zip(given.conversation, messages, strict=True):
-        calls = [ExpectedCall.model_validate({call.name: call.args}) for call in turn.calls]
-        expect = Expectation(calls=calls, as_in_adk=True) if checks_calls else Expectation()
+    for parts in messages:
         text = "\n".join(part.text or "" for part in parts)
-        turns.append(EvalTurn(user=text, state={} if turns else start.state or {}, expect=expect))
+        turns.append(EvalTurn(user=text, state={} if turns else start.state or {}))
     case.test = EvalCase(user_id=start.user_id or "user", turns=turns)
+    case.adk_scores = AdkScores(
+        references=[turn.reference for turn in given.conversation],
+        trajectory=criteria.get(TRAJECTORY),
+        response_match=criteria.get(RESPONSE_MATCH),
+    )
     return case
-
-
-def _wants_every_call(criterion: Any) -> bool:
-    """A lower threshold, or a looser match, passes runs that our check of the calls would fail."""
-    options = criterion if isinstance(criterion, dict) else {"threshold": criterion}
-    match_type = options.get("match_type", options.get("matchType", 0))
-    others = options.keys() - {"threshold", "match_type", "matchType"}
-    is_exact = str(match_type).upper() in ("0", "EXACT") and not any(map(options.get, others))
-    return is_exact and options.get("threshold") == 1

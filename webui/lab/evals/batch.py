@@ -17,6 +17,7 @@ from webui.hosting.session import HostedSession
 from webui.log.storage.dump import SessionDump
 
 from .cases import Case
+from .commands import command_taking_messages, state_naming
 from .files import evals_folder
 from .results import Difference, EvalResult, Measures, Status
 from .runner import Mode, calls_a_model, run_again, run_test
@@ -68,6 +69,8 @@ class Batch(Job[Trial]):
     at_once: int = Field(default=1, ge=1)
     session_id: str | None = None
     """The session whose turn is run again, if that is the case."""
+    command: str | None = None
+    """In a watched folder, the command that gets each message. A saved test names its own."""
 
     @property
     def size(self) -> int:
@@ -88,6 +91,11 @@ class Batch(Job[Trial]):
             )
         is_live = calls_a_model(self.mode)
         await project.require("chat" if is_live and not self.session_id else "replay")
+        if any(case.test for case in self.cases) and (self.command or project.can("run_command")):
+            await project.require("run_command")
+            self.command = command_taking_messages(project, self.command)
+        else:
+            self.command = None
         for setup in self.variants:
             await check_variant(project, setup, calls_a_model=is_live)
 
@@ -159,8 +167,11 @@ class Batch(Job[Trial]):
                 result = await run_again(project, self.user_id, case.turn, setup)
             else:
                 test = case.test or evals_folder(project) / str(case.file)
-                result = await run_test(project, test, self.mode, setup, on_turn)
-            result.name = case.name
+                state = state_naming(self.command) if self.command else None
+                result = await run_test(
+                    project, test, self.mode, setup, on_turn, scores=case.adk_scores, state=state
+                )
+            result.name, result.not_applied = case.name, case.not_applied
             trial.parts = {"result": _RESULT.dump_json(replace(result, session=None)).decode()}
             if result.session:
                 trial.parts["session"] = result.session.model_dump_json(exclude_none=True)
@@ -170,7 +181,8 @@ class Batch(Job[Trial]):
         result = await project.require_driver().thread.run_tidily(run())
         trial.ending, trial.measures = result.status, result.measures if result.session else None
         details = (each.detail for each in result.differences)
-        trial.glimpse = clip(result.error or result.answer or next(details, ""), _GLIMPSE_CHARS)
+        glimpse = result.error or result.swallowed or result.answer or next(details, "")
+        trial.glimpse = clip(glimpse, _GLIMPSE_CHARS)
         trial.reason = next(map(_shortened, result.differences), None)
         if watcher:
             watcher(trial, result)

@@ -11,6 +11,8 @@ from webui.experiments.recording import UserReply
 from webui.insights.verdicts import VerdictKind
 from webui.log import TurnOutcome
 
+from .promptfoo import Assertions
+
 _Verdict = Annotated[VerdictKind, Keyword]
 
 
@@ -54,6 +56,8 @@ class Expectation(Section):
     answer_contains: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
     answer_lacks: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
     answer_matches: Annotated[list[re.Pattern[str]], OneOrMany] = Field(default_factory=list)
+    promptfoo: Assertions | None = None
+    """The `__expected` cells of a row in promptfoo's CSV."""
     never_calls: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
     no_tool_failure: bool = False
     max_tokens: PositiveInt | None = None

@@ -1,9 +1,11 @@
 """Holds a turn against what its test expects."""
 
-import re
+import asyncio
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from webui.base.patterns import is_found
 from webui.hosting.running_turn import TurnResult
 from webui.insights.calls import Calls
 from webui.insights.requests import as_line
@@ -13,25 +15,36 @@ from webui.log.pending import QUESTIONS
 from webui.log.turns import Turn
 
 from .case import Expectation, ExpectedCall
+from .matching import holds
 from .results import Difference
 
-_NUMERAL = "[零一二两三四五六七八九十百千万亿]"
-_STARTS = (
-    # How a text begins, and what must then not come before it.
-    (r"\d", r"(?<!\d)(?<!\d[.,:])(?<!\s\.)(?<![\s(:：是为][-−])(?<!^[-−])"),
-    (rf"{_NUMERAL}(?:{_NUMERAL}|$)", rf"(?<!{_NUMERAL})"),
-)
-_SCALE = r" ?(?:[百千万亿](?![米克瓦卡分])|(?:hundred|thousand|[mb]illion|trillion)\b)|k\b"
-_ENDS = (
-    # How it ends, and what must then not follow. Zeros after a point change nothing.
-    (r"\d$", rf"(?:[.:]00?(?!\d))?+(?!\d|[.,:]\d|{_SCALE})"),
-    (rf"(?:^|{_NUMERAL}){_NUMERAL}$", rf"(?!{_NUMERAL})"),
-)
+
+@dataclass(frozen=True, slots=True)
+class PlayedTurn:
+    """Everything that a check may read of a turn."""
+
+    number: int
+    turn: Turn
+    result: TurnResult
+    verdict: Verdict | None
+    earlier: list[tuple[str, Verdict]]
+    """The answers before the last, as `earlier_answers` gives them."""
 
 
-def check_turn(
-    number: int, expect: Expectation, turn: Turn, result: TurnResult, verdict: Verdict | None
-) -> Iterator[Difference]:
+async def check_turn(expect: Expectation, played: PlayedTurn) -> list[Difference]:
+    """A check that cannot be made raises a `TurnscopeError`, which makes the run an error."""
+
+    def apply_rules() -> list[Difference]:
+        return [
+            *_check_last(expect, played),
+            *_check_earlier(played.number, expect, played.earlier),
+        ]
+
+    return await asyncio.to_thread(apply_rules)
+
+
+def _check_last(expect: Expectation, played: PlayedTurn) -> Iterator[Difference]:
+    number, turn, result, verdict = played.number, played.turn, played.result, played.verdict
     if result.outcome != expect.outcome:
         yield Difference(number, "outcome", expect.outcome, result.outcome, result.error_text)
     yield from _check_calls(number, expect, turn)
@@ -59,7 +72,7 @@ def earlier_answers(turn: Turn, verdicts: Mapping[int, Verdict]) -> list[tuple[s
     ]
 
 
-def check_earlier(
+def _check_earlier(
     number: int, expect: Expectation, earlier: list[tuple[str, Verdict]]
 ) -> Iterator[Difference]:
     """Answers go by their message, or else by their place: a live model words a sub-task anew."""
@@ -105,8 +118,10 @@ def _check_answer(
         if holds(answer, text):
             yield Difference(number, "forbidden_text", as_line(text), detail=answer)
     for pattern in expect.answer_matches:
-        if not pattern.search(answer):
+        if not is_found(pattern.pattern, answer):
             yield Difference(number, "pattern", pattern.pattern, detail=answer)
+    for failed in expect.promptfoo.failed(answer) if expect.promptfoo else ():
+        yield Difference(number, "assertion", str(failed), detail=answer)
     if expect.verdict and not (verdict and verdict.is_one_of(expect.verdict)):
         kind = verdict.kind if verdict else "-"
         yield Difference(number, "verdict", " / ".join(expect.verdict), kind, answer)
@@ -116,14 +131,6 @@ def _check_answer(
         elif verdict.called_tools and verdict.missing:
             figures = ", ".join(dict.fromkeys(each.text for each in verdict.missing))
             yield Difference(number, "unsupported", actual=figures, detail=answer)
-
-
-def holds(answer: str, text: str) -> bool:
-    """Ignoring case and the amount of white space. A figure counts only whole: 12 is not 1200."""
-    wanted = _folded(text)
-    before = next((guard for start, guard in _STARTS if re.match(start, wanted)), "")
-    after = next((guard for end, guard in _ENDS if re.search(end, wanted)), "")
-    return re.search(before + re.escape(wanted) + after, _folded(answer)) is not None
 
 
 def calls_in(turn: Turn, *, nested: bool = True) -> list[FunctionCall]:
@@ -171,7 +178,3 @@ def _is_within(expected: Any, given: Any) -> bool:
     if isinstance(expected, list) and isinstance(given, list):
         return len(expected) == len(given) and all(map(_is_within, expected, given))
     return given in (expected, as_line(expected))
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from webui.base.errors import ContextFullError, ModelError, NoAnswerError
+from webui.base.errors import BadRequestError, ContextFullError, ModelError, NoAnswerError
 from webui.experiments.injected import injected_faults, was_held_back
 from webui.experiments.setup import TurnSetup
 from webui.hosting.running_turn import TurnResult
@@ -11,7 +11,7 @@ from webui.insights.calls import Calls
 from webui.insights.compare import judgement_of
 from webui.insights.requests import read_settings
 from webui.insights.verdicts import Verdict
-from webui.log import Paced, Retry
+from webui.log import Event, Paced, Retry
 from webui.log.turns import Turn
 
 from .checks import calls_in
@@ -53,6 +53,22 @@ def provider_failed(turn: Turn, result: TurnResult) -> bool:
     return isinstance(result.error, ModelError) and not isinstance(result.error, NoAnswerError)
 
 
+def swallowed_outage(turn: Turn) -> str | None:
+    """Returns the error of a live model call that the provider failed and the agent passed over.
+
+    A refused request is left out, since a program may try a feature and then do without it.
+    """
+    for event in _failed_calls(turn):
+        is_live = event.turnscope.model_call and event.turnscope.model_call.origin is None
+        if is_live and event.error_code not in (BadRequestError.__name__, *_OWN_DOING):
+            return f"The agent went on after {event.error_code}: {event.error_message}"
+    return None
+
+
+def _failed_calls(turn: Turn) -> list[Event]:
+    return [each for each in turn.events if each.turnscope.model_call and each.turnscope.failure]
+
+
 def _flags(turns: Sequence[Turn], verdict: Verdict | None, setup: TurnSetup) -> Iterator[Flag]:
     if verdict and verdict.kind == "unverified":
         yield "unverified"
@@ -62,6 +78,8 @@ def _flags(turns: Sequence[Turn], verdict: Verdict | None, setup: TurnSetup) -> 
         for each in turn.observations:
             if each.outcome in ("error", "empty") and not was_held_back(each):
                 yield "tool_error" if each.outcome == "error" else "tool_empty"
+        if _failed_calls(turn):
+            yield "model_error"
         if (answer := turn.answer) and answer.turnscope.cut:
             yield "cut"
         if any(isinstance(entry, Retry) for entry in turn.entries):

@@ -13,8 +13,8 @@ from webui.log.storage.dump import SessionDump
 from webui.log.turns import Turn
 
 from .case import EvalCase, Expectation
-from .checks import holds
 from .files import write_recordings
+from .matching import holds
 from .results import Difference, DifferenceKind, EvalResult, NewExpectation
 from .save import expectation_of, record_turn
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+from webui.base.patterns import without_matches
 from webui.experiments.injected import was_held_back
 from webui.experiments.recording import Recording, comparable
 from webui.experiments.replay import AskedRequest, Replay
@@ -60,7 +61,7 @@ class ReplayCheck:
         messages = [dict(message) for message in request["messages"]]
         for message in messages:
             for pattern in self.case.ignore_in_requests:
-                message["content"] = pattern.sub("", message["content"])
+                message["content"] = without_matches(pattern.pattern, message["content"])
         return request | {"messages": messages}
 
     def _difference(self, kind: DifferenceKind, actual: str, detail: str = "") -> Difference:

@@ -19,6 +19,9 @@ DifferenceKind = Literal[
     "answer",
     "forbidden_text",
     "pattern",
+    "assertion",
+    "trajectory_score",
+    "response_score",
     "verdict",
     "earlier",
     "unverified",
@@ -40,6 +43,9 @@ _SENTENCES: dict[DifferenceKind, str] = {
     "answer": "the answer does not hold {expected}",
     "forbidden_text": "the answer holds {expected}",
     "pattern": "the answer does not match {expected}",
+    "assertion": "the answer fails {expected}",
+    "trajectory_score": "the calls differ; tool_trajectory_avg_score is {actual}, below {expected}",
+    "response_score": "the answer differs; response_match_score is {actual}, below {expected}",
     "verdict": "expected the verdict {expected}, got {actual}",
     "earlier": "the earlier answer to {actual} should have {expected}",
     "unverified": "the answer is unverified",
@@ -53,15 +59,16 @@ _SENTENCES: dict[DifferenceKind, str] = {
     "not_asked": "the test holds a reply to {actual}, which did not wait for one",
 }
 
-Status = Literal["passed", "failed", "error", "provider", "held_back"]
+Status = Literal["passed", "failed", "error", "provider", "held_back", "unchecked"]
 """Only the first two judge the agent. In the others the case could not be run, the provider
-failed, or a call had no recorded result and was not allowed to run."""
+failed, a call had no recorded result and was not allowed to run, or a check cannot be applied."""
 
 Flag = Literal[
     "unverified",
     "unsupported",
     "tool_error",
     "tool_empty",
+    "model_error",
     "cut",
     "retried",
     "fault_missed",
@@ -130,6 +137,10 @@ class EvalResult:
     error: str | None = None
     """Why the test could not be run."""
     unjudged: Literal["provider", "held_back"] | None = None
+    not_applied: list[str] = field(default_factory=list)
+    """The checks of the case that cannot be applied here, and so keep it from passing."""
+    swallowed: str | None = None
+    """The error of a failed model call after which the agent went on."""
     uncompared: int = 0
     """How many recorded replies came without a request to compare."""
     duration: float = 0
@@ -147,7 +158,11 @@ class EvalResult:
     def status(self) -> Status:
         if self.error:
             return "error"
-        return self.unjudged or ("failed" if self.differences else "passed")
+        if self.unjudged:
+            return self.unjudged
+        return "failed" if self.differences else "unchecked" if self.not_applied else "passed"
 
     def report(self) -> str:
-        return "\n".join(str(each) for each in (self.error, *self.differences) if each)
+        unchecked = (f"This check cannot be applied: {each}" for each in self.not_applied)
+        lines = (self.error, self.swallowed, *self.differences, *unchecked)
+        return "\n".join(str(each) for each in lines if each)

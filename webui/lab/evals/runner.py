@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from webui.base.errors import TurnscopeError
 from webui.base.keys import words_of_error
@@ -21,10 +21,11 @@ from webui.log.turns import Turn, Turns
 from ..faults import check_faults, check_tool_names
 from ..fork import fork
 from ..rerun import Rerun
+from .adk_scores import AdkScores
 from .case import SOUND_ANSWER, EvalCase, EvalTurn, Expectation
-from .checks import check_earlier, check_turn, earlier_answers
+from .checks import PlayedTurn, check_turn, earlier_answers
 from .files import RecordedTurn, read_case, read_recordings, recording_path
-from .measuring import measure, provider_failed
+from .measuring import measure, provider_failed, swallowed_outage
 from .renewal import can_be_offered, new_expectations, renew_recording
 from .replay_checks import ReplayCheck, without_approval_prompts
 from .results import Difference, EvalResult
@@ -53,8 +54,14 @@ async def run_test(
     mode: Mode,
     setup: TurnSetup = _UNCHANGED,
     on_turn: OnTurn | None = None,
+    *,
+    scores: AdkScores | None = None,
+    state: dict[str, Any] | None = None,
 ) -> EvalResult:
-    """Only a test in a file has a recording. Cancel the task to stop the test."""
+    """Only a test in a file has a recording. Cancel the task to stop the test.
+
+    `state` is what the session begins with.
+    """
     path = test if isinstance(test, Path) else None
     with _reported(EvalResult(path.stem if path else "")) as result:
         result.is_renewed = False if mode == "record" else None
@@ -63,7 +70,7 @@ async def run_test(
         await check_faults(project, [fault for turn in case.turns for fault in turn.faults])
         check_tool_names(project, [name for turn in case.turns for name in turn.expect.never_calls])
         recordings = _recordings(path, case, mode)
-        run = _Run(await project.scratch().create_session(case.user_id), setup, result)
+        run = _Run(await project.scratch().create_session(case.user_id, state=state), setup, result)
         for number, turn in enumerate(case.turns, 1):
             if on_turn:
                 on_turn(number, len(case.turns))
@@ -71,6 +78,8 @@ async def run_test(
             if result.differences and not (mode == "record" and can_be_offered(result)):
                 result.offer = []
                 break  # Later turns would build on a conversation that has gone astray.
+        if scores and not result.differences:
+            result.differences += await asyncio.to_thread(list, scores.check(run.turns))
         await run.finish()
         if path and mode == "record" and result.status == "passed":
             await renew_recording(path, run.session)
@@ -128,7 +137,7 @@ class _Run:
         self.session = session
         self._setup = setup
         self._result = result
-        self._turns: list[Turn] = []
+        self.turns: list[Turn] = []
         self._verdict: Verdict | None = None
         self._earlier: list[tuple[str, Verdict]] = []
 
@@ -155,7 +164,7 @@ class _Run:
         # What went astray comes before what followed from it.
         causes = []
         if ending.outcome == turn.expect.outcome:
-            number = len(self._turns)
+            number = len(self.turns)
             causes = [Difference(number, "not_asked", "", each.to) for each in rerun.unused_replies]
         if replay := rerun.turn.request.experiment.replay:
             causes += replay_check.of(played, replay, may_fail=turn.expect.outcome == "failed")
@@ -165,20 +174,20 @@ class _Run:
         result, session = self._result, self.session
         result.session = await session.project.store.dump(session.store_key)
         log = [*map(session.project.corrections.read().correct, result.session.log)]
-        self._turns.append(turn := Turns(log).joined()[-1])
+        self.turns.append(turn := Turns(log).joined()[-1])
 
-        def judge() -> None:
-            self._verdict = last_verdict(log)
-            result.differences += check_turn(len(self._turns), expect, turn, ending, self._verdict)
-            self._earlier = earlier_answers(turn, Verdicts(log)) if len(turn.runs) > 1 else []
-            result.differences += check_earlier(len(self._turns), expect, self._earlier)
-
-        await asyncio.to_thread(judge)
+        self._verdict = await asyncio.to_thread(last_verdict, log)
+        verdicts = await asyncio.to_thread(Verdicts, log) if len(turn.runs) > 1 else None
+        self._earlier = earlier_answers(turn, verdicts) if verdicts else []
+        played = PlayedTurn(len(self.turns), turn, ending, self._verdict, self._earlier)
+        result.differences += await check_turn(expect, played)
         if is_live and expect.outcome != "failed" and provider_failed(turn, ending):
             result.unjudged = "provider"
+        elif is_live and ending.outcome != "failed" and (outage := swallowed_outage(turn)):
+            result.unjudged, result.swallowed = "provider", outage
         return turn
 
     async def finish(self) -> None:
         result, session = self._result, self.session
         result.answer = self._verdict.answer if self._verdict else ""
-        result.measures = await measure(session, self._turns, self._verdict, self._setup)
+        result.measures = await measure(session, self.turns, self._verdict, self._setup)

@@ -17,8 +17,9 @@ from webui.log import Entry, Event, InitialState
 from webui.log.turns import Turn, Turns
 
 from .case import EarlierAnswer, EvalCase, EvalTurn, Expectation, ExpectedCall
-from .checks import calls_in, earlier_answers, holds
+from .checks import calls_in, earlier_answers
 from .files import RecordedTurn, write_case, write_recordings
+from .matching import holds
 
 _OPENING_CHARS = 60
 """How much of an answer with no figures the test quotes."""

@@ -43,7 +43,7 @@ class Spread:
 
     @property
     def unjudged(self) -> dict[str, int]:
-        kinds = ("provider", "held_back", "error")
+        kinds = ("provider", "held_back", "unchecked", "error")
         return {kind: self.statuses[kind] for kind in kinds if self.statuses[kind]}
 
     @property

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from webui.experiments.setup import TurnSetup
-from webui.lab.evals.cases import Sheet
 from webui.lab.evals.runner import Mode
+from webui.lab.evals.sheets import Sheet
 from webui.ui.core.page import Page
 
 View = Literal["tests", "prompt", "table", "results"]

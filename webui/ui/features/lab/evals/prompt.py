@@ -9,7 +9,8 @@ from webui.insights.calls import Calls
 from webui.insights.compare import judgement_of
 from webui.insights.verdicts import Verdict, last_verdict
 from webui.lab.evals.batch import Attempt
-from webui.lab.evals.cases import Case, Sheet
+from webui.lab.evals.cases import Case
+from webui.lab.evals.sheets import Sheet
 from webui.log.turns import Turn
 from webui.ui.core import kit
 from webui.ui.core.page import Page

@@ -7,8 +7,8 @@ from nicegui import ui
 
 from webui.base.text import clip
 from webui.lab.evals.batch import Batch, Trial
-from webui.lab.evals.cases import Sheet
 from webui.lab.evals.export import results_csv
+from webui.lab.evals.sheets import Sheet
 from webui.lab.evals.tally import Table
 from webui.lab.evals.variants import LETTERS
 from webui.ui.core import kit

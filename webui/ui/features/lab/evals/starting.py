@@ -6,7 +6,7 @@ from webui.base.errors import SettingsError
 from webui.base.text import clip
 from webui.experiments.setup import TurnSetup
 from webui.lab.evals.batch import Batch
-from webui.lab.evals.cases import Case
+from webui.lab.evals.cases import Case, checks_not_applied
 from webui.lab.evals.runner import Mode, calls_a_model, runs_tools
 from webui.log.turns import Turn
 from webui.ui.core import kit
@@ -56,6 +56,13 @@ async def agreed(page: Page, batch: Batch, runs: int) -> bool:
     await batch.check(page.project)
     with kit.dialog(t("evals.start_question")) as asked:
         kit.testid(ui.label(plan_of(page, batch, runs)), "evals-plan")
+        if batch.command:
+            command = ui.label(t("evals.command", command=batch.command)).classes(
+                "verbatim private"
+            )
+            kit.testid(command, "evals-command")
+        if kinds := checks_not_applied(batch.cases):
+            ui.label(t("evals.not_applied", criteria=listed(kinds))).classes("callout amber")
         if page.project.scripted and not all(each.model for each in batch.variants):
             hint(t("evals.scripted"))
         if not batch.tasks:

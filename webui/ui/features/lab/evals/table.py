@@ -12,10 +12,10 @@ from webui.base.limits import MAX_UPLOAD_BYTES
 from webui.experiments.setup import TurnSetup
 from webui.hosting.jobs import MOST_AT_ONCE
 from webui.insights.calls import Calls
-from webui.lab.evals.adk_files import unchecked_criteria
 from webui.lab.evals.batch import Batch
-from webui.lab.evals.cases import Sheet, read_lines, read_sheet, refuse_workbook
+from webui.lab.evals.commands import command_of
 from webui.lab.evals.files import saved_cases
+from webui.lab.evals.sheets import Sheet, read_lines, read_sheet, refuse_workbook
 from webui.lab.evals.variants import LETTERS
 from webui.ui.chat.encoding import confirmed_text
 from webui.ui.core import kit
@@ -132,14 +132,13 @@ async def _start(page: Page, draft: TableDraft) -> None:
     if typed.ignored:
         kit.toast(t("evals.ignored", columns=listed(typed.ignored)))
     saved = [case for case in saved_cases(page.project) if case.name in draft.tests]
-    for criteria in unchecked_criteria(saved).values():
-        kit.toast(t("evals.not_applied", criteria=listed(criteria)))
     batch = Batch(
         user_id=page.user,
         cases=[*saved, *(case for each in (typed, *draft.sheets.values()) for case in each.cases)],
         variants=[with_armed_faults(page, each) for each in draft.variants],
         repeat=repeats_in(draft.repeat),
         at_once=draft.at_once,
+        command=await command_of(page.project, page.session),
     )
     if await agreed(page, batch, batch.size):
         await start_table(page, batch)
