@@ -1,4 +1,4 @@
-"""A long session's header has all its counts before the log is read, if the index is current."""
+"""A long session's header counts nothing until the whole log is read, and then all of it."""
 
 import asyncio
 
@@ -29,40 +29,17 @@ async def session(host_of, monkeypatch):
     return project.session("user", "long")
 
 
-async def index(session):
-    async with asyncio.timeout(PATIENCE):
-        while (await session.project.index.read()).waiting:
-            await asyncio.sleep(0.01)
-
-
-async def previewed(session):
-    feed = await Feed.of(session)
-    await feed.preview()
-    assert not feed.view.complete
-    return feed
-
-
 def chips(feed):
     with speaking("en"):
         return [line for line in render_counts(feed.view).splitlines() if "<button" in line]
 
 
-async def test_the_index_gives_the_counts_that_the_whole_log_does(session):
-    await index(session)
-    feed = await previewed(session)
-    early = chips(feed)
-    assert "1 unverified" in "".join(early) and "1%" in "".join(early)
+async def test_the_counts_wait_for_the_whole_log(session):
+    feed = await Feed.of(session)
+    assert not feed.view.complete and chips(feed) == []
     await feed.complete()
-    assert chips(feed) == early
-    feed.view.digest = None
-    while feed.view.unchecked:
-        await asyncio.sleep(0.01)
-    assert chips(feed) == early
-
-
-async def test_a_digest_that_lacks_the_latest_entry_is_not_shown(session):
-    await index(session)
-    await session.edit_state({"city": "Oslo"})
-    shown = "".join(chips(await previewed(session)))
-    assert "count-error" in shown
-    assert "count-unverified" not in shown and "count-cache" not in shown
+    async with asyncio.timeout(PATIENCE):
+        while feed.view.unchecked:
+            await asyncio.sleep(0.01)
+    shown = "".join(chips(feed))
+    assert "count-error" in shown and "1 unverified" in shown and "1%" in shown

@@ -21,12 +21,11 @@ from webui.log.storage.digests import DigestRow
 from .services import StoredServices
 
 _SLICE = 100
-"""Entries read in one go, during which the database serves nobody else."""
+"""This many entries are read at a time, so that other reads get their turn."""
 _ROUND_SECONDS = 1.0
 """After this long, digests are stored and announced, and the newest sessions go first again."""
-_WORK_SECONDS, _REST_SECONDS, _LONGEST_REST = 0.05, 0.01, 1.0
 _LONG_LOG = 300
-"""Entries. The folds of the latest such log are kept, so that its next turn costs only itself."""
+"""The latest log with more entries than this keeps its `Digester`, to go on from there."""
 _CLOSE_SECONDS = 3
 
 
@@ -38,7 +37,7 @@ class _Edition:
     corrections: Corrections
     rows: dict[int, DigestRow]
     failures: dict[int, tuple[int, Failure]] = field(default_factory=dict)
-    """By session: how far its log went when it could not be read, and why."""
+    """For each session that could not be read, this holds its length then and the error."""
     kept: dict[int, Digester] = field(default_factory=dict)
 
     def drop_unfounded(self, sessions: list[SessionInfo]) -> None:
@@ -81,18 +80,10 @@ class SessionIndex:
         self._lock = threading.Lock()
         self._worker: threading.Thread | None = None
         self._wanted = self._closed = False
-        self._rested = 0.0
 
     def row(self, info: SessionInfo) -> DigestRow | None:
         """As of the last `refresh`; it may lack the latest turns."""
         return self._edition.rows.get(info.number) if self._edition else None
-
-    async def digest(self, info: SessionInfo) -> Digest | None:
-        """None unless it covers the session's whole log."""
-        row = (await self._current_edition()).rows.get(info.number)
-        if row is None or row.through != info.last_seq:
-            return None
-        return await asyncio.to_thread(Digest.model_validate_json, row.body)
 
     async def refresh(self) -> None:
         """Returns with what was stored. The rest is read in the background."""
@@ -155,8 +146,8 @@ class SessionIndex:
                     pass
 
     async def _round(self, edition: _Edition) -> bool:
-        """Whether there was anything to do."""
-        if not await self._give_way():
+        """Digests sessions for about a second. Returns whether any needed it."""
+        if self._closed:
             return False
         sessions = await self._services().store.infos(self._app_name)
         edition.drop_unfounded(sessions)
@@ -180,7 +171,7 @@ class SessionIndex:
         return bool(behind)
 
     async def _digest(self, edition: _Edition, info: SessionInfo) -> DigestRow | None:
-        """None if it is no longer wanted."""
+        """Returns None if the index was closed, or the rules changed, in the meantime."""
         services, through = self._services(), _settled(info)
         digester = edition.kept.pop(info.number, None)
         if earlier := edition.rows.get(info.number):
@@ -194,7 +185,7 @@ class SessionIndex:
         request = partial(services.store.request, info.key)
         for after in range(digester.last_seq, through, _SLICE):
             for entry in await services.store.read(info.key, after, min(after + _SLICE, through)):
-                if not await self._give_way() or edition is not self._edition:
+                if self._closed or edition is not self._edition:
                     return None
                 if (miss := digester.add(edition.corrections.correct(entry))) and miss.previous:
                     requests = await request(miss.seq), await request(miss.previous.seq)
@@ -206,17 +197,6 @@ class SessionIndex:
             info.number, through, copied, original, model, digester.problems, body.model_dump_json()
         )
 
-    async def _give_way(self) -> bool:
-        """Rests now and then, for as long as the rest of the process is busy. False once closed."""
-        if (began := time.monotonic()) > self._rested + _WORK_SECONDS:
-            busy = True
-            while busy and not self._closed and time.monotonic() < began + _LONGEST_REST:
-                used = time.process_time()
-                await asyncio.sleep(_REST_SECONDS)
-                busy = time.process_time() - used > _REST_SECONDS / 4
-            self._rested = time.monotonic()
-        return not self._closed
-
 
 def _settled(info: SessionInfo) -> int:
     """The last entry that is not part of a running turn."""
@@ -224,13 +204,13 @@ def _settled(info: SessionInfo) -> int:
 
 
 def _fingerprint(corrections: Corrections) -> str:
-    """Of all that a digest depends on besides its log. The time zone decides what a day is."""
+    """Hashes all that a digest depends on besides its log. The time zone decides what a day is."""
     return hashlib.sha256(repr((_our_rules(), corrections, time.tzname)).encode()).hexdigest()[:16]
 
 
 @cache
 def _our_rules() -> str:
-    """Their source, so that nobody has to remember to raise a version."""
+    """Hashes the rules' source code, so that nobody has to remember to raise a version."""
     package = Path(__file__).parents[1]
     folders = ("base", "log", "dialects", "insights")
     paths = sorted(path for folder in folders for path in (package / folder).rglob("*.py"))

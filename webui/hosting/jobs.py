@@ -4,9 +4,9 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Coroutine
-from sqlite3 import Connection
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
+from aiosqlite import Connection
 from pydantic import Field
 
 from webui.base.concurrency import gather, uninterrupted
@@ -154,11 +154,13 @@ class Jobs:
         """
         key, running = tables.JobKey(self._app_name, user_id, kind.kind), dict(self._running)
 
-        def read(db: Connection) -> list[J]:
-            rows = tables.newest_first(db, key, limit, session_id)
+        async def read(db: Connection) -> list[J]:
+            rows = await tables.newest_first(db, key, limit, session_id)
             if not with_tasks:
                 return [kind.model_validate_json(body) for _, body in rows]
-            return [cast(J, running.get(id)) or _read(db, kind, id, body) for id, body in rows]
+            return [
+                cast(J, running.get(id)) or await _read(db, kind, id, body) for id, body in rows
+            ]
 
         return await self._database().read(read)
 
@@ -166,11 +168,11 @@ class Jobs:
         if isinstance(job := self._running.get(job_id), kind):
             return job
 
-        def read(db: Connection) -> J:
-            body = tables.find(db, tables.JobKey(self._app_name, user_id, kind.kind), job_id)
+        async def read(db: Connection) -> J:
+            body = await tables.find(db, tables.JobKey(self._app_name, user_id, kind.kind), job_id)
             if body is None:
                 raise _gone()
-            return _read(db, kind, job_id, body)
+            return await _read(db, kind, job_id, body)
 
         return await self._database().read(read)
 
@@ -252,8 +254,8 @@ class Jobs:
         self._on_change()
 
 
-def _read(db: Connection, kind: type[J], job_id: str, body: str) -> J:
-    tasks = ",".join(tables.read_tasks(db, job_id))
+async def _read(db: Connection, kind: type[J], job_id: str, body: str) -> J:
+    tasks = ",".join(await tables.read_tasks(db, job_id))
     job = kind.model_validate_json(f'{body[:-1]},"tasks":[{tasks}]}}')
     _give_up(job)
     return job

@@ -15,8 +15,8 @@ def add(name):
     return lambda db: catalog.insert(db, SessionKey("app", "user", name))
 
 
-def names(db):
-    return sorted(info.id for info in catalog.newest_first(db, "app", None))
+async def names(db):
+    return sorted(info.id for info in await catalog.newest_first(db, "app", None))
 
 
 @pytest.fixture
@@ -31,10 +31,10 @@ async def held(start, work):
     """Starts the work, and keeps its transaction open until the returned function is awaited."""
     begun, may_end = threading.Event(), threading.Event()
 
-    def slowly(db):
-        result = work(db)
+    async def slowly(db):
+        result = await work(db)
         begun.set()
-        assert may_end.wait(PATIENCE)
+        assert await asyncio.to_thread(may_end.wait, PATIENCE)
         return result
 
     task = asyncio.create_task(start(slowly))

@@ -39,7 +39,9 @@ def execute(path, statement):
 
 async def test_a_full_disk(service):
     async def limit_pages(count):
-        await service.store._database.read(lambda db: db.execute(f"PRAGMA max_page_count={count}"))
+        await service.store._database.read(
+            lambda db: db.execute_fetchall(f"PRAGMA max_page_count={count}")
+        )
 
     session = await service.get_session(**AT)
     request = {"messages": [{"content": "small"}, {"content": "large " * 100_000}]}
@@ -125,11 +127,11 @@ async def test_a_database_deleted_while_open(service, path):
 
 async def test_a_migration_is_whole_or_nothing(service, path, monkeypatch):
     released = schema.MIGRATIONS
-    monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE tags (a);\nNOT SQL"])
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, ["CREATE TABLE tags (a)", "NOT SQL"]])
     with pytest.raises(StorageError):
         await service.store.info(KEY)
     assert execute(path, "PRAGMA user_version") == [(len(released),)]
 
-    monkeypatch.setattr(schema, "MIGRATIONS", [*released, "CREATE TABLE tags (a)"])
+    monkeypatch.setattr(schema, "MIGRATIONS", [*released, ["CREATE TABLE tags (a)"]])
     assert (await service.store.info(KEY)).title == "one"
     assert execute(path, "PRAGMA user_version") == [(len(released) + 1,)]

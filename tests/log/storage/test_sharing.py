@@ -136,11 +136,9 @@ async def test_a_kill_during_a_migration(service, start):
     await service.close()
     process = start("""
         from webui.log.storage import schema
-        class Endless(str):
-            def split(self, separator):
-                yield "DROP TABLE state"
-                input("ready\\n")
-        schema.MIGRATIONS.append(Endless())
+        async def endless(db):
+            input("ready\\n")
+        schema.MIGRATIONS.append(["DROP TABLE state", endless])
         await service.get_session(**AT)
     """)
     process.kill()

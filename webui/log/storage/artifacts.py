@@ -1,9 +1,9 @@
 """The `artifacts` table: every version of every file."""
 
 import json
-from sqlite3 import Connection
 from typing import Annotated, Any
 
+from aiosqlite import Connection
 from pydantic import Field, FiniteFloat
 
 from webui.base.records import Record
@@ -11,6 +11,7 @@ from webui.base.records import Record
 from ..content import Part
 from . import catalog
 from .keys import USER_PREFIX, SessionKey, owner
+from .rows import fetch_all
 
 
 class StoredArtifact(Record):
@@ -21,27 +22,32 @@ class StoredArtifact(Record):
     part: Part
 
 
-def owner_of(db: Connection, app_name: str, user_id: str, session_id: str | None, name: str) -> str:
+async def owner_of(
+    db: Connection, app_name: str, user_id: str, session_id: str | None, name: str
+) -> str:
     """A `user:` file is the user's, except in an isolated session. Any other is the session's."""
     if session_id is None:
         return owner(app_name, user_id)
     key = SessionKey(app_name, user_id, session_id)
-    if name.startswith(USER_PREFIX) and not ((info := catalog.find(db, key)) and info.isolated):
-        return owner(app_name, user_id)
-    return owner(*key)
+    if not name.startswith(USER_PREFIX):
+        return owner(*key)
+    info = await catalog.find(db, key)
+    return owner(*key) if info and info.isolated else owner(app_name, user_id)
 
 
-def owners(db: Connection, app_name: str, user_id: str, session_id: str | None) -> tuple[str, str]:
+async def owners(
+    db: Connection, app_name: str, user_id: str, session_id: str | None
+) -> tuple[str, str]:
     """Everyone whose files this session sees."""
     return (
-        owner_of(db, app_name, user_id, session_id, ""),
-        owner_of(db, app_name, user_id, session_id, USER_PREFIX),
+        await owner_of(db, app_name, user_id, session_id, ""),
+        await owner_of(db, app_name, user_id, session_id, USER_PREFIX),
     )
 
 
-def insert(db: Connection, whose: str, artifact: StoredArtifact) -> None:
+async def insert(db: Connection, whose: str, artifact: StoredArtifact) -> None:
     media = artifact.part.inline_data or artifact.part.file_data
-    db.execute(
+    await db.execute(
         "INSERT INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?)",
         (
             *(whose, artifact.filename, artifact.version, artifact.create_time),
@@ -52,11 +58,12 @@ def insert(db: Connection, whose: str, artifact: StoredArtifact) -> None:
     )
 
 
-def read_all(db: Connection, key: SessionKey) -> list[StoredArtifact]:
-    rows = db.execute(
+async def read_all(db: Connection, key: SessionKey) -> list[StoredArtifact]:
+    rows = await fetch_all(
+        db,
         "SELECT filename, version, created, metadata, part FROM artifacts "
         "WHERE owner IN (?, ?) ORDER BY filename, version",
-        owners(db, *key),
+        await owners(db, *key),
     )
     return [
         StoredArtifact(

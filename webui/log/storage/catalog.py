@@ -2,13 +2,15 @@
 
 import time
 from dataclasses import dataclass
-from sqlite3 import Connection
+
+from aiosqlite import Connection
 
 from webui.base.errors import AlreadyExistsError
 from webui.base.text import clip
 
 from .. import Entry, Event, TurnEnded, TurnStarted
 from .keys import SessionKey, owner
+from .rows import fetch_all, fetch_one
 
 TITLE_CHARS = 60
 
@@ -84,21 +86,22 @@ def _file_names(message: Event) -> str:
     return ", ".join(file.display_name or file.mime_type or "" for file in files)
 
 
-def find(db: Connection, key: SessionKey) -> SessionInfo | None:
-    row = db.execute(
-        "SELECT * FROM sessions WHERE app_name = ? AND user_id = ? AND id = ?", key
-    ).fetchone()
+async def find(db: Connection, key: SessionKey) -> SessionInfo | None:
+    row = await fetch_one(
+        db, "SELECT * FROM sessions WHERE app_name = ? AND user_id = ? AND id = ?", key
+    )
     return SessionInfo(*row) if row else None
 
 
-def require(db: Connection, key: SessionKey) -> SessionInfo:
-    if info := find(db, key):
+async def require(db: Connection, key: SessionKey) -> SessionInfo:
+    if info := await find(db, key):
         return info
     raise key.not_found()
 
 
-def newest_first(db: Connection, app_name: str, user_id: str | None) -> list[SessionInfo]:
-    rows = db.execute(
+async def newest_first(db: Connection, app_name: str, user_id: str | None) -> list[SessionInfo]:
+    rows = await fetch_all(
+        db,
         "SELECT * FROM sessions WHERE app_name = ? AND user_id = coalesce(?, user_id) "
         "ORDER BY updated DESC, number DESC",
         (app_name, user_id),
@@ -106,22 +109,22 @@ def newest_first(db: Connection, app_name: str, user_id: str | None) -> list[Ses
     return [SessionInfo(*row) for row in rows]
 
 
-def insert(
+async def insert(
     db: Connection, key: SessionKey, *, isolated: bool = False, created: float | None = None
 ) -> SessionInfo:
-    if find(db, key):
+    if await find(db, key):
         raise AlreadyExistsError(f"Session already exists: {key.session_id!r}.")
     now = time.time()
-    db.execute(
+    await db.execute(
         "INSERT INTO sessions (app_name, user_id, id, created, updated, isolated) "
         "VALUES (?, ?, ?, ?, ?, ?)",
         (*key, min(created or now, now), now, isolated),
     )
-    return require(db, key)
+    return await require(db, key)
 
 
-def update(db: Connection, info: SessionInfo) -> None:
-    db.execute(
+async def update(db: Connection, info: SessionInfo) -> None:
+    await db.execute(
         "UPDATE sessions SET title = ?, updated = ?, last_seq = ?, turns = ?, open_turn_seq = ?, "
         "parent_id = ?, fork_seq = ?, label = ?, fork_settings = ?, renamed = ? WHERE number = ?",
         (
@@ -132,16 +135,16 @@ def update(db: Connection, info: SessionInfo) -> None:
     )
 
 
-def mark_deleted(db: Connection, key: SessionKey) -> None:
+async def mark_deleted(db: Connection, key: SessionKey) -> None:
     """Deletes its state and files, and moves its log out of every app's sight."""
     for table in ("state", "artifacts"):
-        db.execute(f"DELETE FROM {table} WHERE owner = ?", (owner(*key),))
-    db.execute(
+        await db.execute(f"DELETE FROM {table} WHERE owner = ?", (owner(*key),))
+    await db.execute(
         "UPDATE sessions SET app_name = ?, id = number, title = NULL "
         "WHERE app_name = ? AND user_id = ? AND id = ?",
         (_DELETED, *key),
     )
 
 
-def purge(db: Connection) -> None:
-    db.execute("DELETE FROM sessions WHERE app_name = ?", (_DELETED,))
+async def purge(db: Connection) -> None:
+    await db.execute("DELETE FROM sessions WHERE app_name = ?", (_DELETED,))

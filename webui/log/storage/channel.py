@@ -1,107 +1,95 @@
-"""One aiosqlite connection, made usable from any thread or event loop."""
+"""An aiosqlite connection that any thread or event loop can use, one transaction at a time.
+
+All transactions run on one event loop of their own. On the caller's loop, a tool that blocks that
+loop could hold the database's write lock, and a loop that closes could leave a transaction open.
+"""
 
 import asyncio
+import os
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
-from sqlite3 import Connection
+import weakref
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import cache
 from typing import Any, TypeVar
 
 import aiosqlite
 
-from webui.base.concurrency import outcome_of
-
 T = TypeVar("T")
-Work = Callable[[Connection], T]
+Work = Callable[[aiosqlite.Connection], Awaitable[T]]
+
+_starting = threading.Lock()
 
 
 class Channel:
-    """It connects at its first use, and `prepare` goes before the first work on a connection."""
+    """A channel connects at its first use, and runs `prepare` on each new connection."""
 
     def __init__(self, prepare: Work[None], database: str, **options: Any) -> None:
         self._prepare, self._database, self._options = prepare, database, options
-        self._guard = threading.Lock()
-        self._opening: Future[_Opened] | None = None
+        self._lock = asyncio.Lock()
+        self._connection: aiosqlite.Connection | None = None
 
     @property
-    def is_prepared(self) -> bool:
-        opening = self._opening
-        return bool(opening and opening.done() and _is_usable(opening) and opening.result().thread)
+    def is_open(self) -> bool:
+        return self._connection is not None
 
     async def run(self, work: Work[T]) -> T:
-        with self._guard:
-            if not (self._opening and _is_usable(self._opening)):
-                self._opening = self._open()
-            opening = self._opening
-        opened = opening.result() if opening.done() else await outcome_of(opening)
-        return await opened.run(work)
+        return await _on_storage_loop(self._run(work))
 
     async def close(self) -> None:
-        with self._guard:
-            opening, self._opening = self._opening, None
-        if opening and not await asyncio.to_thread(opening.exception):
-            await opening.result().close()
+        await _on_storage_loop(self._close())
 
-    def _open(self) -> Future["_Opened"]:
-        opening: Future[_Opened] = Future()
+    def close_soon(self) -> None:
+        """Closes the connection after the work that is under way, without waiting for that."""
+        asyncio.run_coroutine_threadsafe(self._close(), _storage_loop())
 
-        async def connect() -> None:
-            try:
-                made = aiosqlite.connect(self._database, factory=_Transactions, **self._options)
-                opening.set_result(_Opened(await made, self._prepare))
-            except Exception as error:
-                opening.set_exception(error)
-                await asyncio.sleep(0.5)  # aiosqlite's thread is about to tell this loop it ended.
+    async def _run(self, work: Work[T]) -> T:
+        async with self._lock:
+            self._connection = self._connection or await self._connect()
+            return await work(self._connection)
 
-        # A daemon's threads are daemons too, so a script that never closes its services can exit.
-        threading.Thread(target=asyncio.run, args=[connect()], daemon=True).start()
-        return opening
-
-
-class _Transactions(Connection):
-    """The connection that aiosqlite drives. Its scripts are functions, and not SQL.
-
-    So a whole transaction goes to aiosqlite's thread in one hop instead of five, and callers on
-    different loops need no lock between them.
-    """
-
-    def executescript(self, script: Any, /) -> Any:
-        return script(self)
-
-
-class _Opened:
-    def __init__(self, connection: aiosqlite.Connection, prepare: Work[None]) -> None:
-        self._connection, self._prepare = connection, prepare
-        self.thread: threading.Thread | None = None
-        """Known once the connection is prepared."""
-
-    @property
-    def is_alive(self) -> bool:
-        """aiosqlite's thread ends if a caller's loop is closed while its work is under way."""
-        return self.thread is None or self.thread.is_alive()
-
-    async def run(self, work: Work[T]) -> T:
-        results: list[T] = []
+    async def _connect(self) -> aiosqlite.Connection:
+        connection = await aiosqlite.connect(self._database, isolation_level=None, **self._options)
         try:
-            await self._send(lambda db: results.append(work(self._prepared(db))))
-        except asyncio.CancelledError:
-            await self._send(lambda db: None)  # The thread takes its work in order.
+            await self._prepare(connection)
+        except BaseException:
+            await connection.close()
             raise
-        return results[0]
+        # Programs written for ADK never close their services.
+        self._finalizer = weakref.finalize(self, _close_abandoned, connection, _storage_loop())
+        self._finalizer.atexit = False
+        return connection
 
-    async def close(self) -> None:
-        if self.is_alive:
-            await self._connection.close()
-
-    async def _send(self, script: Any) -> None:
-        await self._connection.executescript(script)
-
-    def _prepared(self, db: Connection) -> Connection:
-        if self.thread is None:
-            self._prepare(db)
-            self.thread = threading.current_thread()
-        return db
+    async def _close(self) -> None:
+        async with self._lock:
+            if connection := self._connection:
+                self._connection = None
+                self._finalizer.detach()
+                await connection.close()
 
 
-def _is_usable(opening: Future[_Opened]) -> bool:
-    return not opening.done() or (not opening.exception() and opening.result().is_alive)
+def _close_abandoned(connection: aiosqlite.Connection, loop: asyncio.AbstractEventLoop) -> None:
+    asyncio.run_coroutine_threadsafe(connection.close(), loop)
+
+
+async def _on_storage_loop(work: Coroutine[Any, Any, T]) -> T:
+    """Runs the work to its end. If the caller is cancelled, that takes effect afterwards."""
+    outcome = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, _storage_loop()))
+    try:
+        return await asyncio.shield(outcome)
+    except asyncio.CancelledError:
+        await asyncio.wait([outcome])
+        raise
+
+
+def _storage_loop() -> asyncio.AbstractEventLoop:
+    with _starting:
+        return _start_loop(os.getpid())
+
+
+@cache
+def _start_loop(process_id: int) -> asyncio.AbstractEventLoop:
+    """Each process has a loop of its own, since a forked one does not inherit the thread."""
+    loop = asyncio.new_event_loop()
+    # aiosqlite's threads are daemons if this one is, so they do not keep a script from exiting.
+    threading.Thread(target=loop.run_forever, name="storage", daemon=True).start()
+    return loop

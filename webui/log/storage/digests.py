@@ -1,10 +1,12 @@
 """The `digests` table: what was worked out from each log. Any row may be thrown away."""
 
 from collections.abc import Iterable
-from sqlite3 import Connection
 from typing import NamedTuple
 
+from aiosqlite import Connection
+
 from .catalog import SessionInfo
+from .rows import fetch_all, fetch_one
 
 
 class DigestRow(NamedTuple):
@@ -20,29 +22,30 @@ class DigestRow(NamedTuple):
     body: str
 
 
-def read(db: Connection, rules: str) -> dict[int, DigestRow]:
+async def read(db: Connection, rules: str) -> dict[int, DigestRow]:
     """By session. One that is damaged, or was made under other rules, is as good as missing."""
     columns = ", ".join(DigestRow._fields)
-    rows = db.execute(
-        f"SELECT {columns} FROM digests WHERE rules = ? AND json_valid(body)", (rules,)
+    rows = await fetch_all(
+        db, f"SELECT {columns} FROM digests WHERE rules = ? AND json_valid(body)", (rules,)
     )
     return {row[0]: DigestRow(*row) for row in rows}
 
 
-def write(db: Connection, rules: str, rows: Iterable[DigestRow]) -> None:
-    db.executemany(
+async def write(db: Connection, rules: str, rows: Iterable[DigestRow]) -> None:
+    await db.executemany(
         "INSERT OR REPLACE INTO digests SELECT number, ?, ?, ?, ?, ?, ?, ? FROM sessions "
         "WHERE number = ?",
         ((*row[1:], rules, row.session) for row in rows),
     )
 
 
-def copied_from(db: Connection, info: SessionInfo) -> tuple[int, int | None]:
+async def copied_from(db: Connection, info: SessionInfo) -> tuple[int, int | None]:
     """A row's `copied` and `original`. Entries hold their time, so equal ones are copies."""
     forked = info.fork_seq or 0
     if not info.isolated:
         return forked, None
-    found = db.execute(
+    found = await fetch_one(
+        db,
         """
         SELECT theirs.seq, older.number FROM sessions AS older
         CROSS JOIN entries AS start ON start.session = older.number AND start.seq = :first
@@ -53,5 +56,5 @@ def copied_from(db: Connection, info: SessionInfo) -> tuple[int, int | None]:
         ORDER BY theirs.seq DESC LIMIT 1
         """,
         {"own": info.number, "app": info.app_name, "first": forked + 1},
-    ).fetchone()
+    )
     return found or (forked, None)

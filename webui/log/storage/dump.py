@@ -1,11 +1,13 @@
 """A whole session as one value: what a fork copies and an export holds."""
 
+import asyncio
 import json
 import time
-from sqlite3 import Connection
 from typing import Annotated, Any
 
+from aiosqlite import Connection
 from pydantic import Discriminator, Field, Tag
+from pydantic_core import to_json
 
 from webui.base.records import Record
 
@@ -15,7 +17,8 @@ from . import artifacts, catalog, log, state
 from .artifacts import StoredArtifact
 from .catalog import SessionInfo
 from .keys import SessionKey, is_shared, owner
-from .requests import insert_piece
+from .requests import insert_pieces
+from .rows import fetch_all
 
 
 def _entry_tag(entry: Any) -> str:
@@ -70,9 +73,9 @@ class SessionDump(Record):
     artifacts: list[StoredArtifact] = Field(default_factory=list)
 
 
-def dump(db: Connection, info: SessionInfo, through_seq: int | None) -> SessionDump:
+async def dump(db: Connection, info: SessionInfo, through_seq: int | None) -> SessionDump:
     """The session as it was after entry `through_seq`, or as it is."""
-    entries = log.read(db, info, 0, None)
+    entries = await asyncio.to_thread((await log.read(db, info, 0, None)).parse)
     cut = len(entries) if through_seq is None else max(through_seq, 0)
     kept, later = entries[:cut], entries[cut:]
     result = SessionDump(
@@ -82,31 +85,30 @@ def dump(db: Connection, info: SessionInfo, through_seq: int | None) -> SessionD
         title=info.title,
         created=info.created,
         fork=_lineage(info),
-        state=_state_between(kept, later) if later else state.read(db, info),
+        state=_state_between(kept, later) if later else await state.read(db, info),
         log=kept,
-        artifacts=_saved_before(later, artifacts.read_all(db, info.key)),
+        artifacts=_saved_before(later, await artifacts.read_all(db, info.key)),
     )
-    _dump_requests(db, info.number, result)
+    await _dump_requests(db, info.number, result)
     return result
 
 
-def restore(
+async def restore(
     db: Connection, key: SessionKey, dumped: SessionDump, rows: list[log.Row]
 ) -> SessionInfo:
     """Makes a new, isolated session. The rows are those of its log."""
-    info = catalog.insert(db, key, isolated=True, created=dumped.created)
+    info = await catalog.insert(db, key, isolated=True, created=dumped.created)
     info.title = dumped.title
     if fork := dumped.fork:
         info.parent_id, info.fork_seq, info.label = fork.parent_id, fork.fork_seq, fork.label
         info.fork_settings, info.renamed = json.dumps(fork.settings), fork.renamed
-    for row in rows:
-        log.append(db, info, row)
+    await log.append(db, info, rows)
     info.updated = time.time()
-    catalog.update(db, info)
-    state.write(db, info, state.serialise(state.lasting(dumped.state)))
+    await catalog.update(db, info)
+    await state.write(db, info, state.serialise(state.lasting(dumped.state)))
     for artifact in dumped.artifacts:
-        artifacts.insert(db, owner(*key), artifact)
-    _restore_requests(db, info.number, dumped)
+        await artifacts.insert(db, owner(*key), artifact)
+    await _restore_requests(db, info.number, dumped)
     return info
 
 
@@ -147,9 +149,10 @@ def _saved_before(later: list[Entry], stored: list[StoredArtifact]) -> list[Stor
     ]
 
 
-def _dump_requests(db: Connection, session: int, into: SessionDump) -> None:
+async def _dump_requests(db: Connection, session: int, into: SessionDump) -> None:
     # Numbers only grow, so what the first requests need is the start of each table.
-    rows = db.execute(
+    rows = await fetch_all(
+        db,
         "SELECT seq, frame, tools, instructions, history FROM requests "
         "WHERE session = ? AND seq <= ? ORDER BY seq",
         (session, len(into.log)),
@@ -159,27 +162,28 @@ def _dump_requests(db: Connection, session: int, into: SessionDump) -> None:
         for seq, frame, tools, instructions, history in rows
     ]
     last_link = max((max(each.instructions, each.history) for each in into.requests), default=0)
-    into.links = db.execute(
+    into.links = await fetch_all(
+        db,
         "SELECT previous, piece FROM links WHERE session = ? AND id <= ? ORDER BY id",
         (session, last_link),
-    ).fetchall()
+    )
     used = [piece for _, piece in into.links]
     used += [max(each.frame, each.tools) for each in into.requests]
-    rows = db.execute(
+    rows = await fetch_all(
+        db,
         "SELECT body FROM pieces WHERE session = ? AND id <= ? ORDER BY id",
         (session, max(used, default=0)),
     )
     into.pieces = [json.loads(body) for (body,) in rows]
 
 
-def _restore_requests(db: Connection, session: int, dumped: SessionDump) -> None:
-    for number, value in enumerate(dumped.pieces, 1):
-        insert_piece(db, session, number, value)
-    db.executemany(
+async def _restore_requests(db: Connection, session: int, dumped: SessionDump) -> None:
+    await insert_pieces(db, session, 1, map(to_json, dumped.pieces))
+    await db.executemany(
         "INSERT INTO links VALUES (?, ?, ?, ?)",
         ((session, number, *link) for number, link in enumerate(dumped.links, 1)),
     )
-    db.executemany(
+    await db.executemany(
         "INSERT INTO requests VALUES (:session, :seq, :frame, :tools, :instructions, :history)",
         ({"session": session, **request.model_dump()} for request in dumped.requests),
     )

@@ -7,16 +7,17 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from sqlite3 import Connection
 from weakref import WeakValueDictionary
+
+from aiosqlite import Connection
 
 from .. import Entry, Event
 from ..content import Blob, FileContents, contents_of, put_contents
 from .failures import MissingRecordError
-from .large import Rows, insert_sliced
+from .rows import Rows, fetch_one
 
 Files = dict[bytes, FileContents | None]
-"""By reference. None for one that the session does not have."""
+"""Each file is listed by its reference, as None if the session does not have it."""
 
 _LARGE_BYTES = 100_000
 _MARK = b"\0turnscope file"
@@ -47,32 +48,27 @@ def put_back(entries: Sequence[Entry], files: Files) -> None:
             put_contents(blob, contents)
 
 
-def write(db: Connection, session: int, files: dict[bytes, bytes]) -> None:
+async def write(db: Connection, session: int, files: dict[bytes, bytes]) -> None:
     for reference, data in files.items():
-        if _row_of(db, session, reference) is None:
-            insert_sliced(db, "files", (session, reference), len(data), [data])
+        await db.execute("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", (session, reference, data))
 
 
-def read(db: Connection, session: int, stored: Rows) -> Files:
-    """Those that the entries refer to."""
+async def read(db: Connection, session: int, stored: Rows) -> Files:
+    """Reads the files that the entries refer to."""
     named = {each for _, body in stored for each in _IN_JSON.findall(body)}
-    return {each: _read(db, session, each) for each in map(base64.urlsafe_b64decode, named)}
+    return {each: await _read(db, session, each) for each in map(base64.urlsafe_b64decode, named)}
 
 
-def _read(db: Connection, session: int, reference: bytes) -> FileContents | None:
-    if (row := _row_of(db, session, reference)) is None:
+async def _read(db: Connection, session: int, reference: bytes) -> FileContents | None:
+    found = await fetch_one(
+        db, "SELECT rowid FROM files WHERE session = ? AND reference = ?", (session, reference)
+    )
+    if found is None:
         return None
     if (contents := _in_memory.get(reference)) is None:
-        with db.blobopen("files", "body", row, readonly=True) as body:
-            contents = _in_memory[reference] = FileContents(body.read())
+        (body,) = await fetch_one(db, "SELECT body FROM files WHERE rowid = ?", found)
+        contents = _in_memory[reference] = FileContents(body)
     return contents
-
-
-def _row_of(db: Connection, session: int, reference: bytes) -> int | None:
-    found = db.execute(
-        "SELECT rowid FROM files WHERE session = ? AND reference = ?", (session, reference)
-    ).fetchone()
-    return int(found[0]) if found else None
 
 
 def _blobs(entry: Entry) -> Iterator[Blob]:
@@ -81,5 +77,5 @@ def _blobs(entry: Entry) -> Iterator[Blob]:
 
 
 def _goes_apart(blob: Blob) -> bool:
-    """A small one does too, if it could be taken for a reference."""
+    """A large file is stored apart, and so is a small one that could be taken for a reference."""
     return len(blob.data) > _LARGE_BYTES or blob.data.startswith(_MARK)

@@ -1,8 +1,11 @@
 """The tables of jobs. A task has its own row, so that its end costs one write."""
 
 from collections.abc import Iterable, Mapping
-from sqlite3 import Connection
 from typing import NamedTuple
+
+from aiosqlite import Connection
+
+from .rows import fetch_all, fetch_one
 
 
 class JobKey(NamedTuple):
@@ -11,54 +14,59 @@ class JobKey(NamedTuple):
     kind: str
 
 
-def insert(db: Connection, key: JobKey, job_id: str, body: str, tasks: Iterable[str]) -> None:
-    db.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?)", (job_id, *key, body))
-    db.executemany(
+async def insert(db: Connection, key: JobKey, job_id: str, body: str, tasks: Iterable[str]) -> None:
+    await db.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?)", (job_id, *key, body))
+    await db.executemany(
         "INSERT INTO tasks VALUES (?, ?, ?)", ((job_id, *row) for row in enumerate(tasks))
     )
 
 
-def delete(db: Connection, job_id: str) -> None:
-    db.execute("DELETE FROM jobs WHERE id = ?", (job_id,))
+async def delete(db: Connection, job_id: str) -> None:
+    await db.execute("DELETE FROM jobs WHERE id = ?", (job_id,))
 
 
-def update_task(
+async def update_task(
     db: Connection, job_id: str, position: int, body: str, parts: Mapping[str, str]
 ) -> None:
-    db.executemany(
+    await db.executemany(
         "INSERT OR REPLACE INTO task_parts VALUES (?, ?, ?, ?)",
         ((job_id, position, *part) for part in parts.items()),
     )
-    db.execute("UPDATE tasks SET body = ? WHERE job = ? AND position = ?", (body, job_id, position))
+    await db.execute(
+        "UPDATE tasks SET body = ? WHERE job = ? AND position = ?", (body, job_id, position)
+    )
 
 
-def newest_first(
+async def newest_first(
     db: Connection, key: JobKey, limit: int, session_id: str | None
 ) -> list[tuple[str, str]]:
     """Each job's id and body."""
-    return db.execute(
+    return await fetch_all(
+        db,
         "SELECT id, body FROM jobs WHERE app_name = ? AND user_id = ? AND kind = ? "
         "AND (? IS NULL OR json_extract(body, '$.session_id') = ?) ORDER BY rowid DESC LIMIT ?",
         (*key, session_id, session_id, limit),
-    ).fetchall()
+    )
 
 
-def read_tasks(db: Connection, job_id: str) -> list[str]:
-    rows = db.execute("SELECT body FROM tasks WHERE job = ? ORDER BY position", (job_id,))
+async def read_tasks(db: Connection, job_id: str) -> list[str]:
+    rows = await fetch_all(db, "SELECT body FROM tasks WHERE job = ? ORDER BY position", (job_id,))
     return [body for (body,) in rows]
 
 
-def find(db: Connection, key: JobKey, job_id: str) -> str | None:
-    row = db.execute(
+async def find(db: Connection, key: JobKey, job_id: str) -> str | None:
+    row = await fetch_one(
+        db,
         "SELECT body FROM jobs WHERE app_name = ? AND user_id = ? AND kind = ? AND id = ?",
         (*key, job_id),
-    ).fetchone()
+    )
     return row[0] if row else None
 
 
-def read_part(db: Connection, job_id: str, position: int, name: str) -> str | None:
-    row = db.execute(
+async def read_part(db: Connection, job_id: str, position: int, name: str) -> str | None:
+    row = await fetch_one(
+        db,
         "SELECT body FROM task_parts WHERE job = ? AND position = ? AND name = ?",
         (job_id, position, name),
-    ).fetchone()
+    )
     return row[0] if row else None

@@ -1,15 +1,15 @@
 """The `entries` table: each session's append-only log."""
 
 import json
-import re
 import threading
 import unicodedata
 from bisect import bisect_right
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
-from sqlite3 import Connection
 
+from aiosqlite import Connection
 from pydantic import BaseModel
 
 from webui.base.errors import StorageError
@@ -17,19 +17,15 @@ from webui.base.plain import plain_text
 
 from .. import CompactionFailed, Entry, Event, ModelCall
 from ..notes import NOTE_CLASSES, OpaqueNote
-from ..version_1 import upgrade
 from . import files, state
 from .catalog import SessionInfo
 from .failures import MissingRecordError
-from .large import Rows, giving_way
+from .rows import Rows, fetch_all
 
 _EVENT = "event"
 
 _SAFE_BRACKETS = 150
 """With no more than this, a body cannot pass the 200 levels that pydantic parses."""
-
-_STRETCH = re.compile(r".{1,100000}\S*", re.DOTALL)
-"""Whole words, and few enough to fold without holding up other threads."""
 
 _CACHED_SESSIONS = 4
 _CACHED_CHARS = 500_000
@@ -66,8 +62,7 @@ def readable_text(entry: Entry) -> str:
 
 def fold(text: str) -> str:
     """One form for text that differs only in case, character width or spacing."""
-    stretches = (unicodedata.normalize("NFKC", each[0]) for each in _STRETCH.finditer(text))
-    return " ".join(filter(None, (" ".join(each.casefold().split()) for each in stretches)))
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +81,7 @@ class Row:
         set_seq(entry, seq)
         kind = _EVENT if isinstance(entry, Event) else entry.kind
         referring, attached = files.taken_out(entry)
-        body = giving_way(_serialise(referring))
+        body = _serialise(referring)
         changes = state.serialise(state.changes(entry))
         return cls(entry, kind, fold(readable_text(entry)), body, changes, attached)
 
@@ -98,43 +93,38 @@ class Unparsed:
     rows: Rows
     attached: files.Files
 
-    @classmethod
-    def of(cls, db: Connection, info: SessionInfo, stored: Rows) -> "Unparsed":
-        return cls(stored, files.read(db, info.number, stored))
-
     def parse(self) -> list[Entry]:
         entries = [_parse(kind, body) for kind, body in self.rows]
         files.put_back(entries, self.attached)
         return entries
 
 
-def append(db: Connection, info: SessionInfo, row: Row) -> None:
-    """Inserts the entry and advances `info`, which the caller then saves."""
-    db.execute(
+async def append(db: Connection, info: SessionInfo, new: Sequence[Row]) -> None:
+    """Inserts the entries and advances `info`, which the caller then saves."""
+    await db.executemany(
         "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
-        (info.number, row.entry.seq, row.kind, row.search_text, row.body),
+        [(info.number, row.entry.seq, row.kind, row.search_text, row.body) for row in new],
     )
-    files.write(db, info.number, row.attached)
-    info.advance(row.entry)
+    for row in new:
+        await files.write(db, info.number, row.attached)
+        info.advance(row.entry)
 
 
-def read(db: Connection, info: SessionInfo, after: int, through: int | None) -> list[Entry]:
-    return Unparsed.of(db, info, rows(db, info, after, through)).parse()
+async def read(db: Connection, info: SessionInfo, after: int, through: int | None) -> Unparsed:
+    stored = await _rows(db, info, after, through)
+    return Unparsed(stored, await files.read(db, info.number, stored))
 
 
-def read_one(db: Connection, info: SessionInfo, seq: int) -> Entry | None:
-    return next(iter(read(db, info, seq - 1, seq)), None)
-
-
-def rows(db: Connection, info: SessionInfo, after: int, through: int | None) -> Rows:
+async def _rows(db: Connection, info: SessionInfo, after: int, through: int | None) -> Rows:
     first = max(after, 0) + 1
     last = info.last_seq if through is None else min(through, info.last_seq)
     if first > last:
         return []
-    found = db.execute(
+    found = await fetch_all(
+        db,
         "SELECT kind, body FROM entries WHERE session = ? AND seq BETWEEN ? AND ? ORDER BY seq",
         (info.number, first, last),
-    ).fetchall()
+    )
     if len(found) != last - first + 1:
         raise MissingRecordError
     return found
@@ -149,7 +139,7 @@ def _serialise(entry: Entry) -> str:
     try:
         body = entry.model_dump_json(by_alias=True, exclude_none=True)
         if body.count("[") + body.count("{") > _SAFE_BRACKETS:
-            _AnyObject.model_validate_json(giving_way(body))
+            _AnyObject.model_validate_json(body)
     except ValueError as error:
         raise StorageError(
             f"An entry by {entry.author!r} cannot be stored: {plain_text(str(error))[:300]}",
@@ -160,7 +150,7 @@ def _serialise(entry: Entry) -> str:
 
 def _parse(kind: str, body: str) -> Entry:
     model = Event if kind == _EVENT else NOTE_CLASSES.get(kind, OpaqueNote)
-    return upgrade(model.model_validate_json(giving_way(body)))
+    return model.model_validate_json(body)
 
 
 @dataclass(slots=True)

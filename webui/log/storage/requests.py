@@ -13,26 +13,31 @@ import json
 import marshal
 from bisect import bisect_left
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import takewhile
-from sqlite3 import Connection
+from itertools import accumulate, count, repeat, takewhile
 from typing import Any
 
+from aiosqlite import Connection
 from pydantic_core import to_json
-
-from webui.base.long_json import LONG_TEXT, SlicedJson, holds_long_text
 
 from .database import Database
 from .failures import MissingRecordError
-from .large import insert_sliced
+from .rows import fetch_all, fetch_one
 
 _MESSAGE_FIELDS = ("messages", "input")
 _INSTRUCTION_FIELDS = ("instructions", "system")
 """Where a dialect has its instruction outside the messages. The frame then names a piece."""
 _PIECE = "$piece"
 
-_REMEMBERED_CHAINS = 64
+_MOST_PARAMETERS = 900
+"""Older versions of SQLite take no more than 999 parameters in a statement."""
+
+_REMEMBERED_CHAINS = 128
 _REMEMBERED_BYTES = 16 * 2**20
+
+_ChainKey = tuple[int, str, str]
+"""A chain is remembered by its session, its agent, and which of the agent's two chains it is."""
 
 
 @dataclass(slots=True)
@@ -49,31 +54,15 @@ class _Chain:
         return bisect_left(self.ends, True, key=lambda end: not image.startswith(own[:end]))
 
 
-class _Piece:
-    def __init__(self, value: Any) -> None:
-        self._json = SlicedJson(value)
-        hashed = hashlib.blake2b(digest_size=16)
-        for each in self._json:
-            hashed.update(each)
-        self.digest = hashed.digest()
-
-    def insert(self, db: Connection, session: int, number: int) -> None:
-        values, body = (session, number, self.digest), self._json
-        if body.whole is None:
-            insert_sliced(db, "pieces", values, body.size, body)
-        else:
-            db.execute("INSERT INTO pieces VALUES (?, ?, ?, ?)", (*values, body.whole.decode()))
-
-
 class RequestWriter:
-    """Remembers each agent's latest history, so that only new messages are looked up."""
+    """The writer remembers each agent's latest chains, and looks up only the new messages."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._rollbacks = 0
-        self._latest: OrderedDict[tuple[int, str], _Chain] = OrderedDict()
+        self._latest: OrderedDict[_ChainKey, _Chain] = OrderedDict()
 
-    def write(
+    async def write(
         self, db: Connection, session: int, seq: int, author: str, request: dict[str, Any]
     ) -> None:
         if self._rollbacks != self._database.rollbacks:
@@ -85,52 +74,65 @@ class RequestWriter:
             messages, frame[name] = frame[name], []
         for name in _INSTRUCTION_FIELDS:
             if frame.get(name):
-                frame[name] = {_PIECE: _piece(db, session, frame[name])}
+                (piece,) = await _pieces(db, session, [frame[name]])
+                frame[name] = {_PIECE: piece}
         if frame.get("tools"):
-            tools, frame["tools"] = _piece(db, session, frame["tools"]), []
+            tools, frame_piece = await _pieces(db, session, [frame["tools"], frame | {"tools": []}])
+        else:
+            (frame_piece,) = await _pieces(db, session, [frame])
         instructions = list(takewhile(_is_instruction, messages))
-        history = self._latest.pop((session, author), None) or _Chain()
-        row = (
-            _piece(db, session, frame),
-            tools,
-            _extend(db, session, _Chain(), instructions),
-            _extend(db, session, history, messages[len(instructions) :]),
+        chains = {"instructions": instructions, "history": messages[len(instructions) :]}
+        last_links = []
+        for name, listed in chains.items():
+            chain = self._latest.pop((session, author, name), None) or _Chain()
+            last_links.append(await _extend(db, session, chain, listed))
+            self._remember((session, author, name), chain)
+        await db.execute(
+            "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?)",
+            (session, seq, frame_piece, tools, *last_links),
         )
-        db.execute("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?)", (session, seq, *row))
-        self._remember((session, author), history)
 
-    def _remember(self, key: tuple[int, str], chain: _Chain) -> None:
+    def _remember(self, key: _ChainKey, chain: _Chain) -> None:
         latest = self._latest
         latest[key] = chain
-        while len(latest) > 1 and (
+        while len(latest) > 2 and (
             len(latest) > _REMEMBERED_CHAINS
             or sum(len(each.image) for each in latest.values()) > _REMEMBERED_BYTES
         ):
             latest.popitem(last=False)
 
 
-def read(db: Connection, session: int, seq: int) -> dict[str, Any] | None:
-    row = db.execute(
+async def read(db: Connection, session: int, seq: int) -> dict[str, Any] | None:
+    row = await fetch_one(
+        db,
         "SELECT frame, tools, instructions, history FROM requests WHERE session = ? AND seq = ?",
         (session, seq),
-    ).fetchone()
+    )
     if row is None:
         return None
     frame, tools, instructions, history = row
-    request: dict[str, Any] = _read_piece(db, session, frame)
+    request: dict[str, Any] = await _read_piece(db, session, frame)
     if tools:
-        request["tools"] = _read_piece(db, session, tools)
+        request["tools"] = await _read_piece(db, session, tools)
     if instructions or history:
-        chains = (_read_chain(db, session, link) for link in (instructions, history))
+        chains = [await _read_chain(db, session, link) for link in (instructions, history)]
         request[_message_field(request)] = [message for chain in chains for message in chain]
     for name in _INSTRUCTION_FIELDS:
         if isinstance(request.get(name), dict) and isinstance(request[name].get(_PIECE), int):
-            request[name] = _read_piece(db, session, request[name][_PIECE])
+            request[name] = await _read_piece(db, session, request[name][_PIECE])
     return request
 
 
-def insert_piece(db: Connection, session: int, number: int, value: Any) -> None:
-    _Piece(value).insert(db, session, number)
+async def insert_pieces(db: Connection, session: int, first: int, bodies: Iterable[bytes]) -> None:
+    """Stores pieces, given as JSON, with numbers that count up from `first`."""
+    await db.executemany(
+        "INSERT INTO pieces VALUES (?, ?, ?, ?)",
+        ((session, id, _digest(body), body.decode()) for id, body in enumerate(bodies, first)),
+    )
+
+
+def _digest(body: bytes) -> bytes:
+    return hashlib.blake2b(body, digest_size=16).digest()
 
 
 def _message_field(frame: dict[str, Any]) -> str:
@@ -145,11 +147,6 @@ def _is_instruction(message: dict[str, Any]) -> bool:
     return message.get("role") in ("system", "developer")
 
 
-def _is_long(message: dict[str, Any]) -> bool:
-    content = message.get("content")
-    return len(content) > LONG_TEXT if type(content) is str else holds_long_text(content)
-
-
 def _image(messages: list[Any]) -> bytes:
     """The messages end to end, as bytes that are equal only if their JSON would be.
 
@@ -159,63 +156,85 @@ def _image(messages: list[Any]) -> bytes:
     return marshal.dumps(messages, 2)[5:]
 
 
-def _extend(db: Connection, session: int, chain: _Chain, messages: list[dict[str, Any]]) -> int:
+async def _extend(
+    db: Connection, session: int, chain: _Chain, messages: list[dict[str, Any]]
+) -> int:
     """Turns `chain` into `messages`, and returns its last link."""
-    # A long one is stored first, and its number stands for it, so that no image copies it.
-    listed = [_piece(db, session, each) if _is_long(each) else each for each in messages]
     try:
-        image = _image(listed)
+        image = _image(messages)
     except ValueError:  # It holds more than built-in types: an enum's member, say.
-        listed = json.loads(to_json(listed))
-        image = _image(listed)
+        messages = json.loads(to_json(messages))
+        image = _image(messages)
     shared = chain.shared_with(image)
     del chain.links[shared:], chain.ends[shared:]
     chain.image = image
-    link, end = (chain.links[-1], chain.ends[-1]) if shared else (0, 0)
-    for message in listed[shared:]:
-        piece = message if isinstance(message, int) else _piece(db, session, message)
-        link = _link(db, session, link, piece)
-        end += len(_image([message]))
-        chain.links.append(link)
-        chain.ends.append(end)
-    return link
+    if added := messages[shared:]:
+        link, end = (chain.links[-1], chain.ends[-1]) if shared else (0, 0)
+        chain.links += await _links(db, session, link, await _pieces(db, session, added))
+        chain.ends += [end + size for size in accumulate(len(_image([each])) for each in added)]
+    return chain.links[-1] if chain.links else 0
 
 
-def _piece(db: Connection, session: int, value: Any) -> int:
-    piece = _Piece(value)
-    key = (session, piece.digest)
-    if row := db.execute("SELECT id FROM pieces WHERE session = ? AND digest = ?", key).fetchone():
-        return int(row[0])
-    number = _next_id(db, "pieces", session)
-    piece.insert(db, session, number)
-    return number
+async def _pieces(db: Connection, session: int, values: list[Any]) -> list[int]:
+    """Returns the piece of each value, and stores those that are new."""
+    bodies = list(map(to_json, values))
+    digests = list(map(_digest, bodies))
+    known: dict[bytes, int] = {}
+    for start in range(0, len(digests), _MOST_PARAMETERS):
+        wanted = digests[start : start + _MOST_PARAMETERS]
+        marks = ", ".join("?" * len(wanted))
+        query = f"SELECT digest, id FROM pieces WHERE session = ? AND digest IN ({marks})"
+        known.update(await fetch_all(db, query, (session, *wanted)))
+    new = {each: body for each, body in zip(digests, bodies, strict=True) if each not in known}
+    if new:
+        first = await _next_id(db, "pieces", session)
+        await insert_pieces(db, session, first, new.values())
+        known.update(zip(new, count(first)))
+    return [known[each] for each in digests]
 
 
-def _link(db: Connection, session: int, previous: int, piece: int) -> int:
-    if row := db.execute(
-        "SELECT id FROM links WHERE session = ? AND previous = ? AND piece = ?",
-        (session, previous, piece),
-    ).fetchone():
-        return int(row[0])
-    link = _next_id(db, "links", session)
-    db.execute("INSERT INTO links VALUES (?, ?, ?, ?)", (session, link, previous, piece))
-    return link
+async def _links(db: Connection, session: int, link: int, pieces: list[int]) -> list[int]:
+    """Returns the links that lead on from `link` through the pieces, and stores the new ones."""
+    # A link's number is higher than that of the link before it.
+    rows = await fetch_all(
+        db,
+        "SELECT previous, piece, id FROM links WHERE session = ? AND previous >= ? "
+        "AND piece IN (SELECT value FROM json_each(?))",
+        (session, link, json.dumps(pieces)),
+    )
+    known = {(previous, piece): id for previous, piece, id in rows}
+    links: list[int] = []
+    for piece in pieces:
+        if (link, piece) not in known:
+            break
+        links.append(link := known[link, piece])
+    if rest := pieces[len(links) :]:
+        first = await _next_id(db, "links", session)
+        new = range(first, first + len(rest))
+        await db.executemany(
+            "INSERT INTO links VALUES (?, ?, ?, ?)", zip(repeat(session), new, [link, *new], rest)
+        )
+        links += new
+    return links
 
 
-def _next_id(db: Connection, table: str, session: int) -> int:
-    (last,) = db.execute(f"SELECT max(id) FROM {table} WHERE session = ?", (session,)).fetchone()
+async def _next_id(db: Connection, table: str, session: int) -> int:
+    (last,) = await fetch_one(db, f"SELECT max(id) FROM {table} WHERE session = ?", (session,))
     return int(last or 0) + 1
 
 
-def _read_piece(db: Connection, session: int, piece: int) -> Any:
-    rows = db.execute("SELECT body FROM pieces WHERE session = ? AND id = ?", (session, piece))
-    if (row := rows.fetchone()) is None:
+async def _read_piece(db: Connection, session: int, piece: int) -> Any:
+    row = await fetch_one(
+        db, "SELECT body FROM pieces WHERE session = ? AND id = ?", (session, piece)
+    )
+    if row is None:
         raise MissingRecordError
     return json.loads(row[0])
 
 
-def _read_chain(db: Connection, session: int, last: int) -> list[Any]:
-    rows = db.execute(
+async def _read_chain(db: Connection, session: int, last: int) -> list[Any]:
+    rows = await fetch_all(
+        db,
         """
         WITH RECURSIVE chain (id, previous, piece) AS (
             SELECT id, previous, piece FROM links WHERE session = :session AND id = :last

@@ -1,10 +1,15 @@
 """The tables, and how a database of an earlier release is brought up to date."""
 
-from sqlite3 import Connection
+import json
+from collections.abc import Sequence
+
+from aiosqlite import Connection
 
 from webui.base.errors import StorageError
 
-from .excerpt import INDEXES
+from .. import version_1
+from .channel import Work
+from .rows import fetch_all, fetch_one
 
 APPLICATION_ID = int.from_bytes(b"Turn")
 
@@ -133,16 +138,49 @@ CREATE TABLE files (
 )
 """
 
-MIGRATIONS = [_VERSION_1, f"{_VERSION_2};\n{INDEXES}", _VERSION_3]
-"""Script n takes a database from version n to n + 1. Add to the list; never edit it."""
+
+async def _upgrade_version_1_entries(db: Connection) -> None:
+    """Version 3 databases hold such entries too, since release 0.2.0 upgraded them on reading."""
+    candidates = await fetch_all(
+        db,
+        "SELECT rowid, body FROM entries "
+        "WHERE (body LIKE '%injected%' OR body LIKE '%remedy%') AND json_valid(body)",
+    )
+    for rowid, body in candidates:
+        version_1.upgrade(entry := json.loads(body))
+        if entry != json.loads(body):
+            upgraded = json.dumps(entry, ensure_ascii=False, separators=(",", ":"))
+            await db.execute("UPDATE entries SET body = ? WHERE rowid = ?", (upgraded, rowid))
 
 
-def checked_version(db: Connection, name: str) -> int:
+Step = str | Work[None]
+"""A step of a migration is one SQL statement, or a function."""
+
+_VERSION_4: list[Step] = [
+    # Release 0.2.0 made these indexes, which searched the entries' JSON.
+    "DROP INDEX IF EXISTS entries_starts",
+    "DROP INDEX IF EXISTS entries_trouble",
+    "DROP INDEX IF EXISTS entries_standing",
+    "DROP INDEX IF EXISTS entries_rewinds",
+    _upgrade_version_1_entries,
+]
+
+MIGRATIONS: list[Sequence[Step]] = [
+    _VERSION_1.split(";\n"),
+    _VERSION_2.split(";\n"),
+    _VERSION_3.split(";\n"),
+    _VERSION_4,
+]
+"""Item n takes a database from version n to n + 1. A released item must not change."""
+
+
+async def checked_version(db: Connection, name: str) -> int:
     """The database's version. Refuses, without a write, one that we must not touch."""
-    version, application, tables = db.execute(
+    version, application, tables = await fetch_one(
+        db,
         "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master) "
-        "FROM pragma_user_version, pragma_application_id"
-    ).fetchone()
+        "FROM pragma_user_version, pragma_application_id",
+    )
     if tables and application != APPLICATION_ID:
         raise StorageError(
             f"The database {name} belongs to another program.",
@@ -157,15 +195,19 @@ def checked_version(db: Connection, name: str) -> int:
     return int(version)
 
 
-def migrate(db: Connection, name: str) -> None:
+async def migrate(db: Connection, name: str) -> None:
     """All steps are one transaction, so a kill leaves the old version whole."""
-    if checked_version(db, name) == len(MIGRATIONS):
+    if await checked_version(db, name) == len(MIGRATIONS):
         return
-    with db:
-        db.execute("BEGIN IMMEDIATE")
-        # Asked again: another process may have migrated while we waited for the lock.
-        for script in MIGRATIONS[checked_version(db, name) :]:
-            for statement in script.split(";\n"):  # `executescript` would commit
-                db.execute(statement)
-        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    await db.execute("BEGIN IMMEDIATE")
+    try:
+        # Another process may have migrated the database while this one waited for the lock.
+        for steps in MIGRATIONS[await checked_version(db, name) :]:
+            for step in steps:
+                await (db.execute(step) if isinstance(step, str) else step(db))
+        await db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        await db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        await db.commit()
+    except BaseException:
+        await db.rollback()
+        raise

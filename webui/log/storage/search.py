@@ -1,11 +1,13 @@
 """Finds text across sessions. It matches substrings, so Chinese needs no word boundaries."""
 
-from collections.abc import Iterator
+import json
 from dataclasses import dataclass
-from sqlite3 import Connection
+
+from aiosqlite import Connection
 
 from . import catalog, log
 from .catalog import SessionInfo
+from .rows import fetch_one
 
 _CHARS_BEFORE = 24
 _SNIPPET_CHARS = 120
@@ -19,23 +21,35 @@ class SearchHit:
     snippet: str
 
 
-def search(db: Connection, app_name: str, user_id: str, query: str) -> Iterator[SearchHit]:
-    """The sessions, newest first, in which one entry or the title holds every word."""
+async def search(
+    db: Connection, app_name: str, user_id: str, query: str, limit: int
+) -> list[SearchHit]:
+    """Finds the sessions, newest first, in which one entry or the title holds every word."""
     words = list(dict.fromkeys(log.fold(query).split()))
-    if not words:
-        return
-    for info in catalog.newest_first(db, app_name, user_id):
-        rows = db.execute(
-            "SELECT seq, search_text FROM entries "
-            "WHERE session = ? AND instr(search_text, ?) ORDER BY seq",
-            (info.number, max(words, key=len)),
-        )
-        seq = next((seq for seq, text in rows if all(word in text for word in words)), None)
-        rows.close()
-        if seq and (entry := log.read_one(db, info, seq)):
-            yield SearchHit(info, seq, _snippet(log.readable_text(entry), words[0]))
-        elif info.title and all(word in log.fold(info.title) for word in words):
-            yield SearchHit(info, None, info.title)
+    hits: list[SearchHit] = []
+    for info in await catalog.newest_first(db, app_name, user_id) if words else ():
+        if len(hits) == limit:
+            break
+        if hit := await _search_session(db, info, words):
+            hits.append(hit)
+    return hits
+
+
+async def _search_session(db: Connection, info: SessionInfo, words: list[str]) -> SearchHit | None:
+    found = await fetch_one(
+        db,
+        "SELECT seq FROM entries WHERE session = ? AND instr(search_text, ?) "
+        "AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(search_text, value)) "
+        "ORDER BY seq LIMIT 1",
+        (info.number, max(words, key=len), json.dumps(words)),
+    )
+    if found:
+        (seq,) = found
+        (entry,) = (await log.read(db, info, seq - 1, seq)).parse()
+        return SearchHit(info, seq, _snippet(log.readable_text(entry), words[0]))
+    if info.title and all(word in log.fold(info.title) for word in words):
+        return SearchHit(info, None, info.title)
+    return None
 
 
 def _snippet(text: str, word: str) -> str:

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from sqlite3 import Connection
 from typing import Any
 
+from aiosqlite import Connection
 from pydantic_core import to_json
 
 from .. import Entry, Event, InitialState
 from .catalog import SessionInfo
 from .keys import APP_PREFIX, TEMP_PREFIX, USER_PREFIX, owner
-from .large import Rows, giving_way
+from .rows import Rows, fetch_all
 
 
 def changes(entry: Entry) -> dict[str, Any]:
@@ -24,35 +24,37 @@ def lasting(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if not name.startswith(TEMP_PREFIX)}
 
 
-def read(db: Connection, info: SessionInfo) -> dict[str, Any]:
-    return parse(rows(db, info))
+async def read(db: Connection, info: SessionInfo) -> dict[str, Any]:
+    return parse(await rows(db, info))
 
 
-def read_shared(db: Connection, app_name: str, user_id: str) -> dict[str, Any]:
-    return parse(_rows(db, owner(app_name, user_id), owner(app_name)))
+async def read_shared(db: Connection, app_name: str, user_id: str) -> dict[str, Any]:
+    return parse(await _rows(db, owner(app_name, user_id), owner(app_name)))
 
 
-def rows(db: Connection, info: SessionInfo) -> Rows:
-    return _rows(db, _owner(info, ""), _owner(info, USER_PREFIX), _owner(info, APP_PREFIX))
+async def rows(db: Connection, info: SessionInfo) -> Rows:
+    return await _rows(db, _owner(info, ""), _owner(info, USER_PREFIX), _owner(info, APP_PREFIX))
 
 
-def _rows(db: Connection, *owners: str) -> Rows:
+async def _rows(db: Connection, *owners: str) -> Rows:
     marks = ", ".join("?" * len(owners))
-    return db.execute(
-        f"SELECT name, value FROM state WHERE owner IN ({marks}) ORDER BY rowid", owners
-    ).fetchall()
+    return await fetch_all(
+        db, f"SELECT name, value FROM state WHERE owner IN ({marks}) ORDER BY rowid", owners
+    )
 
 
 def parse(stored: Rows) -> dict[str, Any]:
-    return {name: json.loads(giving_way(value)) for name, value in stored}
+    return {name: json.loads(value) for name, value in stored}
 
 
 def serialise(values: Mapping[str, Any]) -> Rows:
     return [(name, to_json(value).decode()) for name, value in values.items()]
 
 
-def write(db: Connection, info: SessionInfo, values: Rows) -> None:
-    db.executemany(
+async def write(db: Connection, info: SessionInfo, values: Rows) -> None:
+    if not values:
+        return
+    await db.executemany(
         "INSERT INTO state VALUES (?, ?, ?) "
         "ON CONFLICT (owner, name) DO UPDATE SET value = excluded.value",
         [(_owner(info, name), name, value) for name, value in values],

@@ -1,25 +1,25 @@
 """Everything that is done with stored sessions. Each method is one transaction."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
-from itertools import islice
-from sqlite3 import Connection
 from typing import Any, NamedTuple, TypeGuard, TypeVar
+
+from aiosqlite import Connection
 
 from webui.base.errors import StaleSessionError, StorageError
 from webui.base.plain import plain_text
 
 from .. import Entry, Event, Failure, InitialState, TurnEnded
 from ..event import new_id
-from . import catalog, drafts, dump, excerpt, large, log, requests, search, state
+from . import catalog, drafts, dump, log, requests, search, state
 from .catalog import SessionInfo
 from .database import Database, FileDatabase
 from .dump import SessionDump
 from .keys import SessionKey
-from .large import Rows
 from .locks import FileLocks, ProcessLocks
+from .rows import Rows, parsed
 from .search import SearchHit
 from .unstored import Unstored
 
@@ -56,26 +56,26 @@ class SessionStore:
     ) -> LoadedSession:
         first = [log.Row.of(InitialState(state=initial_state), 1)] if initial_state else []
 
-        def work(db: Connection) -> tuple[SessionInfo, Rows]:
-            info = catalog.insert(db, key, isolated=isolated)
+        async def work(db: Connection) -> tuple[SessionInfo, Rows]:
+            info = await catalog.insert(db, key, isolated=isolated)
             for row in first:
-                self._insert(db, info, row)
-            return info, state.rows(db, info)
+                await self._insert(db, info, row)
+            return info, await state.rows(db, info)
 
         info, values = await self._database.write(work)
         entries = [row.entry for row in first]
         return LoadedSession(info, await self._state(values), entries, [])
 
     async def load(self, key: SessionKey) -> LoadedSession | None:
-        def work(
+        async def work(
             db: Connection,
         ) -> tuple[SessionInfo, Rows, log.LoadedLog, int, log.Unparsed] | None:
-            if (info := catalog.find(db, key)) is None:
+            if (info := await catalog.find(db, key)) is None:
                 return None
             known = self._logs.of(info)
             after = len(known.log)
-            news = log.Unparsed.of(db, info, log.rows(db, info, after, None))
-            return info, state.rows(db, info), known, after, news
+            news = await log.read(db, info, after, None)
+            return info, await state.rows(db, info), known, after, news
 
         if (found := await self._database.read(work)) is None:
             return None
@@ -84,14 +84,14 @@ class SessionStore:
         return LoadedSession(info, await self._state(values), entries, events)
 
     async def delete(self, key: SessionKey, *, unless_busy: bool = False) -> None:
-        """In two steps, of which the first is small enough for a full disk."""
+        """Deletes in two steps, of which the first is small enough for a full disk."""
 
-        def work(db: Connection) -> None:
+        async def work(db: Connection) -> None:
             if unless_busy:
                 if not (release := self._locks.acquire(key)):
                     raise key.busy()
                 release()
-            catalog.mark_deleted(db, key)
+            await catalog.mark_deleted(db, key)
             self._locks.discard(key)
 
         await self._database.write_from_reserve(work)
@@ -104,14 +104,14 @@ class SessionStore:
     ) -> None:
         """Refuses the entry if `after` is given and the log no longer ends there."""
 
-        def work(db: Connection) -> None:
-            info = catalog.require(db, key)
+        async def work(db: Connection) -> None:
+            info = await catalog.require(db, key)
             if after is not None and after != info.last_seq:
                 raise StaleSessionError(
                     f"Session {key.session_id!r} has changed since this copy of it was read.",
                     remedy="Read it again with get_session.",
                 )
-            self._insert(db, info, row or log.Row.of(entry, info.last_seq + 1))
+            await self._insert(db, info, row or log.Row.of(entry, info.last_seq + 1))
 
         try:
             row = None if after is None else log.Row.of(entry, after + 1)
@@ -124,18 +124,22 @@ class SessionStore:
 
     async def append_draft(self, key: SessionKey, piece: Event) -> None:
         """Keeps more of a streaming reply, for the case that the process dies."""
-        await self._database.write(lambda db: drafts.append(db, catalog.require(db, key), piece))
+
+        async def work(db: Connection) -> None:
+            await drafts.append(db, await catalog.require(db, key), piece)
+
+        await self._database.write(work)
 
     @asynccontextmanager
     async def claim(self, key: SessionKey) -> AsyncIterator[None]:
         """Holds the session for a turn."""
         with ExitStack() as held:
 
-            def work(db: Connection) -> None:
+            async def work(db: Connection) -> None:
                 if not (release := self._locks.acquire(key)):
                     raise key.busy()
                 held.callback(release)
-                self._close_open_turn(db, key)
+                await self._close_open_turn(db, key)
 
             await self._database.write(work)
             self.unstored.pop(key, None)
@@ -145,11 +149,11 @@ class SessionStore:
         """Ends a turn that a dead process left open, and leaves a running one alone."""
 
         # Locks are only ever taken inside a write transaction, so no claim can meet this probe.
-        def work(db: Connection) -> TurnEnded | None:
+        async def work(db: Connection) -> TurnEnded | None:
             if not (release := self._locks.acquire(key)):
                 return None
             release()
-            return self._close_open_turn(db, key)
+            return await self._close_open_turn(db, key)
 
         info = await self.info(key)
         ended = await self._database.write(work) if info and info.turn_open else None
@@ -166,24 +170,26 @@ class SessionStore:
         return found if found and found.created < fork.created else None
 
     async def infos(self, app_name: str, user_id: str | None = None) -> list[SessionInfo]:
-        """Newest first."""
+        """Lists the sessions, newest first."""
         return await self._database.read(lambda db: catalog.newest_first(db, app_name, user_id))
 
     async def overviews(self, app_name: str, user_id: str | None) -> list[LoadedSession]:
-        """Newest first, with their state but not their logs."""
-        return await self._database.read(
-            lambda db: [
-                LoadedSession(info, state.read(db, info), [], [])
-                for info in catalog.newest_first(db, app_name, user_id)
+        """Lists the sessions, newest first, with their state but not their logs."""
+
+        async def work(db: Connection) -> list[LoadedSession]:
+            return [
+                LoadedSession(info, await state.read(db, info), [], [])
+                for info in await catalog.newest_first(db, app_name, user_id)
             ]
-        )
+
+        return await self._database.read(work)
 
     async def rename(self, key: SessionKey, title: str) -> None:
-        def work(db: Connection) -> None:
-            info = catalog.require(db, key)
+        async def work(db: Connection) -> None:
+            info = await catalog.require(db, key)
             if name := plain_text(title).strip():
                 info.title, info.renamed = name, True
-            catalog.update(db, info)
+            await catalog.update(db, info)
 
         await self._database.write(work)
 
@@ -197,28 +203,20 @@ class SessionStore:
     async def read(
         self, key: SessionKey, after: int = 0, through: int | None = None
     ) -> list[Entry]:
-        return await self._entries(key, lambda db, info: log.rows(db, info, after, through))
+        return await self._entries(key, lambda db, info: log.read(db, info, after, through))
 
     async def tail(self, key: SessionKey, count: int) -> list[Entry]:
         return await self._entries(
-            key, lambda db, info: log.rows(db, info, info.last_seq - count, None)
+            key, lambda db, info: log.read(db, info, info.last_seq - count, None)
         )
-
-    async def troubles(self, key: SessionKey, before: int) -> list[Entry]:
-        """The earlier entries that may count as failures, flagged results, retries or notices."""
-        return await self._entries(key, partial(excerpt.troubles, before=before))
-
-    async def sources(self, key: SessionKey, before: int, most: int) -> list[Entry]:
-        """The earlier turns that hold the latest `most` sources of each kind."""
-        return await self._entries(key, partial(excerpt.sources, before=before, most=most))
 
     async def entry(self, key: SessionKey, seq: int) -> Entry | None:
         return next(iter(await self.read(key, seq - 1, seq)), None)
 
     async def request(self, key: SessionKey, seq: int) -> dict[str, Any] | None:
-        def work(db: Connection) -> dict[str, Any] | None:
-            info = catalog.find(db, key)
-            return requests.read(db, info.number, seq) if info else None
+        async def work(db: Connection) -> dict[str, Any] | None:
+            info = await catalog.find(db, key)
+            return await requests.read(db, info.number, seq) if info else None
 
         return await self._database.read(work)
 
@@ -226,20 +224,19 @@ class SessionStore:
         self, app_name: str, user_id: str, query: str, limit: int = 50
     ) -> list[SearchHit]:
         return await self._database.read_at_length(
-            lambda db: list(islice(search.search(db, app_name, user_id, plain_text(query)), limit))
+            lambda db: search.search(db, app_name, user_id, plain_text(query), limit)
         )
 
     async def dump(self, key: SessionKey, *, through_seq: int | None = None) -> SessionDump:
-        return await self._database.read_at_length(
-            lambda db: dump.dump(db, catalog.require(db, key), through_seq)
-        )
+        async def work(db: Connection) -> SessionDump:
+            return await dump.dump(db, await catalog.require(db, key), through_seq)
+
+        return await self._database.read_at_length(work)
 
     async def restore(self, key: SessionKey, dumped: SessionDump) -> SessionInfo:
         """Makes a new, isolated session from a dump."""
         rows = await self._rows_of(dumped)
-        info = await self._database.write(lambda db: dump.restore(db, key, dumped, rows))
-        await large.let_go(rows)
-        return info
+        return await self._database.write(lambda db: dump.restore(db, key, dumped, rows))
 
     async def fork(
         self,
@@ -256,72 +253,77 @@ class SessionStore:
         dumped.created = dumped.fork = None
         rows = await self._rows_of(dumped)
 
-        def work(db: Connection) -> SessionInfo:
-            info = dump.restore(db, key._replace(session_id=session_id or new_id()), dumped, rows)
+        async def work(db: Connection) -> SessionInfo:
+            info = await dump.restore(
+                db, key._replace(session_id=session_id or new_id()), dumped, rows
+            )
             info.parent_id, info.fork_seq = parent_id or key.session_id, info.last_seq
             info.label, info.fork_settings = label, fork_settings
-            catalog.update(db, info)
+            await catalog.update(db, info)
             return info
 
-        forked = await self._database.write(work)
-        await large.let_go(rows, dumped.log)
-        return forked
+        return await self._database.write(work)
 
     async def _rows_of(self, dumped: SessionDump) -> list[log.Row]:
-        """Made before the transaction, since other turns' writes wait for that."""
+        """The rows are made before the transaction, since other turns' writes wait for that."""
 
         def make() -> list[log.Row]:
             return [log.Row.of(entry, seq) for seq, entry in enumerate(dumped.log, 1)]
 
         return await asyncio.to_thread(make) if len(dumped.log) > _FEW_ENTRIES else make()
 
-    async def _read(self, key: SessionKey, work: Callable[[Connection, SessionInfo], T]) -> T:
-        return await self._database.read(lambda db: work(db, catalog.require(db, key)))
+    async def _read(
+        self, key: SessionKey, read: Callable[[Connection, SessionInfo], Awaitable[T]]
+    ) -> T:
+        async def work(db: Connection) -> T:
+            return await read(db, await catalog.require(db, key))
+
+        return await self._database.read(work)
 
     async def _entries(
-        self, key: SessionKey, work: Callable[[Connection, SessionInfo], Rows]
+        self, key: SessionKey, read: Callable[[Connection, SessionInfo], Awaitable[log.Unparsed]]
     ) -> list[Entry]:
-        found = await self._read(key, lambda db, info: log.Unparsed.of(db, info, work(db, info)))
+        found = await self._read(key, read)
         return await self._parsed(found.rows, found.parse)
 
     async def _state(self, rows: Rows) -> dict[str, Any]:
         return await self._parsed(rows, partial(state.parse, rows))
 
     async def _parsed(self, rows: Rows, parse: Callable[[], T]) -> T:
-        return await large.parsed(self._database.name, rows, parse)
+        return await parsed(self._database.name, rows, parse)
 
-    def _append(self, db: Connection, info: SessionInfo, entry: Entry) -> None:
-        self._insert(db, info, log.Row.of(entry, info.last_seq + 1))
+    async def _append(self, db: Connection, info: SessionInfo, entry: Entry) -> None:
+        await self._insert(db, info, log.Row.of(entry, info.last_seq + 1))
 
-    def _insert(self, db: Connection, info: SessionInfo, row: log.Row) -> None:
+    async def _insert(self, db: Connection, info: SessionInfo, row: log.Row) -> None:
         entry = row.entry
-        log.append(db, info, row)
-        catalog.update(db, info)
-        drafts.drop_ended(db, info, entry)
-        state.write(db, info, row.state)
+        await log.append(db, info, [row])
+        await catalog.update(db, info)
+        await drafts.drop_ended(db, info, entry)
+        await state.write(db, info, row.state)
         if (call := log.model_call(entry)) and call.request is not None:
-            self._requests.write(db, info.number, entry.seq, entry.author, call.request)
+            await self._requests.write(db, info.number, entry.seq, entry.author, call.request)
 
-    def _close_open_turn(self, db: Connection, key: SessionKey) -> TurnEnded | None:
-        info = catalog.find(db, key)
+    async def _close_open_turn(self, db: Connection, key: SessionKey) -> TurnEnded | None:
+        info = await catalog.find(db, key)
         if info is None or info.open_turn_seq is None:
             return None
-        started, *_ = entries = log.read(db, info, info.open_turn_seq - 1, None)
+        started, *_ = entries = (await log.read(db, info, info.open_turn_seq - 1, None)).parse()
         unstored = self.unstored.get(key)
         for reply in unstored.replies if unstored else ():
-            self._append(db, info, reply.model_copy(deep=True))
-        for reply in drafts.cut_short(db, info):
-            self._append(db, info, reply)
+            await self._append(db, info, reply.model_copy(deep=True))
+        for reply in await drafts.cut_short(db, info):
+            await self._append(db, info, reply)
             entries.append(reply)
         if unstored:
-            self._append(db, info, unstored.error_event(started))
+            await self._append(db, info, unstored.error_event(started))
         ended = TurnEnded(
             outcome="failed" if unstored else "interrupted",
             invocation_id=started.invocation_id,
             author=started.author,
             timestamp=entries[-1].timestamp,  # The last sign of life.
         )
-        self._append(db, info, ended)
+        await self._append(db, info, ended)
         return ended
 
 

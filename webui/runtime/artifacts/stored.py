@@ -2,14 +2,16 @@
 
 import json
 import time
-from sqlite3 import Connection
 from typing import Any
 from urllib.parse import quote
+
+from aiosqlite import Connection
 
 from webui.base.plain import plain, plain_text
 from webui.log.storage.artifacts import StoredArtifact, insert, owner_of, owners
 from webui.log.storage.database import Database
 from webui.log.storage.keys import USER_PREFIX
+from webui.log.storage.rows import fetch_all, fetch_one
 
 from ..types import Part
 from .base_artifact_service import ArtifactVersion, BaseArtifactService
@@ -44,15 +46,16 @@ class StoredArtifactService(BaseArtifactService):
             part=part.model_copy(update={"text": plain_text(part.text)}) if part.text else part,
         )
 
-        def work(db: Connection) -> int:
-            whose = owner_of(db, app_name, user_id, session_id, filename)
-            (following,) = db.execute(
+        async def work(db: Connection) -> int:
+            whose = await owner_of(db, app_name, user_id, session_id, filename)
+            (following,) = await fetch_one(
+                db,
                 "SELECT coalesce(max(version) + 1, 0) FROM artifacts "
                 "WHERE owner = ? AND filename = ?",
                 (whose, filename),
-            ).fetchone()
+            )
             stored.version = int(following)
-            insert(db, whose, stored)
+            await insert(db, whose, stored)
             return stored.version
 
         return await self._database.write(work)
@@ -66,12 +69,13 @@ class StoredArtifactService(BaseArtifactService):
         session_id: str | None = None,
         version: int | None = None,
     ) -> Part | None:
-        def work(db: Connection) -> Part | None:
-            row = db.execute(
+        async def work(db: Connection) -> Part | None:
+            row = await fetch_one(
+                db,
                 "SELECT part FROM artifacts WHERE owner = ? AND filename = ? "
                 "AND version = coalesce(?, version) ORDER BY version DESC LIMIT 1",
-                (owner_of(db, app_name, user_id, session_id, filename), filename, version),
-            ).fetchone()
+                (await owner_of(db, app_name, user_id, session_id, filename), filename, version),
+            )
             return Part.model_validate_json(row[0]) if row else None
 
         return await self._database.read(work)
@@ -79,10 +83,11 @@ class StoredArtifactService(BaseArtifactService):
     async def list_artifact_keys(
         self, *, app_name: str, user_id: str, session_id: str | None = None
     ) -> list[str]:
-        def work(db: Connection) -> list[str]:
-            rows = db.execute(
+        async def work(db: Connection) -> list[str]:
+            rows = await fetch_all(
+                db,
                 "SELECT DISTINCT filename FROM artifacts WHERE owner IN (?, ?) ORDER BY filename",
-                owners(db, app_name, user_id, session_id),
+                await owners(db, app_name, user_id, session_id),
             )
             return [filename for (filename,) in rows]
 
@@ -91,10 +96,10 @@ class StoredArtifactService(BaseArtifactService):
     async def delete_artifact(
         self, *, app_name: str, user_id: str, filename: str, session_id: str | None = None
     ) -> None:
-        def work(db: Connection) -> None:
-            db.execute(
+        async def work(db: Connection) -> None:
+            await db.execute(
                 "DELETE FROM artifacts WHERE owner = ? AND filename = ?",
-                (owner_of(db, app_name, user_id, session_id, filename), filename),
+                (await owner_of(db, app_name, user_id, session_id, filename), filename),
             )
 
         await self._database.write(work)
@@ -102,10 +107,11 @@ class StoredArtifactService(BaseArtifactService):
     async def list_artifact_versions(
         self, *, app_name: str, user_id: str, filename: str, session_id: str | None = None
     ) -> list[ArtifactVersion]:
-        def work(db: Connection) -> list[ArtifactVersion]:
-            whose = owner_of(db, app_name, user_id, session_id, filename)
+        async def work(db: Connection) -> list[ArtifactVersion]:
+            whose = await owner_of(db, app_name, user_id, session_id, filename)
             path = "/".join(quote(name, safe="") for name in (*json.loads(whose), filename))
-            rows = db.execute(
+            rows = await fetch_all(
+                db,
                 "SELECT version, created, mime_type, metadata FROM artifacts "
                 "WHERE owner = ? AND filename = ? ORDER BY version",
                 (whose, filename),

@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from sqlite3 import Connection
 from typing import TYPE_CHECKING
+
+from aiosqlite import Connection
 
 from webui.base.plain import plain
 from webui.log import Event, live_events
 from webui.log.event import new_id
 from webui.log.storage.database import Database
 from webui.log.storage.keys import owner
+from webui.log.storage.rows import fetch_all
 
 from ..types import Content
 from ._keywords import keywords
@@ -31,11 +33,11 @@ class StoredMemoryService(BaseMemoryService):
         whose = owner(session.app_name, session.user_id)
         memories = _messages(live_events(session.events))
 
-        def work(db: Connection) -> None:
-            db.execute(
+        async def work(db: Connection) -> None:
+            await db.execute(
                 "DELETE FROM memories WHERE owner = ? AND session_id = ?", (whose, session.id)
             )
-            _insert(db, whose, session.id, memories, None)
+            await _insert(db, whose, session.id, memories, None)
 
         await self._database.write(work)
 
@@ -67,8 +69,8 @@ class StoredMemoryService(BaseMemoryService):
     async def delete_memory(
         self, *, app_name: str, user_id: str, memory_id: str | None = None
     ) -> None:
-        def work(db: Connection) -> None:
-            db.execute(
+        async def work(db: Connection) -> None:
+            await db.execute(
                 "DELETE FROM memories WHERE owner = ? AND id = coalesce(?, id)",
                 (owner(app_name, user_id), memory_id),
             )
@@ -80,8 +82,9 @@ class StoredMemoryService(BaseMemoryService):
     ) -> SearchMemoryResponse:
         wanted = keywords(query)
 
-        def work(db: Connection) -> list[MemoryEntry]:
-            rows = db.execute(
+        async def work(db: Connection) -> list[MemoryEntry]:
+            rows = await fetch_all(
+                db,
                 "SELECT keywords, body FROM memories WHERE owner = ? ORDER BY rowid",
                 (owner(app_name, user_id),),
             )
@@ -109,7 +112,7 @@ def _messages(events: Iterable[Event]) -> list[MemoryEntry]:
     ]
 
 
-def _insert(
+async def _insert(
     db: Connection,
     whose: str,
     session_id: str | None,
@@ -119,7 +122,7 @@ def _insert(
     for given in memories:
         metadata = plain({**(custom_metadata or {}), **given.custom_metadata})
         memory = given.model_copy(update={"id": given.id or new_id(), "custom_metadata": metadata})
-        db.execute(
+        await db.execute(
             "INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?, ?)",
             (
                 *(whose, memory.id, session_id),

@@ -3,17 +3,16 @@
 import asyncio
 import os
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
 import httpx2
 import openai
-from pydantic_core import PydanticSerializationError
+from pydantic_core import PydanticSerializationError, to_json
 
 from webui.base.errors import EndpointError, SettingsError
-from webui.base.long_json import SlicedJson
 from webui.base.network import is_local
 from webui.base.plain import plain
 from webui.dialects import Json
@@ -130,29 +129,11 @@ def _headers(client: openai.AsyncOpenAI, endpoint: Endpoint) -> Json:
     return headers | {spelling.get(n.lower(), n): value for n, value in endpoint.headers.items()}
 
 
-def _encode(body: Json) -> SlicedJson:
+def _encode(body: Json) -> bytes:
     try:
-        return SlicedJson(body)
+        return to_json(body)
     except PydanticSerializationError:
-        return SlicedJson(plain(body))
-
-
-class _Upload:
-    """A long body. It is no generator, since `_Http` may send it again."""
-
-    def __init__(self, body: SlicedJson) -> None:
-        self._body = body
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        for each in self._body:
-            yield each
-
-
-def _content(body: Json, headers: Json) -> bytes | _Upload:
-    """Adds its length to the headers, since some servers refuse a chunked request."""
-    encoded = _encode(body)
-    headers["Content-Length"] = str(encoded.size)
-    return encoded.whole or _Upload(encoded)
+        return to_json(plain(body))
 
 
 @contextmanager
@@ -187,7 +168,7 @@ async def stream_reply(
         response: Any = await client.post(
             endpoint.base_url + route,
             cast_to=httpx2.Response,
-            content=_content(body, headers),
+            content=_encode(body),
             stream=True,
             stream_cls=openai.AsyncStream[Any],
             options={
@@ -219,7 +200,7 @@ async def request_json(
     if key_header:
         headers |= {"Authorization": openai.omit, key_header: endpoint.api_key or openai.omit}
     options: openai.RequestOptions = {"headers": headers, "timeout": timeout}
-    content = {} if body is None else {"content": _content(body, headers)}
+    content = {} if body is None else {"content": _encode(body)}
     send = getattr(client, method)
     try:
         with _failures(timeout):

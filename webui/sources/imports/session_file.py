@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -13,10 +12,9 @@ from webui.base.errors import AlreadyExistsError, LimitExceededError, TurnscopeE
 from webui.base.foreign_json import BadJsonError, load, validate
 from webui.base.limits import MAX_IMPORT_BYTES
 from webui.base.records import Record
-from webui.log import Event
+from webui.log import Event, version_1
 from webui.log.event import new_id
 from webui.log.storage import SessionDump, SessionInfo, SessionKey, SessionStore
-from webui.log.storage.large import let_go
 from webui.log.storage.state import lasting
 
 from .adk_log import adk_log
@@ -29,7 +27,7 @@ VERSION = 2
 _LONG_LISTS = ("log", "requests", "links", "pieces", "artifacts")
 _ADK_METADATA = "__session_metadata__"
 _USABLE_ID = re.compile(r"\w[\w.-]{0,199}")
-"""Fit for a URL and a command line. A session with any other id is imported under a new one."""
+"""Such an id is safe in a URL and a command line. Any other is replaced on import."""
 
 
 class SessionFileError(TurnscopeError, ValueError):
@@ -57,12 +55,6 @@ async def import_session(
     """Adds the session under its own id or, if that is taken, a new one."""
     dumped = await asyncio.to_thread(parse_session, data)
     key = SessionKey(app_name, user_id, dumped.id if _USABLE_ID.fullmatch(dumped.id) else new_id())
-    info = await _restore(store, key, dumped)
-    await let_go(dumped.log, dumped.requests, dumped.links, dumped.pieces)
-    return info
-
-
-async def _restore(store: SessionStore, key: SessionKey, dumped: SessionDump) -> SessionInfo:
     if not await store.info(key):
         with suppress(AlreadyExistsError):  # Another import was quicker.
             return await store.restore(key, dumped)
@@ -93,7 +85,7 @@ def check_size(size: int) -> None:
 
 
 def _encode(dumped: SessionDump) -> bytes:
-    """An item of a list to a line: easy to search and to diff, without the bulk of indentation."""
+    """Writes each item of a list on its own line, so that the file is easy to search and diff."""
 
     def text(value: Any) -> bytes:
         data = value.to_json() if isinstance(value, Record) else value
@@ -101,20 +93,13 @@ def _encode(dumped: SessionDump) -> bytes:
 
     def member(name: str, value: Any) -> bytes:
         if isinstance(value, list) and value:
-            return b"%b: [\n%b\n]" % (text(name), b",\n".join(map(text, _taken_from(value))))
+            return b"%b: [\n%b\n]" % (text(name), b",\n".join(map(text, value)))
         return b"%b: %b" % (text(name), text(value))
 
     lists = {name: getattr(dumped, name) for name in _LONG_LISTS}
     rest = dumped.model_copy(update={name: [] for name in lists}).to_json()
     document = {"format": FORMAT, "version": VERSION, **rest, **lists}
     return b"{\n%b\n}\n" % b",\n".join(member(*each) for each in document.items())
-
-
-def _taken_from(items: list[Any]) -> Iterator[Any]:
-    """Empties the list. Dumping a long one whole, or freeing it, would hold up other threads."""
-    items.reverse()
-    while items:
-        yield items.pop()
 
 
 def _read_ours(document: dict[str, Any]) -> SessionDump:
@@ -128,6 +113,9 @@ def _read_ours(document: dict[str, Any]) -> SessionDump:
         )
     if version not in (1, VERSION):
         raise BadJsonError(f"Input should be 1 or {VERSION}", ["version"])
+    if version == 1 and isinstance(log := document.get("log"), list):
+        for entry in log:
+            version_1.upgrade(entry)
     dumped = validate(SessionDump, document)
     check_integrity(dumped)
     if dumped.created is None and dumped.log:

@@ -1,4 +1,8 @@
-"""Keeps a view of one session up to date."""
+"""Keeps a view of one session up to date.
+
+A long session opens in two steps: its last entries are painted at once, and then the whole log is
+read in the background. Verdicts and counts need the whole log, so they come with the second step.
+"""
 
 import asyncio
 import time
@@ -10,8 +14,6 @@ from nicegui import background_tasks
 
 from webui.base.errors import TurnscopeError
 from webui.hosting.session import HostedSession
-from webui.insights.counts import Counts
-from webui.insights.verdicts import LOOK_BACK
 from webui.log import Entry, Event, Notice, Retry, TurnEnded, TurnStarted
 
 from .checker import Checker
@@ -19,15 +21,13 @@ from .topics import Topic
 from .view import SessionView
 
 _TAIL = 200
-"""Entries that are read before the first paint: more than a screen shows."""
-_SOURCES = LOOK_BACK + 50
-"""Of each kind, for the verdicts of that end. They also rest on the answers just before it."""
+"""This many entries are read before the first paint, which is more than a screen shows."""
 SLICE = 250
-"""Entries that are folded in one go, which takes some milliseconds."""
+"""This many entries are folded at a time, which takes a few milliseconds."""
 _STREAM_PAUSE = 0.02
-"""Seconds between two paints of streaming text, at the least."""
+"""At least this many seconds pass between two paints of streaming text."""
 _CHECK_PATIENCE = 0.1
-"""Seconds that a paint waits for its verdicts. A slower one is painted when it comes."""
+"""A paint waits this many seconds for its verdicts. A slower verdict is painted when it comes."""
 
 _shared: dict[HostedSession, "Feed"] = {}
 
@@ -57,7 +57,6 @@ class Feed:
         self._listeners: list[Callable[..., None]] = []
         self._following: asyncio.Task[None] | None = None
         self._reading: asyncio.Task[None] | None = None
-        self._previewing: asyncio.Task[None] | None = None
         self._checker: Checker | None = None
         self._checking: asyncio.Task[None] | None = None
 
@@ -81,7 +80,7 @@ class Feed:
     def follow_corrections(self) -> None:
         """Reads the log again if the user's corrections to its flags have changed."""
         if self.session and (now := self.session.project.corrections.read()) != self._corrections:
-            self._corrections, self.view.digest = now, None
+            self._corrections = now
             if self._reading:
                 self._reading.cancel()
             self._reading = self._start(self._read_whole(self.session))
@@ -95,13 +94,6 @@ class Feed:
         self._listeners.remove(notify)
         if not self._listeners:
             self._stop()
-
-    async def preview(self) -> None:
-        """Gives the end of a long log its verdicts and counts, long before the rest is read."""
-        # The index knows the flags as they were stored, and not the user's corrections.
-        if self.session and not (self.view.complete or self._corrections):
-            self._previewing = self._previewing or self._start(self._read_excerpt(self.session))
-            await asyncio.wait([self._previewing])
 
     async def complete(self) -> None:
         """Returns when the view holds the whole log."""
@@ -126,9 +118,7 @@ class Feed:
     def _stop(self) -> None:
         if self.session and _shared.get(self.session) is self:
             del _shared[self.session]
-        for task in filter(
-            None, (self._following, self._previewing, self._reading, self._checking)
-        ):
+        for task in filter(None, (self._following, self._reading, self._checking)):
             task.cancel()
 
     def _notify(self, *topics: Topic) -> None:
@@ -142,26 +132,6 @@ class Feed:
             self._checking = self._start(self._checker.catch_up(lambda: self._notify("log")))
             await asyncio.wait([self._checking], timeout=_CHECK_PATIENCE)
 
-    async def _read_excerpt(self, session: HostedSession) -> None:
-        view, store, key = self.view, session.project.store, session.store_key
-        first = view.entries[0].seq
-        counts = Counts()
-        for entry in await store.troubles(key, first):
-            counts.add(entry)
-        sources = await store.sources(key, first, _SOURCES)
-        if view is self.view:
-            view.earlier_counts, self._checker = counts, Checker(view, sources)
-            await self._check()
-            self._notify("log")
-            await self._read_digest(session)
-
-    async def _read_digest(self, session: HostedSession) -> None:
-        info = await session.require()
-        digest = await session.project.index.digest(info)
-        if digest and self.view.last_seq == info.last_seq:
-            self.view.digest = digest
-            self._notify("log")
-
     async def _read_whole(self, session: HostedSession) -> None:
         """Puts the whole log in the view's place, once the verdicts on screen are there too."""
         whole = SessionView()
@@ -171,7 +141,6 @@ class Feed:
         await self._catch_up(whole, session)
         if self._checking:
             self._checking.cancel()
-        whole.digest = self.view.digest
         self.view, self._checker, self._checking = whole, checker, None
         await self._check()
         self._notify("log", "selection", "running")

@@ -272,7 +272,6 @@ class Page:
             self.notify("app")  # The page shows `project.error`.
 
     async def _read_rest(self, feed: Feed) -> None:
-        await feed.preview()  # While the browser is still loading the page.
         await self.client.connected()
         await asyncio.sleep(_FIRST_PAINT_SECONDS)
         await feed.complete()

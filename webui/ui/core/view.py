@@ -1,11 +1,9 @@
 """A session's log up to some moment, with what every part of the page needs to know of it."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
-from webui.insights.digest import Digest
 from webui.insights.verdicts import Answers, Verdict
 from webui.log import (
     Entry,
@@ -39,10 +37,6 @@ class SessionView:
         self.entries: list[Entry] = []
         self.complete = complete
         """False while only the end of a long log has been read."""
-        self.earlier_counts: Counter[str] | None = None
-        """The problems before that end, once they have been looked up."""
-        self.digest: Digest | None = None
-        """What the index knows of the whole log, until the log grows."""
         self.turns = Turns()
         self.pending = PendingCalls()
         self.verdicts: dict[int, Verdict] | None = None
@@ -133,7 +127,6 @@ class SessionView:
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
-        self.digest = None
         self.turns.add(entry)
         if self.turns.open_run is None:
             self._revision = object()

@@ -44,16 +44,12 @@ def header(page: Page) -> None:
 
 
 def render_counts(view: SessionView) -> Markup:
-    """Unverified answers and the cache's hit rate need all of a long log, or else its digest."""
-    if not view.complete and view.earlier_counts is None:
+    if not view.complete:
         return render("shell/counts.html", complete=False, problems=[], hit_rate=None, context=None)
-    complete = view.complete and view.counts_are_ready
-    counts, calls = view.fold(Counts) + (view.earlier_counts or Counts()), view.fold(Calls)
+    complete = view.counts_are_ready
+    counts, calls = view.fold(Counts), view.fold(Calls)
     by_agents = (call.prompt for call in reversed(calls.answered) if call.agent and call.prompt)
     unverified = findings(view).unverified if complete else 0
-    hit_rate = calls.usage.hit_rate if view.complete else None
-    if view.digest:
-        unverified, hit_rate = view.digest.unverified, view.digest.hit_rate
     problems = [
         ("failure", counts["failure"], "red"),
         ("error", counts["error"], "red"),
@@ -66,7 +62,7 @@ def render_counts(view: SessionView) -> Markup:
         "shell/counts.html",
         complete=complete,
         problems=problems,
-        hit_rate=hit_rate,
+        hit_rate=calls.usage.hit_rate,
         context=next(by_agents, None),
     )
 
