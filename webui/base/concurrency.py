@@ -23,9 +23,6 @@ from .errors import AgentError
 
 T = TypeVar("T")
 
-_LARGE = 1_000_000
-_PAUSE_SECONDS = 0.04
-
 
 @contextmanager
 def exit_as_error() -> Iterator[None]:
@@ -174,9 +171,3 @@ def iterate_in_thread(stream: AsyncGenerator[T, None]) -> Generator[T, None, Non
         finally:
             thread.submit(loop.run, close(), context=context).result()
             thread.submit(loop.close).result()
-
-
-def give_way(size: int) -> None:
-    """Lets other threads run, before one call holds the interpreter for a value of this length."""
-    if size > _LARGE:
-        time.sleep(_PAUSE_SECONDS)
