@@ -13,7 +13,7 @@ from webui.base.network import is_local
 from webui.base.records import Record
 from webui.base.yaml_files import FileFormatError, first_problem
 from webui.insights.context import Price
-from webui.insights.cost import PriceList, Route
+from webui.insights.cost import ListPrice, PriceList, Route
 
 
 class _PriceFile(Record):
@@ -47,7 +47,7 @@ class Prices:
         write_whole(self._path, _PriceFile(models=prices).model_dump_json(indent=2))
 
 
-def _list_prices(routes: list[Route]) -> dict[Route, Price]:
+def _list_prices(routes: list[Route]) -> dict[Route, ListPrice]:
     from .list_prices import list_price  # Its table takes some 25 MB.
 
     return {route: price for route in routes if (price := list_price(*route))}

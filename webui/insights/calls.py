@@ -1,5 +1,6 @@
 """The model calls of a session, with their token counts."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -7,12 +8,18 @@ from typing import Literal
 
 from webui.log import CompactionFailed, Entry, Event, ModelCall
 from webui.log.content import GenerateContentResponseUsageMetadata as Reported
+from webui.log.details import CacheWrites
 
 CacheResult = Literal["hit", "partial", "miss", "unreported"]
 
 _HIT_SHARE = 0.8
 _BLOCK_TOKENS = 128
 """Caches keep whole blocks, so a hit falls short by up to one. OpenAI's are the largest."""
+
+_PRICE_PERIOD = 1800
+"""Seconds. Prices change on the hour or the half hour."""
+_SHORT_PROMPT = 30_000
+"""No provider has a higher rate below this. Above it, rates change at whole thousands."""
 
 
 @dataclass(slots=True)
@@ -26,6 +33,7 @@ class Call:
     cached: int | None = None
     output: int | None = None
     """The three are the provider's counts. None is "not reported", which is not 0."""
+    cache_writes: CacheWrites | None = None
     previous: "Call | None" = field(default=None, repr=False, compare=False)
     """The same agent's last call that got a reply."""
     instruction: str = ""
@@ -69,6 +77,31 @@ class Call:
         return bool(self.agent and previous and previous.latest_summary != self.latest_summary)
 
 
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """The counts of some calls to which the same prices apply."""
+
+    prompt: int = 0
+    cached: int = 0
+    output: int = 0
+    written: int = 0
+    written_for_an_hour: int = 0
+    """`cached` and `written` are parts of `prompt`, and this is a part of `written`."""
+    time: float | None = None
+    longest_prompt: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.prompt + other.prompt,
+            self.cached + other.cached,
+            self.output + other.output,
+            self.written + other.written,
+            self.written_for_an_hour + other.written_for_an_hour,
+            self.time,
+            max(self.longest_prompt, other.longest_prompt),
+        )
+
+
 @dataclass(slots=True)
 class Usage:
     """Sums of the counts reported for live calls, failed attempts included."""
@@ -79,6 +112,8 @@ class Usage:
     cached: int = 0
     output: int = 0
     prompt_with_cache_report: int = 0
+    by_rate: dict[str, Tokens] = field(default_factory=dict, compare=False)
+    """The same counts by half hour and by the prompt's length, since prices depend on both."""
 
     def add(self, call: Call) -> None:
         self.calls += 1
@@ -88,8 +123,26 @@ class Usage:
         if call.prompt and call.cached is not None:
             self.cached += call.cached
             self.prompt_with_cache_report += call.prompt
+        prompt, writes = call.prompt or 0, call.cache_writes or CacheWrites(tokens=0)
+        counts = prompt, (call.cached or 0) if prompt else 0, call.output or 0
+        thousands = math.ceil(prompt / 1000) if prompt > _SHORT_PROMPT else 0
+        self._add_tokens(
+            f"{call.ended // _PRICE_PERIOD:.0f}/{thousands}",
+            Tokens(*counts, writes.tokens, writes.for_an_hour, call.ended, prompt),
+        )
+
+    def _add_tokens(self, rate: str, tokens: Tokens) -> None:
+        known = self.by_rate.get(rate)
+        self.by_rate[rate] = known + tokens if known else tokens
+
+    @property
+    def rated(self) -> dict[str, Tokens]:
+        """`by_rate`, or the bare sums of an eval result that was stored without it."""
+        return self.by_rate or {"": Tokens(self.prompt, self.cached, self.output)}
 
     def merge(self, other: "Usage") -> None:
+        for rate, tokens in other.rated.items():
+            self._add_tokens(rate, tokens)
         self.calls += other.calls
         self.unreported_calls += other.unreported_calls
         self.prompt += other.prompt
@@ -143,6 +196,7 @@ class Calls:
                 call = self._open(entry, "" if entry.actions.compaction else entry.author, record)
                 if entry.usage_metadata:
                     call.take_counts(entry.usage_metadata)
+                    call.cache_writes = entry.turnscope.cache_writes
                 if entry.usage_metadata or not entry.error_code:
                     self._spend(call)
                 if call.prompt or not entry.error_code:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 from .calls import Usage
 from .context import Price
@@ -21,10 +22,21 @@ class Cost:
     """Those with no price, or no reported usage."""
 
 
+class ListPrice(Protocol):
+    """A provider's prices for one model, in US dollars."""
+
+    @property
+    def current(self) -> Price:
+        """What an ordinary call costs at this moment."""
+
+    def cost(self, usage: Usage) -> float:
+        """Prices each call by its time and by its prompt's length."""
+
+
 @dataclass(frozen=True, slots=True)
 class PriceList:
     own: Mapping[str, Price]
-    listed: Mapping[Route, Price]
+    listed: Mapping[Route, ListPrice]
 
     def cost(self, usages: Mapping[Route, Usage]) -> Cost:
         cost = Cost()

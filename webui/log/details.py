@@ -79,6 +79,14 @@ class SummaryDetails(Record):
     """False when the range holds parallel branches: then only the event's own branch reads it."""
 
 
+class CacheWrites(Record):
+    """The part of a prompt that the provider wrote to its cache. ADK's usage has no such field."""
+
+    tokens: int
+    for_an_hour: int = 0
+    """How many of them are kept for an hour, which costs more."""
+
+
 class EventDetails(Record):
     """Our additions to one event."""
 
@@ -94,6 +102,7 @@ class EventDetails(Record):
     failure: Failure | None = None
     cut: Literal["length", "provider", "stopped", "interrupted"] | None = None
     """Why the reply's text is not whole. For `provider`, a notice gives the reason."""
+    cache_writes: CacheWrites | None = None
     summary: SummaryDetails | None = None
     step: Step | None = None
     needs_evidence: bool | None = None

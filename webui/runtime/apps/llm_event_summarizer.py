@@ -65,4 +65,5 @@ class LlmEventSummarizer(BaseEventsSummarizer):
         )
         summary.turnscope.model_call = context.record
         summary.turnscope.cut = reply.turnscope.cut
+        summary.turnscope.cache_writes = reply.turnscope.cache_writes
         return summary

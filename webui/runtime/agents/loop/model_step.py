@@ -108,6 +108,7 @@ class ModelStep:
         self.reply.actions = self._context.collect_actions()
         self.reply.turnscope.model_call = call
         self.reply.turnscope.cut = said.turnscope.cut
+        self.reply.turnscope.cache_writes = said.turnscope.cache_writes
 
     async def _partial_event(self, response: LlmResponse) -> Event:
         if self._is_hooked("after_model"):

@@ -15,7 +15,7 @@ _FIELDS = ("input", "cached", "output")
 
 def edit_prices(page: Page, models: list[str], in_use: PriceList) -> None:
     prices = page.project.prices.read()
-    listed = {model: price for (model, _), price in in_use.listed.items()}
+    listed = {model: price.current for (model, _), price in in_use.listed.items()}
     fields: dict[str, dict[str, ui.input]] = {}
 
     def save() -> None:
