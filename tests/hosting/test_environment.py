@@ -3,10 +3,12 @@ import contextvars
 import os
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from webui.hosting.settings.env_file import read_env_file
+from webui.hosting.settings.env_file import read_env_file, settings_of
 from webui.patches.environment import exported, shell_variables
 from webui.runtime.errors import SettingsError
 from webui.runtime.models import ModelSettings
@@ -82,6 +84,48 @@ def test_another_encoding_is_named(tmp_path, encoding):
         read_env_file(path)
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("# 模型".encode("gbk"), "is not UTF-8"),
+        (b"NAME=a\0b", "NUL"),
+        (b"LLM_TIMEOUT=soon", "LLM_TIMEOUT is 'soon'"),
+        (b"LLM_MAX_RETRIES=1.5", "LLM_MAX_RETRIES is 1.5"),
+        (b"LLM_BASE_URL=my provider", "not a web address"),
+        ("LLM_API_KEY=sk-密钥".encode(), "character that no key has"),
+    ],
+)
+def test_a_value_that_cannot_be_used_is_named_by_file_line_and_cause(tmp_path, line, cause):
+    (path := tmp_path / ".env").write_bytes(b"A=1\r\n\r\n" + line)
+    with pytest.raises(SettingsError, match=rf"^Line 3 of .*\.env.*{cause}"):
+        settings_of(read_env_file(path), path)
+
+
+def test_the_file_is_not_blamed_for_the_shells_value(tmp_path):
+    (path := tmp_path / ".env").write_text("LLM_TIMEOUT=5")
+    with pytest.raises(SettingsError, match=r"^LLM_TIMEOUT is"):
+        settings_of({"LLM_TIMEOUT": "soon"}, path)
+
+
+def test_threads_and_os_system_get_their_own_apps_value_while_apps_disagree():
+    seen = []
+
+    def look():
+        seen.append(os.getenv("SHOP_A"))
+
+    with ThreadPoolExecutor(1) as pool:
+        with exported({"SHOP_A": "1"}):
+            pool.submit(look).result()
+            with exported({"SHOP_A": "2"}):
+                pool.submit(look).result()
+                (thread := threading.Thread(target=look)).start()
+                thread.join()
+                status = os.system("exit %SHOP_A%" if os.name == "nt" else "exit $SHOP_A")
+        pool.submit(look).result()
+    assert seen == ["1", "2", "2", None]
+    assert status == (2 if os.name == "nt" else 2 << 8)
+
+
 async def test_apps_that_run_at_once_each_read_their_own_variables():
     both_running = asyncio.Barrier(2)
 
@@ -119,7 +163,7 @@ def test_a_child_never_gets_the_key_of_another_app_that_is_running(own):
     with exported(own):
         other, context = exported({"SHOP_API_KEY": "b's"}), contextvars.Context()
         context.run(other.__enter__)
-        assert childs_key() == "None"
+        assert childs_key() == str(own.get("SHOP_API_KEY"))
         assert childs_key(env=dict(os.environ)) == str(own.get("SHOP_API_KEY"))
         context.run(other.__exit__, None, None, None)
         assert childs_key() == str(own.get("SHOP_API_KEY"))

@@ -153,6 +153,24 @@ async def test_data_that_a_tool_saves_reloads_nothing(host_of, provider):
     assert noticed(host.project("shop").app)
 
 
+async def test_a_prompt_file_that_is_edited_during_a_turn_reloads(host_of, provider):
+    source = """
+    import json
+    from pathlib import Path
+    from webui import LlmAgent
+    PROMPTS = json.loads(Path(__file__).with_name("prompts.json").read_text())
+    root_agent = LlmAgent(name="bot", instruction=PROMPTS["bot"])
+    """
+    host = host_of({"shop/agent.py": source, "shop/prompts.json": '{"bot": "Be brief."}'})
+    provider.queue(Reply("One.", gate=(gate := Gate())))
+    answering = asyncio.create_task(answer(host.project("shop")))
+    await until(lambda: provider.requests)
+    write_files(host.directory, {"shop/prompts.json": '{"bot": "Be very brief."}'})
+    gate.open()
+    await answering
+    assert noticed(host.project("shop").app)
+
+
 async def test_an_import_that_blocks_is_named_with_its_line(host_of, monkeypatch, caplog):
     monkeypatch.setattr(code, "STALL_SECONDS", 0.5)
     monkeypatch.setattr(sys, "released", threading.Event(), raising=False)

@@ -15,7 +15,7 @@ Variables = dict[str, str]
 
 def connected_settings(app: HostedApp, changes: Variables | None = None) -> ModelSettings:
     """The app's settings for a real model, whether or not it is on the demo provider now."""
-    return ModelSettings.from_env(app.settings.connected_variables() | (changes or {}))
+    return app.settings.connected(changes)
 
 
 def model_choices(app: HostedApp) -> list[str]:

@@ -19,7 +19,7 @@ _BLOCK_TOKENS = 128
 _PRICE_PERIOD = 1800
 """Seconds. Prices change on the hour or the half hour."""
 _SHORT_PROMPT = 30_000
-"""No provider has a higher rate below this. Above it, rates change at whole thousands."""
+"""No provider has a higher rate below this. Above it, nearly all change at whole thousands."""
 
 
 @dataclass(slots=True)

@@ -5,12 +5,16 @@ out, another's key.
 """
 
 import copy
+import functools
 import os
 import re
+import subprocess
 import threading
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from webui.base.keys import remember_keys
 
@@ -19,6 +23,9 @@ OwnVariables = MutableMapping[str, str | None]
 
 _CONNECTION_SETTING = re.compile(r"LLM_.*|.*_(KEY|TOKEN|SECRET|URL|BASE|ENDPOINT)")
 """Any other name may be a library's, which sets it once, at its import, for every app."""
+
+_BEFORE_ENV = 10
+"""How many of `Popen`'s parameters stand before `env`."""
 
 _real = copy.copy(os.environ)  # Shallow: the same variables, whoever asks.
 _lock = threading.RLock()
@@ -83,7 +90,7 @@ def shell_variables() -> dict[str, str]:
 @contextmanager
 def seeing_only(own: OwnVariables) -> Iterator[None]:
     """Inside it, `os.environ` is the shell's with `own` on top, and takes settings into `own`."""
-    os.environ.__class__ = _EnvironOfEachApp
+    _install()
     token = _own.set(own)
     try:
         yield
@@ -93,7 +100,7 @@ def seeing_only(own: OwnVariables) -> Iterator[None]:
 
 @contextmanager
 def exported(own: OwnVariables) -> Iterator[None]:
-    """Also lends an app's variables to the process, and so to its children, while its code runs."""
+    """Also lends an app's variables to the process, for C libraries, while its code runs."""
     loan = object()
     with seeing_only(own):
         try:
@@ -107,8 +114,58 @@ def exported(own: OwnVariables) -> Iterator[None]:
                 _publish(*_covered)
 
 
+@functools.cache
+def _install() -> None:
+    """An app's threads and child processes get its variables too, whatever other apps run."""
+    os.environ.__class__ = _EnvironOfEachApp
+    popen, system = subprocess.Popen.__init__, os.system
+    start, submit = threading.Thread.start, ThreadPoolExecutor.submit
+
+    @functools.wraps(popen)
+    def own_popen(process: Any, /, *args: Any, **options: Any) -> None:
+        if _own.get() is not None and options.get("env") is None and len(args) <= _BEFORE_ENV:
+            options["env"] = dict(os.environ)
+        popen(process, *args, **options)
+
+    def own_system(command: str) -> int:
+        if _own.get() is None:
+            return system(command)
+        status = subprocess.call(command, shell=True)
+        return status if os.name == "nt" else -status if status < 0 else status << 8
+
+    def own_start(thread: Any) -> None:
+        if _own.get() is not None:
+            thread.run = _with_own(thread.run)
+        start(thread)
+
+    def own_submit(pool: Any, work: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+        """A pool may serve several apps, so each task takes the variables of its caller."""
+        return submit(pool, _with_own(work), *args, **options)
+
+    for holder, name, replacement in (
+        (subprocess.Popen, "__init__", own_popen),
+        (os, "system", own_system),
+        (threading.Thread, "start", own_start),
+        (ThreadPoolExecutor, "submit", own_submit),
+    ):
+        setattr(holder, name, replacement)
+
+
+def _with_own(work: Callable[..., Any]) -> Callable[..., Any]:
+    own = _own.get()
+
+    def run(*args: Any, **options: Any) -> Any:
+        token = _own.set(own)
+        try:
+            return work(*args, **options)
+        finally:
+            _own.reset(token)
+
+    return run
+
+
 def _publish(*names: str) -> None:
-    """Children inherit the process's one environment, so it holds what running apps agree on."""
+    """C code reads the process's one environment, so it holds what running apps agree on."""
     for name in names:
         shells = _covered.setdefault(name, _real.get(name))
         values = {loan.get(name, shells) for loan in _loans.values()}

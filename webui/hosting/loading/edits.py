@@ -4,11 +4,17 @@ Polling them costs less than watching a tree that may hold a virtual environment
 on network and container mounts, which send no notifications.
 """
 
+import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from webui.patches.file_writes import noting_writes
+
 _Stamp = tuple[int, int] | None
+
+_WRITTEN_UNSEEN = (".db", ".sqlite", ".pkl", ".log")
+"""C code, or a handle from earlier, writes such a file. Nobody edits one by hand."""
 
 
 class FileStamps:
@@ -17,7 +23,7 @@ class FileStamps:
     def __init__(self, paths: Iterable[Path] = ()) -> None:
         self._read = {path: _stamp(path) for path in paths}
         self._last_seen: dict[Path, _Stamp] = {}
-        self._excuses = 0
+        self._excused: dict[object, set[Path]] = {}
 
     def __contains__(self, path: Path) -> bool:
         return path in self._read
@@ -30,20 +36,29 @@ class FileStamps:
 
     @contextmanager
     def excusing(self) -> Iterator[None]:
-        """What changes meanwhile is no edit."""
-        before = {path: _stamp(path) for path in list(self._read)}
-        self._excuses += 1
+        """What the code inside writes is no edit. What somebody else saves meanwhile is one."""
+        by_real_path = {os.path.realpath(path): path for path in list(self._read)}
+        before = {path: _stamp(path) for path in by_real_path.values()}
+        own = {path for path in before if path.suffix in _WRITTEN_UNSEEN}
+
+        def note(file: str) -> None:
+            if path := by_real_path.get(os.path.realpath(file)):
+                own.add(path)
+
+        self._excused[turn := object()] = own
         try:
-            yield
+            with noting_writes(note) if before else nullcontext():
+                yield
         finally:
-            self._read |= {path: now for path in before if (now := _stamp(path)) != before[path]}
-            self._excuses -= 1
+            self._read |= {
+                path: now for path in own.copy() if (now := _stamp(path)) != before[path]
+            }
+            del self._excused[turn]
 
     def edited(self) -> bool:
         """True once for each change, when it has held for two looks: editors save in steps."""
-        if self._excuses:
-            return False
-        read = dict(self._read)
+        excused = set[Path]().union(*list(self._excused.values()))
+        read = {path: stamp for path, stamp in dict(self._read).items() if path not in excused}
         now = {path: _stamp(path) for path in read}
         settled, self._last_seen = now == self._last_seen, now
         if settled:

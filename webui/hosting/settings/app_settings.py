@@ -10,7 +10,7 @@ from webui.demo import DEMO_MODEL, demo_url, has_script
 from webui.runtime.models.settings import ModelSettings
 
 from ..discovery import AppFolder
-from .env_file import env_candidates, read_env_file
+from .env_file import env_candidates, read_env_file, settings_of
 
 _CONNECTION = ("LLM_BASE_URL", "LLM_API_KEY", "LLM_MODEL_ID", "OPENAI_BASE_URL", "OPENAI_API_KEY")
 
@@ -75,6 +75,9 @@ class AppSettings:
     def connected_variables(self) -> dict[str, str | None]:
         return self.variables() | (unsaved.variables if (unsaved := self.unsaved) else {})
 
+    def connected(self, changes: Mapping[str, str] | None = None) -> ModelSettings:
+        return settings_of({**self.connected_variables(), **(changes or {})}, self.env_file)
+
     @property
     def unsaved(self) -> Unsaved | None:
         """The apps that share a `.env` are all offered it."""
@@ -111,20 +114,20 @@ class AppSettings:
         """What the next turn will use."""
         if self.choice or self.scripted:
             return self.under(self.choice or ModelChoice(scripted=True))
-        return replace(ModelSettings.from_env(self.variables()), override=self._launch.model)
+        return replace(settings_of(self.variables(), self.env_file), override=self._launch.model)
 
     def choice_of(self, name: str) -> ModelChoice:
         """Every agent on this model. If it is the configured one, it follows the `.env`."""
         if name == DEMO_MODEL and has_script(self._folder.path):
             return ModelChoice(scripted=True)
-        is_configured = name == ModelSettings.from_env(self.connected_variables()).model
+        is_configured = name == self.connected().model
         return ModelChoice(every_agent=True, name=None if is_configured else name)
 
     def under(self, choice: ModelChoice) -> ModelSettings:
         if choice.scripted:
             url = demo_url(self._folder.path)
             return ModelSettings(base_url=url, model=DEMO_MODEL, scripted=True)
-        settings = ModelSettings.from_env(self.connected_variables())
+        settings = self.connected()
         if choice.every_agent:
             return replace(settings, override=choice.name or settings.model)
         return settings

@@ -97,11 +97,10 @@ class ModelSettings:
         def number(name: str, example: str, *, zero: bool = True) -> float | None:
             return read_number(name, env.get(name), example=example, zero=zero)
 
-        retries = number("LLM_MAX_RETRIES", "8")
-        if retries is None:
-            retries = number("OPENAI_MAX_RETRIES", "8")
+        if (retries := number(retries_name := "LLM_MAX_RETRIES", "8")) is None:
+            retries = number(retries_name := "OPENAI_MAX_RETRIES", "8")
         if retries is not None and not retries.is_integer():
-            raise SettingsError(f"The number of retries is {retries}.", remedy="Make it whole.")
+            raise SettingsError(f"{retries_name} is {retries}.", remedy="Make it whole.")
         return cls(
             base_url=base_url,
             api_key=api_key or (base_url and _own_key(variables, base_url)),

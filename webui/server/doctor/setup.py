@@ -15,7 +15,7 @@ from webui.hosting.app import HostedApp
 from webui.hosting.backend import AgentModel
 from webui.hosting.discovery import find_apps, served_directory
 from webui.hosting.model_choices import connected_settings, lacks_model, models_of
-from webui.hosting.settings.env_file import env_candidates, read_env_file
+from webui.hosting.settings.env_file import env_candidates, read_env_file, settings_of
 from webui.patches.environment import OwnVariables, exported, shell_variables
 from webui.runtime.models import ModelSettings, OpenAILlm, redact
 from webui.runtime.models.providers import PROVIDERS
@@ -112,7 +112,7 @@ async def _check_group(
         remember_keys(in_file)
         for finding in _variable_findings(in_file, shell):
             yield finding
-        configured = ModelSettings.from_env(in_file | shell)
+        configured = settings_of(in_file | shell, env_file)
     except SettingsError as error:
         yield fault("env", error)
         return
