@@ -7,8 +7,7 @@ from typing import get_args
 import pytest
 
 from webui.base.paths import STATIC_DIR
-from webui.insights.evidence import Source
-from webui.insights.evidence.claims import Standing
+from webui.insights.evidence import FigureReason, Source, Standing
 from webui.insights.verdicts import Reason
 from webui.log.observation import Origin
 from webui.log.steps import ConclusionStep
@@ -56,7 +55,10 @@ def test_no_entry_is_unused():
     [
         ("chat.cause", get_args(Retry.model_fields["cause"].annotation)),
         ("chat.concluded", get_args(ConclusionStep.model_fields["because"].annotation)),
-        ("chat.figure", set(get_args(Standing)) - {"found", "given"}),
+        (
+            "chat.figure",
+            {*get_args(Standing), *get_args(FigureReason)} - {"found", "given", "different"},
+        ),
         ("chat.source", get_args(Source.__annotations__["kind"])),
         ("common.origin", get_args(Origin)),
         ("timeline.outcome", get_args(TurnOutcome)),

@@ -39,14 +39,10 @@ _VERDICTS = {
     "nothing_to_check": "nothing to check",
 }
 _FIGURES = {
-    "computed": "{figure} = {working}",
-    "wrong_sum": "{figure} does not add up: {working}",
-    "wrong_row": "{figure} belongs to another row; the result has {working}",
-    "wrong_currency": "{figure}: the result gives {working} in another currency",
-    "wrong_sign": "{figure} is negative here, but the source has {working}",
-    "wrong_column": "{figure}: the result has it as {working}",
-    "wrong_count": "{figure}: the result says {working}",
-    "contradicted": "{figure} is only in the user's message; the tool said {working}",
+    "derived": "{figure} = {working}",
+    "sum": "{figure} does not add up: {working}",
+    "sign": "{figure}: the result has the other sign, {working}",
+    "currency": "{figure}: the result has another currency, {working}",
 }
 
 
@@ -99,7 +95,9 @@ class Transcript:
         self._aside(f"Verdict: {verdict.kind}: {_VERDICTS[verdict.reason]}{notes}.", colour)
         for figure in (each for each in verdict.figures if each.working):
             working = "".join(term.text for term in figure.working)
-            line = _FIGURES[figure.standing].format(figure=figure.text, working=working)
+            line = _FIGURES[figure.reason or figure.standing].format(
+                figure=figure.text, working=working
+            )
             self._aside(f"  {line}", None if figure.source else "yellow")
 
     def _show_event(self, event: Event) -> None:

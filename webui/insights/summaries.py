@@ -13,11 +13,13 @@ from webui.base.limits import SUMMARISED_FILE_CHARS
 from webui.log import CompactionFailed, Entry, Event, SummaryDetails, live_events
 from webui.log.history import is_under
 
-from .evidence import Evidence, Passage, Span, unknown_names
-from .evidence.figures import MONTH, Mention, find_mentions, fold
-from .evidence.matching import keys_offered, keys_wanted
+from .evidence import Passage, Span
+from .evidence.claims import Claim, claims_in
+from .evidence.matching import find
 from .evidence.numerals import Quantity
-from .evidence.prose import WORD, only_prose
+from .evidence.passages import Sources, keys_of
+from .evidence.prose import only_prose
+from .evidence.values import MONTH
 from .transcript import Line, LineKind, lines_of
 from .verdicts.admissions import admits_failure
 
@@ -32,6 +34,13 @@ _COUNTED = re.compile(
 )
 _Counted = dict[tuple[Quantity, ...], set[str]]
 """For each number, the things that it counts."""
+_CAPITALISED = r"[A-ZÀ-Þ][A-Za-zÀ-ÿ]++(?:-[A-Za-zÀ-ÿ]++){0,3}(?!_|-?\d)"
+_NAME = re.compile(rf"(?<![\dA-Za-zÀ-ÿ'’_-]){_CAPITALISED}(?: {_CAPITALISED}){{0,5}}")
+"""A name with digits, such as TP1353, is left to be listed as a figure."""
+_SENTENCE_START = re.compile(r"(?:\A|[.!?:|\n])[\s\"“'(*_#>-]*\Z")
+_WORD = re.compile(r"[a-zà-ÿ]{2,}")
+_IDENTIFIER = re.compile(r"[A-Za-z\d_-]+")
+_EXCERPTS, _EXCERPT_CHARS = 3, 160
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +64,8 @@ L = TypeVar("L", bound=Loss)
 @dataclass(frozen=True, slots=True)
 class LostFigure(Loss):
     value: Hashable
-    mention: Mention
-    folded: str
-    """The line as `mention` was found in it, so that a later summary can be searched for it."""
+    claim: Claim
+    """The claim is kept so that a later summary can be searched for it."""
     rivals: frozenset[str] = frozenset()
     """What else the same number counts: "4 days" in a summary does not keep "4 people"."""
 
@@ -70,6 +78,23 @@ class Audit:
     failures: list[Line]
     files: list[Line]
     """Attachments that no summariser reads in full: pictures, PDFs and very long texts."""
+
+    @property
+    def excerpts(self) -> list[Original]:
+        """The first few lines that lost figures, each once, with those that stand close together."""
+        excerpts: list[Original] = []
+        for figure in self.figures:
+            excerpt = next((each for each in excerpts if each.line is figure.line), None)
+            if not excerpt and len(excerpts) < _EXCERPTS:
+                excerpts.append(Original(figure.line, [figure.span]))
+            elif excerpt and figure.span.end - excerpt.lost[0].start <= _EXCERPT_CHARS:
+                excerpt.lost.append(figure.span)
+        return excerpts
+
+    @property
+    def other_figures(self) -> list[LostFigure]:
+        quoted = [span for each in self.excerpts for span in each.lost]
+        return [each for each in self.figures if each.span not in quoted]
 
     @property
     def loss_count(self) -> int:
@@ -183,25 +208,25 @@ class _Kept:
     """What a summary's text holds."""
 
     def __init__(self, text: str) -> None:
-        self.evidence = Evidence([Passage(text)])
-        text = fold(text)
-        mentions = [each for each in find_mentions(text) if not each.incidental]
-        self._counted = _things_counted([text])
-        # The keys of every figure that one in the summary may be a rounding of.
-        self._keys = {
-            keys[0] for each in mentions for keys in keys_wanted(each, text) if len(keys) == 1
-        }
+        self._sources = Sources([Passage(text)])
+        self._words = set(_WORD.findall(text.lower()))
+        claims = claims_in(text)
+        self._counted = _things_counted(claims)
+        self._roundings = [(*span, each) for each in claims for span in each.rounded_ranges]
 
     def has_figure(self, figure: LostFigure) -> bool:
-        mention = figure.mention
-        counted = self._counted.get(mention.numbers)
+        value = figure.claim.value
+        counted = self._counted.get(value.numbers)
         if counted and counted <= figure.rivals:
             return False
-        is_rounded = not self._keys.isdisjoint(keys_offered(mention))
-        return is_rounded or self.evidence.find(mention, figure.folded) is not None
+        return find(figure.claim, self._sources) is not None or any(
+            low <= key <= high and claim.matches(value, rounded=True)
+            for key in keys_of(value)
+            for low, high, claim in self._roundings
+        )
 
     def has_name(self, name: Span) -> bool:
-        return any(map(self.evidence.has_word, WORD.findall(name.text.lower())))
+        return not self._words.isdisjoint(_WORD.findall(name.text.lower()))
 
 
 def _audit(text: str, replaced: list[Event]) -> Audit:
@@ -211,7 +236,10 @@ def _audit(text: str, replaced: list[Event]) -> Audit:
     figures: list[LostFigure] = []
     names: list[Loss] = []
     counted = _things_counted(
-        fold(each.line.text) for each in originals if each.line.kind in _STATES_FACTS
+        claim
+        for each in originals
+        if each.line.kind in _STATES_FACTS
+        for claim in claims_in(each.line.text)
     )
     for original in (each for each in originals if each.line.kind in _NOTEWORTHY_FIRST):
         for figure in _figures(original.line, counted):
@@ -219,8 +247,8 @@ def _audit(text: str, replaced: list[Event]) -> Audit:
                 figures.append(figure)
                 original.lost.append(figure.span)
         taken = {index for span in original.lost for index in (span.start, span.end - 1)}
-        for span in unknown_names(original.line.text, kept.evidence):
-            if taken.isdisjoint(range(span.start, span.end)) and not _is_month(span):
+        for span in _names(original.line.text):
+            if taken.isdisjoint(range(span.start, span.end)) and not kept.has_name(span):
                 names.append(Loss(span, original.line))
                 original.lost.append(span)
         original.lost.sort(key=lambda span: span.start)
@@ -265,31 +293,48 @@ def _attachments(event: Event) -> Iterator[tuple[str, str | None]]:
 
 def _figures(line: Line, counted: _Counted) -> Iterator[LostFigure]:
     """Each figure of the line, as it would be listed if it were lost."""
-    folded = fold(only_prose(line.text))
-    for mention in (each for each in find_mentions(folded) if not each.incidental):
-        value = mention.numbers[0].reduced() if mention.numbers else next(keys_offered(mention))
-        thing = _thing(mention, folded) if line.kind in _STATES_FACTS else ""
-        rivals = frozenset(counted.get(mention.numbers, set()) - {thing, ""} if thing else ())
-        span = Span(line.text[mention.start : mention.end], mention.start, mention.end)
-        yield LostFigure(span, line, value, mention, folded, rivals)
+    end = 0
+    for claim in claims_in(line.text):
+        span, value = _whole_span(claim, line.text), claim.value
+        if span.start < end:
+            continue  # It is another part of the same identifier.
+        end = span.end
+        key = span.text if value.unit == "name" else tuple(keys_of(value)[:1])
+        thing = _thing(claim) if line.kind in _STATES_FACTS else ""
+        rivals = frozenset(counted.get(value.numbers, set()) - {thing, ""} if thing else ())
+        yield LostFigure(span, line, key, claim, rivals)
 
 
-def _things_counted(texts: Iterable[str]) -> _Counted:
+def _whole_span(claim: Claim, text: str) -> Span:
+    """The digits of a name are listed with its letters."""
+    start, end = claim.value.start, claim.value.end
+    if claim.value.unit == "name" and (name := claim.inside(_IDENTIFIER)):
+        start, end = name.start(), max(name.end(), end)
+    return Span(text[start:end], start, end)
+
+
+def _things_counted(claims: Iterable[Claim]) -> _Counted:
     counted: _Counted = defaultdict(set)
-    for text in texts:
-        for mention in (each for each in find_mentions(text) if each.numbers):
-            counted[mention.numbers].add(_thing(mention, text))
+    for claim in (each for each in claims if each.value.numbers):
+        counted[claim.value.numbers].add(_thing(claim))
     return counted
 
 
-def _thing(mention: Mention, text: str) -> str:
+def _thing(claim: Claim) -> str:
     """What a number counts or measures, if the word after it says."""
-    word = _COUNTED.match(text, mention.end)
-    return mention.unit or (word[1] or word[2] if word else "")
+    word = claim.precedes(_COUNTED)
+    return claim.value.unit or (word[1] or word[2] if word else "")
 
 
-def _is_month(name: Span) -> bool:
-    return re.fullmatch(MONTH, name.text.lower()) is not None
+def _names(text: str) -> Iterator[Span]:
+    """Yields the capitalised names, leaving out months and each sentence's first word."""
+    prose = only_prose(text)
+    for match in _NAME.finditer(prose):
+        start, end = match.span()
+        if _SENTENCE_START.search(prose, max(start - 12, 0), start):
+            start += len(match[0].partition(" ")[0]) + 1
+        if start < end and not re.fullmatch(MONTH, text[start:end].lower()):
+            yield Span(text[start:end], start, end)
 
 
 def _lost_failures(failures: list[Line], summary: str) -> list[Line]:

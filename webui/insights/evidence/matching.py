@@ -1,193 +1,209 @@
-"""When a figure in a source backs a figure in an answer.
+"""Finds a figure in the sources, or the value that it certainly differs from."""
 
-A source's figure offers a few keys, and an answer's figure wants one of a few.
-"""
-
-import calendar
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
-from .figures import MONTH, Date, Mention
-from .numerals import Quantity
+from webui.base.text import scan
 
-_SOME_UNIT = "any"
-_NEAREST = range(-5, 5)
-_ROUNDED_PRICES_FROM = 10_000
-"""Below this, a price that ends in zeros is meant exactly: $130 is not 127."""
-_LEEWAY = {"over": range(10), "under": range(-9, 0), "about": range(-9, 10)}
-"""How far a source may be from a figure after such a word, in tenths of its last digit."""
-_HEDGE_BEFORE = re.compile(
-    r"(?:(?P<over>over|above|(?:more|greater|higher) than|at least|exceed\w*|超过|逾|至少)"
-    r"|(?P<under>under|below|(?:less|fewer|lower) than|nearly|almost|不到|不足|将近)"
-    r"|(?P<about>about|around|roughly|approx\w*\.?|close to|some|[~≈]|约为?|大概|近))"
-    r"[ *$€£¥]{0,4}\Z"
+from .claims import Claim
+from .figure import Figure, FigureReason, Term
+from .passages import Hit, Passage, Sources
+from .units import MONEY_WORD, currencies_in
+from .values import Value
+
+_SEARCHES = [
+    (["observation"], False),
+    (["user"], False),
+    (["observation"], True),
+    (["instruction", "state", "tool_failure"], False),
+    (["user", "instruction", "state", "tool_failure"], True),
+]
+"""Each search has its kinds of source, and says whether the figure may be a rounding."""
+_MOST_LOOKALIKES = 300
+_LATEST_CALLS = 20
+_LARGE = 4000
+"""In a shorter result, a reader can see for themselves what a figure matched."""
+_FEW = 3
+"""A result with no more values than this can hardly be about something else."""
+
+_ENDING = re.compile(
+    r"(?:end(?:ing|s)(?: in| with)?|last (?:four|4)(?: digits)?(?: are)?|尾号[为是]?"
+    r"|[后末][四4]位[为是]?|[*x•]{3}|\.\.\.|…)[ :：*-]{0,4}\Z"
 )
-_HEDGE_AFTER = re.compile(r"(?P<over>[+多余])|(?P<about> or so|[^\d，。]{0,4}(?:左右|上下))")
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_WEEKDAY_BEFORE = re.compile(
-    rf"\b({'|'.join(_WEEKDAYS)}|mon|tues?|wed|thu(?:rs)?|fri|sat)\.?,? (?:the )?\Z"
+_PHONE_NUMBER = re.compile(r"\(?\d{2,4}\)?[ -]\d{3,4}[ -]\d{4}(?!\d)")
+_SAYS_MINUS = re.compile(
+    r"\b(?:down|f[ae]ll|drop|dip|slip|slid|declin|decreas|reduc|shr[aiu]nk|los[st]|lower|less|below"
+    r"|under|behind|cold|cool|freez|frost|negative|minus|deficit|debt|debit|ow(?:e|ing)|overdr|due"
+    r"|discount|off\b|sav|refund|credit|certificate|gift|coupon|voucher|spen[dt]|pa(?:y|id)|charg"
+    r"|cost|fee|withdr|deduct|sent|purchas|expens|differen|south|west)"
+    r"|[跌降减亏少低冷欠扣抵折退付花差]|优惠|支出|消费|透支|冰点|零度以下"
 )
-_WEEKDAY_AFTER = re.compile(
-    rf" ?\(({'|'.join(_WEEKDAYS)})\)|[ (（]*(?:周|星期)([一二三四五六日天])"
+"""These words carry a minus sign, so "fell by 3" is -3, and "Discount: -$20" is 20."""
+_SAYS_PLUS = re.compile(
+    r"(?:\b(?:rose|up|gained|grew|increased|climbed)(?: by)?|涨幅?[了为]?|[增升][长加]?了?)"
+    r"[ *$€£¥]{0,3}\Z|(?<![\d%)] )(?<![\d%)])\+\Z"
 )
-_DAY_SUFFIX = re.compile(r"(?:st|nd|rd|th)\b| ?[日号]")
-_SHORT_DATE = re.compile(r"(?<![\d./])(\d\d?)/(\d\d?)(?![\d/]|\.\d)")
-_PHONE_NUMBER = re.compile(r"(?<![\d.-])\d{2,4}(?:-\d{3,8}){1,3}(?![\d-]|\.\d)")
-_SPACED = re.compile(r"\d+(?: \d{3})+")
-_JOINED = re.compile("[-/]")
-_MONTH_NEARBY = re.compile(rf"(?<![a-z]){MONTH}|月")
+_DEGREES = re.compile(r" ?(?:[°℃℉度]|degrees|[摄华]氏度|[cf]\b)")
+_COMPARES = re.compile(r"\b(?:than|by|warmer|higher|between|range)\b|[比升±]")
+_BALANCE = re.compile(r"balance|profit|余额|利润")
 
 
-def keys_offered(mention: Mention) -> Iterator[Hashable]:
-    """What a figure in a source is filed under."""
-    for number in mention.numbers:
-        for sign in (1, -1) if mention.negative else (1,):
-            for unit in (mention.unit, _SOME_UNIT) if mention.unit else (None,):
-                yield _exactly(number, sign), unit
-                digits, exponent = number
-                while digits:
-                    yield ("starts", sign * digits, exponent), unit
-                    digits, exponent = digits // 10, exponent + 1
-    for year, month, day in mention.dates:
-        yield "whole", Date(year, month, day)
-        for part in ((year, month, day), (year, month, None), (None, month, day)):
-            yield Date(*part)
-        for weekday in _possible_weekdays(year, month, day):
-            yield from ((Date(year, month, day), weekday), (Date(None, month, day), weekday))
-        yield from (Date(year, None, None), Date(None, month, None), Date(None, None, day))
-    for minutes in mention.minutes:
-        yield "time", minutes
-        if minutes % 60 == 0:  # 17:00 backs "closes at 5".
-            for hour in (minutes // 60, minutes // 60 % 12):
-                yield _exactly(Quantity(hour), 1), _SOME_UNIT
-    if mention.code:
-        yield mention.code
-        yield ".".join(mention.code.split(".")[:2])
+def find(claim: Claim, sources: Sources) -> Hit | None:
+    """Returns the best place where a source has the figure."""
+    for kinds, rounded in _SEARCHES:
+        for hit in _lookalikes(claim, sources, kinds, rounded=rounded):
+            if _agrees(claim, hit) and _has_year(claim, hit, sources):
+                return hit
+    return _find_date(claim, sources) or _find_ending(claim, sources)
 
 
-def keys_wanted(mention: Mention, text: str) -> Iterator[tuple[Hashable, ...]]:
-    """The ways to back a figure of the answer `text`, best first. Each needs all of its keys."""
-    yield from exact_keys(mention, text)
-    yield from ((key,) for key in rounded_keys(mention, text))
+def found(figure: Figure, claim: Claim, hit: Hit) -> Figure:
+    reason: FigureReason | None = None
+    if hit.passage.kind in ("user", "instruction", "state"):
+        reason = "given"
+    elif "name" in (claim.value.unit, hit.value.unit):
+        reason = "name"
+    elif _is_common(claim, hit.passage):
+        reason = "common"
+    return replace(figure, standing="found", source=hit.source, reason=reason)
 
 
-def rounded_keys(mention: Mention, text: str) -> Iterator[Hashable]:
-    """The keys of the figures that this one may be a rounding of."""
-    if mention.unit != "name":
-        keys = _rounded(mention, text, -1 if mention.negative else 1)
-        yield from ((key, unit) for key in keys for unit in _units(mention))
+def differing(figure: Figure, claim: Claim, sources: Sources) -> Figure:
+    """Marks an untraced figure as different if a result has it with the other sign or currency."""
+    for rounded in (False, True):
+        for hit in _lookalikes(claim, sources, ["observation"], rounded=rounded):
+            if not _same_sign(claim, hit) and _sign_matters(claim, hit):
+                return replace(figure, standing="different", reason="sign", working=(hit.term,))
+            if not (rounded or _same_currency(claim, hit)) and _currency_matters(claim, hit):
+                working = (_with_currency(hit),)
+                return replace(figure, standing="different", reason="currency", working=working)
+    return figure
 
 
-def _units(mention: Mention) -> tuple[str | None, ...]:
-    return (None, _SOME_UNIT) if mention.unit in (None, "name") else (mention.unit, None)
+def _lookalikes(
+    claim: Claim, sources: Sources, kinds: list[str], *, rounded: bool
+) -> Iterator[Hit]:
+    hits = sources.lookup(claim.rounded_ranges if rounded else claim.exact_ranges, kinds)
+    alike = (each for each in hits if claim.matches(each.value, rounded=rounded))
+    return islice(alike, _MOST_LOOKALIKES)
 
 
-def exact_keys(mention: Mention, text: str) -> Iterator[tuple[Hashable, ...]]:
-    sign = -1 if mention.negative else 1
-    for number in mention.numbers:
-        yield from (((_exactly(number, sign), unit),) for unit in _units(mention))
-    written = text[mention.start : mention.end]
-    yield (mention.code or written,)
-    for date in mention.dates:
-        weekday = _weekday(mention, text)
-        yield ((date, weekday) if weekday else date,)
-    for year, month, day in mention.dates:
-        if year and day:
-            yield ("whole", Date(None, month, day)), Date(year, None, None)
-            yield ("whole", Date(None, month, day)), _bare(year)
-        # A source may give a date in separate fields, or with a month's name that we cannot read.
-        parts = (year, day) if year and day else (year, month, day)
-        yield tuple(_bare(part) for part in parts if part is not None)
-    for minutes in mention.minutes:
-        yield (("time", minutes),)
-    if _SPACED.fullmatch(written):  # Perhaps it is several numbers.
-        yield tuple(_bare(int(each)) for each in written.split())
-    if mention.numbers:
-        yield from ((date,) for date in _as_part_of_date(mention, text))
-        if phone_number := _around(_PHONE_NUMBER, mention, text):
-            yield (_bare(int(phone_number[0].replace("-", ""))),)
+def _agrees(claim: Claim, hit: Hit) -> bool:
+    if claim.value.unit == "money" and "count" in hit.units:
+        return False
+    # What a failure only repeats of its own call is the model's guess.
+    if hit.passage.kind == "tool_failure" and _find_in(claim, hit.passage.call):
+        return False
+    return _same_sign(claim, hit) and _same_currency(claim, hit)
 
 
-def is_hedged(mention: Mention, text: str) -> bool:
-    return _hedge(mention, text) is not None
+def _find_in(claim: Claim, passage: Passage) -> Hit | None:
+    for rounded in (False, True):
+        for hit in _lookalikes(claim, Sources([passage]), [], rounded=rounded):
+            return hit
+    return None
 
 
-def _hedge(mention: Mention, text: str) -> re.Match[str] | None:
-    before = _HEDGE_BEFORE.search(text, max(mention.start - 20, 0), mention.start)
-    return before or _HEDGE_AFTER.match(text, mention.end)
+def _same_sign(claim: Claim, hit: Hit) -> bool:
+    if claim.value.negative == hit.value.negative or not claim.value.is_amount:
+        return True
+    if not claim.value.amount or not hit.value.numbers:
+        return True
+    if claim.value.negative:
+        is_deduction = claim.value.unit in ("money", "percent") and _SAYS_MINUS.search(claim.clause)
+        return bool(is_deduction or _SAYS_MINUS.search(re.split(r"[\d,]", hit.lead)[-1]))
+    if claim.precedes(_DEGREES):  # "A cold 5°C" is above zero.
+        return bool(
+            re.search(r"below|f[ae]ll|drop|down|er\b|south|west|[降低]了|以下", claim.clause)
+        )
+    return not claim.follows(_SAYS_PLUS) and bool(_SAYS_MINUS.search(claim.sentence))
 
 
-def _weekday(mention: Mention, text: str) -> str | None:
-    """The day of the week that stands beside a date."""
-    before = _WEEKDAY_BEFORE.search(text, max(mention.start - 16, 0), mention.start)
-    if not (match := before or _WEEKDAY_AFTER.match(text, mention.end)):
+def _sign_matters(claim: Claim, hit: Hit) -> bool:
+    """Whether both texts plainly give one signed quantity: a temperature, a change or a balance."""
+    is_alone = not hit.value.unit and bool(hit.passage.few_values(_FEW))
+    if claim.precedes(_DEGREES):
+        is_written = _DEGREES.match(hit.passage.text[hit.value.end : hit.value.end + 9].lower())
+        is_temperature = is_written or {"celsius", "fahrenheit"} & {*hit.units}
+        is_plain = not _COMPARES.search(claim.clause)
+        return is_plain and bool(
+            is_temperature or (is_alone and (hit.value.negative or not hit.field))
+        )
+    if claim.follows(_SAYS_PLUS) or (claim.value.negative and claim.value.unit == "percent"):
+        return claim.value.unit in hit.units or (is_alone and hit.value.negative)
+    return bool(_BALANCE.search(claim.clause) and _BALANCE.search(hit.field))
+
+
+def _same_currency(claim: Claim, hit: Hit) -> bool:
+    if not (currency := claim.value.currency):
+        return True
+    if hit.value.currency or hit.passage.kind != "observation":
+        return hit.value.currency in (None, currency)
+    return not hit.passage.currencies or currency in hit.passage.currencies
+
+
+def _currency_matters(claim: Claim, hit: Hit) -> bool:
+    """Whether the result has a price in one currency, and the answer is not converting it."""
+    named = hit.passage.currencies
+    is_price = hit.value.currency or MONEY_WORD.search(hit.field)
+    return bool(is_price) and len(named) == 1 and named.isdisjoint(currencies_in(claim.sentence))
+
+
+def _with_currency(hit: Hit) -> Term:
+    signs = {"dollar": "$", "euro": "€", "pound": "£", "yuan_or_yen": "¥"}
+    return Term(f"{signs[str(min(hit.passage.currencies, key=str))]}{hit.term.text}", hit.source)
+
+
+def _has_year(claim: Claim, hit: Hit, sources: Sources) -> bool:
+    """A source's "May 3" backs "May 3, 2024" only if some source has that year."""
+    year = claim.value.dates[0].year if claim.value.dates else None
+    return (
+        not year
+        or any(each.year for each in hit.value.dates)
+        or any(sources.lookup([(year, year)]))
+    )
+
+
+def _find_date(claim: Claim, sources: Sources) -> Hit | None:
+    """Finds a date that a successful call asked for, or that a source gives in separate parts."""
+    if not claim.value.dates:
         return None
-    if match[1]:
-        return next(each for each in _WEEKDAYS if each.startswith(match[1]))
-    return _WEEKDAYS[min("一二三四五六日天".index(match[2]), 6)]
+    for result in sources.latest("observation", _LATEST_CALLS):
+        if hit := _find_in(claim, result.call):
+            return hit
+    year, month, day = claim.value.dates[0]
+    for hit in islice(sources.lookup([(year, year)]), _LATEST_CALLS) if year and day else ():
+        around = hit.passage.text[max(hit.value.start - 32, 0) : hit.value.end + 32]
+        in_fields = rf"month\W+0?{month}\W+day\W+0?{day}\b|day\W+0?{day}\W+month\W+0?{month}\b"
+        if not hit.value.dates and re.search(rf"{in_fields}|\b{day}\.? \w+ {year}", around):
+            return hit
+    return None
 
 
-def _possible_weekdays(year: int | None, month: int | None, day: int | None) -> tuple[str, ...]:
-    if year and month and day and month <= 12:
-        return (_WEEKDAYS[(calendar.weekday(year, month, 1) + day - 1) % 7],)
-    return _WEEKDAYS
-
-
-def _exactly(number: Quantity, sign: int) -> Hashable:
-    digits, exponent = number.reduced()
-    return "is", sign * digits, exponent
-
-
-def _bare(whole: int) -> Hashable:
-    return _exactly(Quantity(whole), 1), None
-
-
-def _is_year(mention: Mention) -> bool:
-    digits, exponent = mention.numbers[0]
-    return mention.end - mention.start == 4 and exponent == 0 and 1500 <= digits <= 2100
-
-
-def _as_part_of_date(mention: Mention, text: str) -> Iterator[Date]:
-    digits, exponent = mention.numbers[0]
-    if _is_year(mention):
-        yield Date(digits, None, None)
-    elif short_date := _around(_SHORT_DATE, mention, text):
-        first, second = map(int, short_date.groups())
-        yield from (Date(None, first, second), Date(None, second, first))
-    elif (exponent, mention.unit) == (0, None) and (
-        _DAY_SUFFIX.match(text, mention.end)
-        or _MONTH_NEARBY.search(text, max(mention.start - 20, 0), mention.end + 16)
-    ):
-        yield Date(None, None, digits)
-
-
-def _around(pattern: re.Pattern[str], mention: Mention, text: str) -> re.Match[str] | None:
-    """The match that the figure is a part of."""
-    if not _JOINED.search(text, max(mention.start - 1, 0), mention.end + 1):
+def _find_ending(claim: Claim, sources: Sources) -> Hit | None:
+    """Finds digits that end a longer number: a card's last four, or a phone number's local part."""
+    if not claim.written.isdecimal():
         return None
-    nearby = pattern.finditer(text, max(mention.start - 32, 0), mention.end + 32)
-    return next((each for each in nearby if each.start() <= mention.start < each.end()), None)
+    phone = claim.inside(_PHONE_NUMBER)
+    if not (phone or claim.follows(_ENDING)):
+        return None
+    digits = re.sub(r"\D", "", phone[0]) if phone else claim.written
+    for passage in sources.passages:
+        if passage.kind != "tool_failure" and digits in passage.text:
+            for match in scan(re.compile(rf"{digits}(?!\d)"), passage.text):
+                return Hit(passage, Value(*match.span(), unit="name"))
+    return None
 
 
-def _rounded(mention: Mention, text: str, sign: int) -> Iterator[Hashable]:
-    hedge = _hedge(mention, text)
-    leeway = _LEEWAY[str(hedge.lastgroup)] if hedge else _NEAREST
-    for number in mention.numbers:
-        yield from _rounding_to(number, sign, leeway)
-        if mention.unit == "money" and not hedge and float(number) < _ROUNDED_PRICES_FROM:
-            continue
-        # Zeros may stand for rounding, but a bare 20 is not 17, and 2020 is not 2023.
-        while number.digits and number.digits % 10 == 0 and number.exponent >= 0:
-            number = Quantity(number.digits // 10, number.exponent + 1)
-            if hedge or (number.digits >= 10 and not _is_year(mention)):
-                yield from _rounding_to(number, sign, leeway)
-
-
-def _rounding_to(number: Quantity, sign: int, leeway: range) -> Iterator[Hashable]:
-    tenths, exponent = number.digits * 10, number.exponent - 1
-    for step in sorted(leeway, key=abs):
-        # "About 100" is not 60, however few digits it has.
-        if tenths + step > 0 and (exponent < 0 or abs(step) <= tenths / 4):
-            yield "starts", sign * (tenths + step), exponent
-    if leeway is _NEAREST:  # A half may be rounded either way.
-        yield _exactly(Quantity(tenths + 5, exponent), sign)
+def _is_common(claim: Claim, passage: Passage) -> bool:
+    """Whether the result that holds the figure would have backed its neighbours too."""
+    if not claim.value.is_amount or len(passage.text) <= _LARGE:
+        return False
+    step = claim.step
+    neighbours = (abs(abs(claim.value.amount) + each * step) for each in (1, -1, 3, -3))
+    return all(
+        any(block.holds([(each - step / 2, each + step / 2)]) for block in passage.blocks)
+        for each in neighbours
+    )

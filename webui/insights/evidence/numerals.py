@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-MAX_DIGITS = 64
-"""A longer run of digits is an identifier, and is compared as text."""
+_LONGEST = 64
+_LONGEST_WHOLE = 15
+"""A longer run of digits is an identifier, which a float could not tell from its neighbours."""
 
 
 class Quantity(NamedTuple):
@@ -20,7 +21,7 @@ class Quantity(NamedTuple):
         return Quantity(self.digits, self.exponent + places)
 
     def reduced(self) -> "Quantity":
-        """The same value with no trailing zeros, so that equal values are equal."""
+        """Returns the same value with its trailing zeros moved into the exponent."""
         digits, exponent = self
         while digits and digits % 10 == 0:
             digits, exponent = digits // 10, exponent + 1
@@ -34,10 +35,10 @@ _CONTINENTAL = re.compile(r"([1-9]\d{0,2}(?:[.\s]\d{3})+|\d+)(?:,(\d+))?")
 
 def read_digits(text: str) -> list[Quantity]:
     """Each value that the text can have: `1,250` is 1250 in London and 1.25 in Berlin."""
-    if len(text) > MAX_DIGITS:
+    if len(text) > _LONGEST:
         return []
     if text.isdecimal():
-        return [Quantity(int(text))]
+        return [Quantity(int(text))] if len(text.rstrip("0")) <= _LONGEST_WHOLE else []
     values = []
     for notation in (_PLAIN, _GROUPED, _CONTINENTAL):
         if match := notation.fullmatch(text):
@@ -67,7 +68,7 @@ ENGLISH = {
 
 
 def read_english(text: str) -> Quantity:
-    """Such as `two hundred and forty-one`."""
+    """Reads a number such as `two hundred and forty-one`."""
     total = group = 0
     for word in re.findall(r"\w+", text):
         if word in ENGLISH:
@@ -84,7 +85,7 @@ _CHINESE_PLACES = {"十": 1, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "
 
 
 def read_chinese(text: str) -> Quantity:
-    """Such as `三十五`, `二〇二四`, `两千四`, `三点五` or `1万2000`."""
+    """Reads a number such as `三十五`, `二〇二四`, `两千四`, `三点五` or `1万2000`."""
     whole, _, fraction = text.translate(_CHINESE_DIGITS).partition("点")
     terms: list[int] = []
     last_place = 0

@@ -1,4 +1,4 @@
-"""Reads an answer as prose: what is not a claim, where a sentence ends, what is a name."""
+"""Reads an answer as prose: which parts state nothing, and where sentences and clauses end."""
 
 import re
 from collections.abc import Iterator
@@ -31,9 +31,17 @@ _CLAUSE_END = re.compile(
 _REACH = 300
 """How far from a figure its sentence is followed."""
 
-_NAME = re.compile(r"(?<![A-Za-zÀ-ÿ'’])[A-ZÀ-Þ][A-Za-zÀ-ÿ]+(?: [A-ZÀ-Þ][A-Za-zÀ-ÿ]+){0,5}")
-_SENTENCE_START = re.compile(r"(?:\A|[.!?:|\n])[\s\"“'(*_#>-]*\Z")
-WORD = re.compile(r"[a-zà-ÿ]{2,}")
+_FOLDED = str.maketrans(
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZ０１２３４５６７８９．％−–’￥＋＝",
+    "abcdefghijklmnopqrstuvwxyz0123456789.%--'¥+=",
+)
+_ESCAPED_SPACE = re.compile(r"\\[ntr]")
+
+
+def fold(text: str) -> str:
+    """The text in lower case, with ordinary digits and spaces. Every character keeps its place."""
+    folded = text.lower() if text.isascii() else text.translate(_FOLDED)
+    return _ESCAPED_SPACE.sub(" \n", folded) if "\\" in folded else folded
 
 
 def only_prose(text: str) -> str:
@@ -42,12 +50,12 @@ def only_prose(text: str) -> str:
     return _without_counting_labels(text) if ":" in text or "：" in text else text
 
 
-def sentence_at(text: str, start: int, end: int) -> tuple[int, int]:
-    return _stretch(_SENTENCE_END, text, start, end)
+def sentence_at(text: str, start: int, end: int) -> str:
+    return text[slice(*_stretch(_SENTENCE_END, text, start, end))]
 
 
-def clause_at(text: str, start: int, end: int) -> tuple[int, int]:
-    return _stretch(_CLAUSE_END, text, start, end)
+def clause_at(text: str, start: int, end: int) -> str:
+    return text[slice(*_stretch(_CLAUSE_END, text, start, end))]
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -59,7 +67,7 @@ def clauses(text: str) -> Iterator[str]:
 
 
 def _pieces(boundary: re.Pattern[str], text: str) -> Iterator[str]:
-    """Each with the mark that ends it."""
+    """Splits the text, leaving each piece the mark that ends it."""
     start = 0
     for stop in boundary.finditer(text):
         yield text[start : stop.end()]
@@ -100,13 +108,3 @@ def _without_row_numbers(table: re.Match[str]) -> str:
     numbers = [int(each) for each in _ROW_NUMBER.findall(table[0])]
     counts = len(numbers) > 1 and numbers == list(range(1, len(numbers) + 1))
     return _ROW_NUMBER.sub(_blank, table[0]) if counts else table[0]
-
-
-def find_names(text: str) -> Iterator[tuple[int, int]]:
-    """The spans of capitalised words, leaving out each sentence's first word."""
-    for match in _NAME.finditer(text):
-        start, end = match.span()
-        if _SENTENCE_START.search(text, max(start - 12, 0), start):
-            start += len(match[0].partition(" ")[0]) + 1
-        if start < end:
-            yield start, end

@@ -1,212 +1,131 @@
-"""Reads the rows of a structured result: JSON, a Python literal, CSV or a Markdown table."""
+"""Recognises a structured source, and totals its columns: JSON, a Python literal or a table."""
 
 import ast
 import csv
 import json
-import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
 
 from .units import MONEY_WORD
 
-Row = dict[str, list[str]]
-"""The cells of each column. Nested fields are columns too, so a list in a row gives several."""
-
-MOST_PARSED = 250_000
-"""Parsing is one call, which holds the interpreter and makes an object of every value."""
+_LONGEST_PARSED = 250_000
+"""Parsing JSON is one call, which holds up other threads and makes an object of every value."""
 _DEEPEST = 12
-_BATCH = 200
-_WIDEST = 200
+_BATCH = 500
+_OPENS = re.compile(r"""\s*(?:\{\s*["']|\[\s*["'\[{\d-])""")
 _LINE = re.compile(r"[^\r\n]{1,20000}")
-_NUMBER = re.compile(r"[$€£¥]?(-?\d{1,15}(?:\.\d+)?)(?: ?(?:[$€元]|EUR|USD|euros?))?")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?![\d.]))")
+_NUMBER = re.compile(r" *[$€£¥]?(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?) ?(?:[$€元]|EUR|USD)? *")
 _QUANTITY = re.compile(r"qty|quantity|count|units|数量")
-_KIND = re.compile(r"source|type|kind|category|status|类|状态")
-_MOST_GROUPED = 50
-_RULE = re.compile(r"[-:| ]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Total:
-    """The sum of a column, or the count of a table's rows."""
+class Total(NamedTuple):
+    """The sum of a column or, when `sum` is None, the count of a table's rows."""
 
     name: str
-    """The column's or the table's. A result that is one table has none."""
     rows: int
     sum: float | None = None
 
 
-def tables_in(text: str) -> Iterator[list[Row]]:
-    for _, records in _record_lists(text):
-        yield [row_of(each) for each in records]
+def is_json(text: str) -> bool:
+    """Whether the text looks like JSON or a Python literal."""
+    return bool(_OPENS.match(text)) and text[-20:].rstrip().endswith(("]", "}"))
 
 
-def number_in(cell: str) -> float | None:
-    return float(number[1]) if (number := _NUMBER.fullmatch(cell)) else None
+def delimiter_of(text: str) -> str | None:
+    """The character that divides the first lines of a table into equally many cells."""
+    lines = [each[0] for each in islice(_LINE.finditer(text), 5)]
+    if len(lines) < 2 or is_json(text):
+        return None
+    header = _THOUSANDS.sub("", lines[0]).replace(", ", "")  # Prose has commas too.
+    for delimiter in (each for each in "\t|,;" if each in header):
+        if len({len(row) for row in csv.reader(lines, delimiter=delimiter)}) == 1:
+            return delimiter
+    return None
 
 
-def row_of(record: Any) -> Row:
-    row: Row = defaultdict(list)
-    for column, value in _cells(record, "", _DEEPEST):
-        row[column].append(value)
-    return dict(row)
-
-
-@lru_cache(maxsize=64)
-def _small_totals(text: str) -> list[Total]:
-    return list(_totals(text))
+def column_at(text: str, delimiter: str, place: int) -> str:
+    """The heading of the table's column that holds this place."""
+    header = next(_LINE.finditer(text))[0]
+    before = re.split("[\r\n]", text[max(place - 2000, 0) : place])[-1]
+    names, cells = (next(csv.reader([each], delimiter=delimiter)) for each in (header, before))
+    index = max(len(cells) - 1, 0)
+    return names[index].strip() if index < len(names) else ""
 
 
 def totals_in(text: str) -> list[Total]:
-    """The count of each table's rows, and the sum of each of its columns of numbers."""
-    return _small_totals(text) if len(text) <= MOST_PARSED else list(_delimited_totals(text))
+    if delimiter := delimiter_of(text):
+        return list(_table_totals(text, delimiter))
+    if not is_json(text) or len(text) > _LONGEST_PARSED:
+        return []
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            data = parse(text.strip())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue  # The text only looks like this notation, so it has no columns.
+        return [total for name, rows in _lists(data) for total in _list_totals(name, rows)]
+    return []
 
 
-def _totals(text: str) -> Iterator[Total]:
-    for name, records in _record_lists(text):
-        yield Total(name, len(records))
-        sums: dict[str, list[float]] = defaultdict(lambda: [0, 0])
-        for column, cell in _cells(records, "", _DEEPEST):
-            if number := _NUMBER.fullmatch(cell):
-                sums[column][0] += float(number[1])
-                sums[column][1] += 1
-        for column, (total, cells) in sums.items():
-            if cells > 1:
-                yield Total(column or name, int(cells), total)
-        yield from _bill(records)
-        yield from _subtotals(records) if len(records) <= _MOST_GROUPED else ()
-
-
-def _subtotals(records: list[Any]) -> Iterator[Total]:
-    """The amounts of the rows of one kind, such as the gift cards among ways to pay."""
-    groups: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for record in (each for each in records if isinstance(each, dict)):
-        kinds = [str(value) for key, value in record.items() if _KIND.search(str(key).lower())]
-        for column, value in record.items():
-            if MONEY_WORD.search(str(column).lower()) and (amount := number_in(str(value))):
-                for kind in kinds:
-                    groups[column, kind].append(amount)
-    for (column, kind), amounts in groups.items():
-        if 1 < len(amounts) < len(records):
-            yield Total(f"{column}, {kind[:40]}", len(amounts), sum(amounts))
-
-
-def _bill(records: list[Any]) -> Iterator[Total]:
-    """The total of an order, whose rows have a price and a quantity."""
-    if not (records and all(isinstance(each, dict) for each in records)):
-        return
-    price, quantity = (
-        next((key for key in records[0] if pattern.search(str(key).lower())), None)
-        for pattern in (MONEY_WORD, _QUANTITY)
-    )
-    cells = [
-        [_NUMBER.fullmatch(str(each.get(key))) for key in (price, quantity)] for each in records
-    ]
-    lines = [float(a[1]) * float(b[1]) for a, b in cells if a and b]
-    if len(lines) == len(records):
-        yield Total(f"{price} × {quantity}", len(lines), sum(lines))
-
-
-def _delimited_totals(text: str) -> Iterator[Total]:
-    """A batch of lines at a time, since the file may be huge."""
-    lines, count = _delimited(text), 0
-    header = next(lines, [])
-    sums = dict.fromkeys(range(len(header)), 0.0)
-    while batch := list(islice(lines, _BATCH)):
+def _table_totals(text: str, delimiter: str) -> Iterator[Total]:
+    lines = (each[0] for each in _LINE.finditer(text) if each[0].strip("|-: "))
+    rows = (next(csv.reader([line], delimiter=delimiter)) for line in lines)
+    header, count = next(rows, []), 0
+    sums: dict[int, float] = defaultdict(float)
+    filled: Counter[int] = Counter()
+    while batch := list(islice(rows, _BATCH)):
         count += len(batch)
-        for index in list(sums):
-            try:
-                sums[index] += math.fsum(float(line[index] or 0) for line in batch)
-            except (ValueError, OverflowError):  # It is not a column of numbers.
-                del sums[index]
-    if count:
-        yield Total("", count)
-        yield from (Total(header[index].strip(), count, total) for index, total in sums.items())
+        for index, column in enumerate(zip_longest(*batch, fillvalue="")):
+            numbers = _numbers(column)
+            sums[index] += sum(numbers)
+            filled[index] += len(numbers)
+    yield Total("", count)
+    for index, name in enumerate(header):
+        if filled[index] > 1:
+            yield Total(name.strip(), filled[index], sums[index])
 
 
-def _record_lists(text: str) -> Iterator[tuple[str, list[Any]]]:
-    if len(text) <= MOST_PARSED:
-        yield from _lists(text, "", _DEEPEST)
-
-
-def _lists(value: Any, name: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
-    if not depth:
+def _lists(data: Any, name: str = "", depth: int = 0) -> Iterator[tuple[str, list[Any]]]:
+    """Yields each list under its field's name. A mapping of records is a list too."""
+    if depth > _DEEPEST:
         return
-    if isinstance(value, str):
-        if (data := _parsed(value)) is not None:
-            yield from _lists(data, name, depth - 1)
-        elif "\n" in value and len(lines := list(_delimited(value))) > 2:
-            yield name, [dict(zip(lines[0], line, strict=True)) for line in lines[1:]]
-    elif isinstance(value, dict):
-        if len(value) > 1 and all(isinstance(each, dict) for each in value.values()):
-            yield name, [{"": key, **each} for key, each in value.items()]
-        for key, member in value.items():
-            yield from _lists(member, str(key), depth - 1)
-    elif isinstance(value, list | tuple):
-        yield name, [_by_position(each) for each in value]
-        for member in value:
-            if not isinstance(member, int | float):
-                yield from _lists(member, name, depth - 1)
+    if isinstance(data, dict):
+        if data and all(isinstance(each, dict) for each in data.values()):
+            yield name, list(data.values())
+        for key, value in data.items():
+            yield from _lists(value, str(key), depth + 1)
+    elif isinstance(data, list | tuple):
+        yield name, list(data)
+        for each in data:
+            yield from _lists(each, name, depth + 1)
 
 
-def _by_position(row: Any) -> Any:
-    """A database's row has no names for its columns, so they are numbered."""
-    if not isinstance(row, list | tuple) or not any(isinstance(each, str) for each in row):
-        return row
-    return {f"#{place}": cell for place, cell in enumerate(row, 1)}
+def _list_totals(name: str, rows: list[Any]) -> Iterator[Total]:
+    yield Total(name, len(rows))
+    cells: dict[str, list[str]] = defaultdict(list)
+    for row in rows:
+        for key, value in _fields(row):
+            cells[key or name].append(str(value))
+    columns = {key: numbers for key in cells if len(numbers := _numbers(cells[key])) > 1}
+    yield from (Total(key, len(numbers), sum(numbers)) for key, numbers in columns.items())
+    whole = [key for key in columns if len(columns[key]) == len(rows)]
+    price = next((key for key in whole if MONEY_WORD.search(key.lower())), None)
+    quantity = next((key for key in whole if _QUANTITY.search(key.lower())), None)
+    if price and quantity:
+        lines = zip(columns[price], columns[quantity], strict=True)
+        yield Total(f"{price} × {quantity}", len(rows), sum(a * b for a, b in lines))
 
 
-def _parsed(text: str) -> Any:
-    """None for anything but a list or a dictionary."""
-    if text.lstrip()[:1] not in ("[", "{"):
-        return None
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        if len(text) > MOST_PARSED // 10:  # Python's parser takes far more time and memory.
-            return None
-    try:
-        return ast.literal_eval(text.strip())
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
+def _fields(row: Any, name: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    if isinstance(row, dict) and depth < _DEEPEST:
+        for key, value in row.items():
+            yield from _fields(value, f"{name}.{key}".lstrip("."), depth + 1)
+    elif isinstance(row, str | int | float):
+        yield name, row
 
 
-def _delimited(text: str) -> Iterator[list[str]]:
-    """The header and the rows. Lines of another width, such as a title, are passed over."""
-
-    def lines() -> Iterator[str]:
-        found = (each[0] for each in _LINE.finditer(text))
-        return (each for each in found if each[0] != "#" and not _RULE.fullmatch(each))
-
-    sample = list(islice(lines(), 8))
-    for delimiter in "\t|,;":
-        widths = [len(each) for line in sample for each in csv.reader([line], delimiter=delimiter)]
-        width = max(widths, key=widths.count, default=0)
-        if 1 < width <= _WIDEST and widths.count(width) >= max(len(widths) * 0.6, 3):
-            for line in lines():
-                quoted = '"' in line
-                cells = (
-                    next(csv.reader([line], delimiter=delimiter))
-                    if quoted
-                    else line.split(delimiter)
-                )
-                if len(cells) == width:
-                    yield cells
-            return
-
-
-def _cells(value: Any, column: str, depth: int) -> Iterator[tuple[str, str]]:
-    if not depth or value is None or isinstance(value, bool):
-        return
-    if isinstance(value, dict):
-        for key, each in value.items():
-            yield from _cells(each, f"{column}.{key}".strip(". "), depth - 1)
-    elif isinstance(value, list | tuple):
-        for each in value:
-            yield from _cells(each, column, depth - 1)
-    else:
-        yield column, str(value).strip()
+def _numbers(cells: Iterable[str]) -> list[float]:
+    return [float(each[1].replace(",", "")) for each in map(_NUMBER.fullmatch, cells) if each]

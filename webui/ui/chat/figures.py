@@ -4,8 +4,7 @@ from collections import defaultdict
 
 from markupsafe import Markup
 
-from webui.insights.evidence.claims import Figure, Standing, Term
-from webui.insights.evidence.sources import Source
+from webui.insights.evidence import Figure, Source, Standing, Term
 from webui.insights.verdicts import Verdict
 from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import t
@@ -13,51 +12,50 @@ from webui.ui.render.markdown import Mark
 
 _MOST_NOTES = 8
 _MOST_LISTED = 8
+_ORDER: list[Standing] = ["different", "untraced", "derived", "found"]
 
 
 def figure_marks(view: SessionView, seq: int) -> list[Mark]:
     """Underlines for the figures of one reply. One that was found leads to its source."""
     verdict = view.verdict_covering(seq)
     figures = verdict.figures_in(seq) if verdict else []
-    is_red = verdict is not None and verdict.kind == "unverified"
-    return [(each.start, each.end, _underline(each, is_red)) for each in figures]
+    return [(each.start, each.end, _underline(each)) for each in figures]
 
 
 def figure_notes(verdict: Verdict) -> list[tuple[Standing, Markup]]:
-    """A line for each figure that is wrong or computed, and one for each kind of weaker doubt."""
-    worked: dict[str, Figure] = {}
+    """A line for each figure that is different or derived, and one for each kind of doubt."""
+    worked: dict[tuple[str, Standing], Figure] = {}
     listed: dict[tuple[Standing, str], dict[str, None]] = defaultdict(dict)
-    for figure in (*verdict.missing, *verdict.found):
+    for figure in sorted(verdict.figures, key=lambda each: _ORDER.index(each.standing)):
         if figure.working:
-            worked.setdefault(f"{figure.text} {figure.standing}", figure)
-        elif figure.standing != "found":
+            worked.setdefault((figure.text, figure.standing), figure)
+        elif figure.standing == "untraced" or figure.reason in ("given", "common"):
             listed[figure.standing, _key(figure)][figure.text] = None
     notes = [(each.standing, _note(each, linked=True)) for each in worked.values()][:_MOST_NOTES]
     for (standing, key), texts in listed.items():
-        if standing == "missing" and verdict.kind == "unverified":
-            continue  # The red card says so, and they are shaded in the answer.
         figures = ", ".join([*list(texts)[:_MOST_LISTED], *["…"] * (len(texts) > _MOST_LISTED)])
-        if standing == "missing" and verdict.kind == "partial" and not verdict.called_tools:
-            key = "chat.figure.from_memory"
         notes.append((standing, Markup.escape(t(key, figure=figures))))
-    return notes
+    return sorted(notes, key=lambda note: _ORDER.index(note[0]))
 
 
-def _underline(figure: Figure, is_red: bool) -> Markup:
+def _underline(figure: Figure) -> Markup:
     source = figure.source
-    if source and figure.standing == "found":
-        return _link(source, "found", t(f"chat.source.{source.kind}", seq=source.seq), "figure")
-    title = _note(figure, linked=False)
+    is_plain = source and figure.standing == "found" and not figure.reason
+    title = _place(source) if source and is_plain else _note(figure, linked=False)
     if source:
-        return _link(source, "found" if figure.working else "weak", title, "figure")
-    tone = "missing" if is_red else "unmatched"
-    return Markup('class="figure {}" data-testid="figure" title="{}"').format(tone, title)
+        return _link(source, "found" if figure.confirms else "weak", title, "figure")
+    attributes = Markup('class="figure {}" data-testid="figure" title="{}"')
+    return attributes.format(figure.standing, title)
 
 
 def _key(figure: Figure) -> str:
-    if figure.source and figure.standing == "given":
+    if figure.source and figure.reason == "given":
         return f"chat.figure.given.{figure.source.kind}"
-    return f"chat.figure.{figure.standing}"
+    return f"chat.figure.{figure.reason or figure.standing}"
+
+
+def _place(source: Source) -> str:
+    return t(f"chat.source.{source.kind}", seq=source.seq)
 
 
 def _note(figure: Figure, *, linked: bool) -> Markup:
@@ -69,8 +67,8 @@ def _note(figure: Figure, *, linked: bool) -> Markup:
 def _term(term: Term) -> str:
     if not (source := term.source):
         return term.text
-    title = t(f"chat.source.{source.kind}", seq=source.seq)
-    return Markup("<span {}>{}</span>").format(_link(source, "weak", title, "operand"), term.text)
+    link = _link(source, "weak", _place(source), "operand")
+    return Markup("<span {}>{}</span>").format(link, term.text)
 
 
 def _link(source: Source, tone: str, title: str, testid: str) -> Markup:

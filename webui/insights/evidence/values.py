@@ -1,12 +1,12 @@
-"""Finds the numbers, dates and times in a text."""
+"""Reads the numbers, dates and times of a text, in English and Chinese."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from .numerals import ENGLISH, SCALES, Quantity, read_chinese, read_digits, read_english
-from .units import currency_of, unit_of
+from .prose import fold
+from .units import currency_at, unit_at
 
 
 class Date(NamedTuple):
@@ -15,23 +15,32 @@ class Date(NamedTuple):
     day: int | None
 
 
-@dataclass(slots=True)
-class Mention:
-    """A figure in a text, with each way in which it can be read."""
+class Value(NamedTuple):
+    """A number, date or time at one place of a text. Each tuple lists its possible readings."""
 
     start: int
     end: int
     numbers: tuple[Quantity, ...] = ()
+    """The size of a number, with the likeliest reading first."""
+    negative: bool = False
+    unit: str | None = None
+    """The digits of a name, such as 4G or HAT069, have the unit `name`."""
+    currency: str | None = None
     dates: tuple[Date, ...] = ()
     minutes: tuple[int, ...] = ()
-    """A time of day, counted from midnight."""
+    """A time of day is counted in minutes from midnight."""
     code: str | None = None
-    """Digits that have no value, such as a version."""
-    unit: str | None = None
-    negative: bool = False
+    """A version or a long identifier is compared as text."""
     incidental: bool = False
-    """Too often a figure of speech or part of a name to be a claim: `one`, `MP3`, `一些`."""
-    currency: str | None = None
+    """An incidental value, as in "two options" or MP3, is too seldom a claim to be checked."""
+
+    @property
+    def amount(self) -> float:
+        return float(self.numbers[0]) * (-1 if self.negative else 1)
+
+    @property
+    def is_amount(self) -> bool:
+        return bool(self.numbers) and self.unit != "name" and not self.minutes
 
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -48,7 +57,7 @@ _HAN_DIGIT = "[零〇一二两兩三四五六七八九]"
 _SMALL = r"(?:\d\d?|[零一二两三四五六七八九十]{1,3})"
 _HAN_MINUTE = rf"半|[一三]刻|\d\d|[二三四五]?十[一二三四五六七八九]?|{_SMALL}(?=\ ?分)"
 _BIG_WORD = "hundred|thousand|million|billion|trillion"
-NUMBER_WORD = f"(?:{_BIG_WORD}|{'|'.join(sorted(ENGLISH, key=len, reverse=True))})"
+_NUMBER_WORD = f"(?:{_BIG_WORD}|{'|'.join(sorted(ENGLISH, key=len, reverse=True))})"
 
 # Every repetition is bounded or consumes what it reads, so a scan takes linear time.
 _FORMS = {
@@ -75,6 +84,7 @@ _FORMS = {
           | \ ?[点时]\ ?(?: (?P<han_minute>{_HAN_MINUTE})(?:\ ?分)? | [钟整]
                           | (?(period)|(?<=[\d十][点时])(?!{_HAN_DIGIT})) ) )  # 一点 is "a bit"
         (?:\s?(?P<half>[ap])(?:\.m\.|\.?m(?![a-z])))?""",
+    "discount": rf"(?:\d(?:\.?\d)?|{_HAN_DIGIT}(?:点?{_HAN_DIGIT})?)\ ?折(?![叠页])",
     "number": rf"""(?P<han_percent>百分之)?
         (?: (?P<mixed>\d{{1,4}}[万亿]\d{{1,4}}[千万]?(?!\.?\d))
           | (?P<digits>[1-9]\d{{0,2}}(?:\ \d{{3}}){{1,6}}(?:[.,]\d{{1,6}})?(?![-:/\d])
@@ -82,8 +92,8 @@ _FORMS = {
             (?:e(?P<power>[-+]?\d\d?)(?![\da-z]))?
           | (?P<han>(?:{_HAN_DIGIT}|十|(?<=之)百)(?:{_HAN_DIGIT}|[十百千万萬亿億]){{0,20}}
                     (?:点{_HAN_DIGIT}{{1,8}})?)
-          | (?<![a-z])(?P<words>{NUMBER_WORD}
-                               (?:(?:(?<=hundred)\ and)?[ -]{NUMBER_WORD}\b){{0,12}})\b )
+          | (?<![a-z])(?P<words>{_NUMBER_WORD}
+                              (?:(?:(?<=hundred)\ and)?[ -]{_NUMBER_WORD}\b){{0,12}})\b )
         (?P<scale>\s?(?:{_BIG_WORD}|bn|mn)\b | [kmbt](?![a-z\d/])
                  | \ ?(?:[百千]万|万亿|[千万萬亿億](?![米克瓦卡])))?
         (?P<percent>\s?(?:%|per\ ?cent\b))?""",
@@ -91,45 +101,40 @@ _FORMS = {
 # A cheap first test, which spares trying every form at every letter.
 _CAN_START = (
     rf"(?=[\d\\\[.十百凌早上中下傍晚今夜]|{_HAN_DIGIT}"
-    rf"|(?<![a-z])(?:{MONTH}|{NUMBER_WORD}|[a-f]{{1,8}}\d))"
+    rf"|(?<![a-z])(?:{MONTH}|{_NUMBER_WORD}|[a-f]{{1,8}}\d))"
 )
 _FIGURE = re.compile(
     f"{_CAN_START}(?:{'|'.join(f'(?P<{name}>{form})' for name, form in _FORMS.items())})",
     re.VERBOSE,
 )
-_FOLDED = str.maketrans(
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZ０１２３４５６７８９．％−’￥",
-    "abcdefghijklmnopqrstuvwxyz0123456789.%-'¥",
+_MINUS = re.compile(
+    # A hyphen after a word, a number or its unit only joins them.
+    r"(?:(?<![\da-z%°℃℉)-])(?<!\d[度元块米岁天人个万点$€£])-[$€£¥]?|minus |negative |零下 ?|负)\Z"
 )
-_ESCAPED_SPACE = re.compile(r"\\[ntr]")
-_NEGATIVE = re.compile(
-    r"(?:(?<![\da-z%°℃℉€$£)-])(?<!\d[度元块米岁天人个万点])-[$€£¥]?|minus |零下 ?|负)\Z"
-)
-"""A hyphen after a number, or after its unit, makes a range."""
 _COMPOUND = re.compile(r".[十百千万亿点零〇]|十[^十]")
-_IDIOM = re.compile(r"^[一二两三四五六七八九]{2}")
+_ROUGH_COUNT = re.compile(r"[一二两三四五六七八九]{2}")
 """Two digits in a row, as in 三三两两 or 七八个, give no exact amount."""
+MEASURE_WORD = "[个条项件张位名人家班趟行笔本次种天晚间台份套瓶]"
+_COUNTS = re.compile(rf"{MEASURE_WORD}|\W|\Z")
 _RANGE_END = re.compile(
-    rf" ?(?:[-–~到至]|to|and) ?[$€£¥]?[\d.,]{{1,12}} ?(?P<scale>{_BIG_WORD}|[万亿%])"
+    rf" ?(?:[-~到至]|to|and) ?[$€£¥]?[\d.,]{{1,12}} ?(?P<scale>{_BIG_WORD}|[万亿%])"
 )
-_IN_NAME = re.compile(r"(?<!\d)(?<!usd|eur|gbp|rmb|cny)(?<=[a-z_])|(?<=[a-z]{2}-)")
+_AFTER_LETTERS = re.compile(r"(?<=[a-z_])(?<!\dx)|(?<=[a-z]{2}-)")
+_BEFORE_LETTER = re.compile(r"\d+(?![KMBTCF]\b)[A-Z]|[248]K\b|[2-5]g(?![a-z])")
+"""These digits begin a name such as 4G. K, M, B and T are scales, and C and F are degrees."""
 
 
-def fold(text: str) -> str:
-    """The text in lower case, with ordinary digits and spaces. Every character keeps its place."""
-    folded = text.lower() if text.isascii() else text.translate(_FOLDED)
-    return _ESCAPED_SPACE.sub(" \n", folded) if "\\" in folded else folded
-
-
-def find_mentions(text: str, start: int = 0) -> Iterator[Mention]:
-    """The figures of a text that has been through `fold`, in order."""
-    for match in _FIGURE.finditer(text, start):
+def read_values(text: str) -> Iterator[Value]:
+    """Yields the text's values in order. `100,200` in a row is read both as one and as two."""
+    for match in _FIGURE.finditer(fold(text)):
         if match.lastgroup == "number":
-            yield from _read_number(match)
+            yield from _read_number(match, text)
         elif match.lastgroup == "time":
             yield _read_time(match)
+        elif match.lastgroup == "discount":
+            yield _read_discount(match)
         elif match.lastgroup != "noise":
-            yield Mention(*match.span(), dates=_read_dates(match))
+            yield Value(*match.span(), dates=_read_dates(match))
 
 
 def _read_dates(match: re.Match[str]) -> tuple[Date, ...]:
@@ -146,7 +151,7 @@ def _read_dates(match: re.Match[str]) -> tuple[Date, ...]:
     return (Date(year, rest[0], rest[1] if rest[1:] else None),)
 
 
-def _read_time(match: re.Match[str]) -> Mention:
+def _read_time(match: re.Match[str]) -> Value:
     hour = read_chinese(match["hour"]).digits
     written = match["minute"] or match["dotted"] or match["han_minute"] or "0"
     minute = {"半": 30, "一刻": 15, "三刻": 45}.get(written) or read_chinese(written).digits
@@ -159,70 +164,77 @@ def _read_time(match: re.Match[str]) -> Mention:
         hours = [hour]
     else:
         hours = [hour, hour + 12]
-    mention = Mention(*match.span(), minutes=tuple(each % 24 * 60 + minute for each in hours))
-    if match[0].endswith("点") and not period:  # 15点 may also be 15 points.
-        mention.numbers = (Quantity(hour),)
-    return mention
+    may_be_points = match[0].endswith("点") and not period  # 15点 is also "15 points".
+    return Value(
+        *match.span(),
+        numbers=(Quantity(hour),) if may_be_points else (),
+        minutes=tuple(each % 24 * 60 + minute for each in hours),
+    )
 
 
-def _read_number(match: re.Match[str]) -> Iterator[Mention]:
+def _read_discount(match: re.Match[str]) -> Value:
+    """八折 means that 80% is paid, which is also said as 20% off."""
+    tenths = read_chinese(re.sub("[.点折 ]", "", match[0])).digits
+    paid = tenths * 10 if tenths < 10 else tenths
+    readings = (Quantity(each, power) for each in (paid, 100 - paid) for power in (0, -2))
+    return Value(*match.span(), numbers=tuple(readings), unit="percent")
+
+
+def _read_number(match: re.Match[str], original: str) -> Iterator[Value]:
     text, (start, end) = match.string, match.span()
-    percent = bool(match["percent"] or match["han_percent"])
-    unit = "percent" if percent else unit_of(text, start, end)
+    unit = "percent" if match["percent"] or match["han_percent"] else unit_at(text, start, end)
+    # A small spelt number is an amount in "two hours", but not in "one minute" or "the next two
+    # days", which is counted from dates and not quoted.
+    has_unit = unit not in (None, "day")
     if digits := match["digits"]:
-        values = read_digits(digits)
-        if not values and "," in digits:
-            yield from _read_cells(match)
+        if not (numbers := read_digits(digits)):
+            whole = Value(*match.span("digits"), code=digits)
+            yield from _read_cells(match) if "," in digits else [whole]
             return
-        if not values:
-            yield Mention(*match.span("digits"), code=digits)
-            return
-        if not unit and _IN_NAME.match(text, start):
+        if not unit and (
+            _AFTER_LETTERS.match(text, start) or _BEFORE_LETTER.match(original, start)
+        ):
             unit = "name"
         incidental = unit == "name" and len(digits) == 1
-    elif match["words"]:
-        values = [read_english(match["words"])]
-        incidental = match["words"] in SCALES or (
-            values[0].digits <= 10 and not _measures(values, unit)
-        )
+    elif words := match["words"]:
+        numbers = [read_english(words)]
+        is_small = numbers[0].digits <= 10 and not (has_unit and numbers[0].digits != 1)
+        incidental = words in SCALES or is_small
     else:
         numeral = match["han"] or match["mixed"]
-        values = [read_chinese(numeral)]
-        amount = _COMPOUND.search(numeral) or _measures(values, unit)
-        incidental = bool(_IDIOM.search(numeral) and "零" not in numeral) or not amount
-        if len(numeral) == 4 and text.startswith("年", end):
-            incidental = False
-    yield Mention(
+        numbers = [read_chinese(numeral)]
+        is_year = len(numeral) == 4 and text.startswith("年", end)
+        is_exact = "零" in numeral or not _ROUGH_COUNT.match(numeral)
+        has_unit = has_unit or text.startswith("度", end)
+        is_amount = _COMPOUND.search(numeral) or (has_unit and numbers[0].digits != 1)
+        incidental = not (is_year or (is_exact and is_amount))
+        if incidental and not (unit or _COUNTS.match(text, end)):
+            return  # It is part of a word, such as 一些 or 十分.
+    yield Value(
         start,
         end,
-        numbers=_scaled(values, match, percent),
+        numbers=_scaled(numbers, match, unit),
+        negative=bool(_MINUS.search(text, max(start - 9, 0), start)),
         unit=unit,
-        negative=bool(_NEGATIVE.search(text, max(start - 6, 0), start)),
-        incidental=incidental and not percent,
-        currency=currency_of(text, start, end) if unit == "money" else None,
+        currency=currency_at(text, start, end) if unit == "money" else None,
+        incidental=incidental and unit != "percent",
     )
     if digits and _may_be_cells(match):
-        yield from _read_cells(match, incidental=True)
+        yield from _read_cells(match)
 
 
-def _measures(values: list[Quantity], unit: str | None) -> bool:
-    """Whether a small spelt number is an amount, unlike "one minute", "two options" or 一块儿.
-
-    Days are left out: "the next five days" is counted from dates, not quoted.
-    """
-    return values[0].digits != 1 and unit not in (None, "day")
-
-
-def _scaled(values: list[Quantity], match: re.Match[str], percent: bool) -> tuple[Quantity, ...]:
+def _scaled(
+    numbers: list[Quantity], match: re.Match[str], unit: str | None
+) -> tuple[Quantity, ...]:
     scale = (match["scale"] or "").strip()
-    places = [int(match["power"] or 0) + SCALES.get(scale, 0)]
-    if scale in ("k", "m", "b", "t"):  # 5m is as likely to be metres as millions.
-        places.append(0)
-    if percent:
-        places.append(-2)
+    powers = [int(match["power"] or 0) + SCALES.get(scale, 0)]
+    if scale in ("k", "m", "b", "t") and unit != "money":  # 5m may be metres or millions.
+        powers.append(0)
+    if unit == "percent":
+        powers.append(-2)
     elif not scale and (range_end := _RANGE_END.match(match.string, match.end())):
-        places.append(SCALES.get(range_end["scale"], -2))  # The 1.2 of "1.2 to 1.5 million".
-    return tuple(value.shifted(each) for each in places for value in values)
+        powers.append(SCALES.get(range_end["scale"], -2))  # It is the 1.2 of "1.2 to 1.5 million".
+    return tuple(number.shifted(power) for power in powers for number in numbers)
 
 
 def _may_be_cells(match: re.Match[str]) -> bool:
@@ -233,8 +245,7 @@ def _may_be_cells(match: re.Match[str]) -> bool:
     return " " in match["digits"] or ("," in match["digits"] and in_row)
 
 
-def _read_cells(match: re.Match[str], *, incidental: bool = False) -> Iterator[Mention]:
+def _read_cells(match: re.Match[str]) -> Iterator[Value]:
     for cell in re.compile(r"[^, ]+").finditer(match.string, *match.span("digits")):
-        values = tuple(read_digits(cell[0]))
-        code = None if values else cell[0]
-        yield Mention(*cell.span(), numbers=values, code=code, incidental=incidental)
+        numbers = tuple(read_digits(cell[0]))
+        yield Value(*cell.span(), numbers=numbers, code=None if numbers else cell[0])
