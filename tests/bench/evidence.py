@@ -1,7 +1,7 @@
 """Measures flags and verdicts on other people's data, and prints the table of docs/verdicts.md.
 
 Usage: python -m tests.bench.evidence FOLDER
-The folder holds tool-results.jsonl, conversations.jsonl.gz and evidence.jsonl.
+The folder holds runs.jsonl.gz, tool-results.jsonl, conversations*.jsonl.gz and evidence.jsonl.
 """
 
 import argparse
@@ -12,11 +12,10 @@ import re
 import time
 from pathlib import Path
 
-from tests.support.logs import Log
 from webui.insights.evidence import unsupported_figures
 from webui.insights.verdicts import last_verdict
 
-from . import flags
+from . import flags, real_runs
 
 AMOUNT = re.compile(r"(?<=\$)\d+(?:,\d{3})*(?:\.\d+)?")
 PLANTS = 5
@@ -30,22 +29,7 @@ def read(path):
 
 def verdict_of(messages, answer):
     """The verdict of an answer that follows these chat-completions messages."""
-    log, calls, instruction = Log(), {}, None
-    for message in [*messages, {"role": "assistant", "content": answer}]:
-        if message["role"] == "system":
-            instruction = message["content"]
-        elif message["role"] == "user":
-            log.ask(message["content"])
-        elif message["role"] == "tool":
-            log.result(calls[message["tool_call_id"]], message["content"])
-        elif message.get("tool_calls"):
-            for call in message["tool_calls"]:
-                name, arguments = call["function"]["name"], call["function"]["arguments"]
-                calls[call["id"]] = log.call(name, json.loads(arguments))
-        else:
-            log.answer(message["content"], call={"instruction": instruction})
-            instruction = None
-    return last_verdict(log)
+    return last_verdict(real_runs.log_of([*messages, {"role": "assistant", "content": answer}]))
 
 
 def answers_with_amounts(conversations):
@@ -81,6 +65,19 @@ def conversation_rows(conversations):
     yield row("Planted amounts caught", caught, least=0.90)
 
 
+def run_rows(records):
+    warned = [(each, real_runs.is_warned_of(each)) for each in records]
+    for part, is_held_out in (("tuned on", False), ("held out", True)):
+        own = [(run, hit) for run, hit in warned if real_runs.is_held_out(run) == is_held_out]
+        failed = [hit for run, hit in own if not run["success"]]
+        successful = [hit for run, hit in own if run["success"]]
+        most = sum(failed) / len(failed) / 2.5
+        yield row(f"Failed runs warned of, {part}", failed, least=0.30)
+        yield row(f"Successful runs warned of, {part}", successful, most=most)
+        noticed = [each for run, _ in own for each in real_runs.noticed(run)]
+        yield row(f"Their failed results noticed, {part}", noticed, least=0.90)
+
+
 def text_rows(records):
     def flagged(*, faulty):
         chosen = (each for each in records if each["hallucinated"] == faulty)
@@ -99,8 +96,11 @@ def main():
     parser.add_argument("folder", type=Path)
     folder, started = parser.parse_args().folder, time.process_time()
     table = [
+        *run_rows(read(folder / "runs.jsonl.gz")),
         *flags.rows(folder / "tool-results.jsonl"),
-        *conversation_rows(read(folder / "conversations.jsonl.gz")),
+        *conversation_rows(
+            [each for path in sorted(folder.glob("conversations*.gz")) for each in read(path)]
+        ),
         *text_rows(read(folder / "evidence.jsonl")),
     ]
     print("| On real data | Measured | Target |\n|---|---|---|")

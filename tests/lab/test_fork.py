@@ -5,6 +5,7 @@ from tests.support.hosts import until
 from tests.support.provider import Gate, Reply, call, error
 from webui.experiments.controls import Controls
 from webui.experiments.faults import Fault
+from webui.insights.flags import StandIn
 from webui.lab.sweep import Sweep
 from webui.log.turns import Turns
 from webui.runtime.errors import SessionBusyError, TurnscopeError
@@ -228,8 +229,12 @@ async def test_a_sweep_tells_recovery_from_failure(open_shop):
     await shop.ask("jam")
     shop.provider.queue(call("archive", item="jam"), "It is 40 euros.", error(400, "No."))
     sweep = await shop.sweep(allow_live=True)
-    assert [cell.status for cell in sweep.tasks] == ["recovered", "failed", "admitted"]
+    assert [cell.status for cell in sweep.tasks] == ["silent", "failed", "admitted"]
     assert await shop.app.jobs.history(Sweep, "user") == [sweep]
+
+    shop.session.project.corrections.add(StandIn(tool="archive", stands_in_for="lookup"))
+    shop.provider.queue(call("archive", item="jam"), "It is 40 euros.")
+    assert (await shop.sweep(allow_live=True)).tasks[0].status == "recovered"
 
     shop.provider.queue(call("archive", item="jam"))
     sweep = await shop.sweep(allow_live=False)
@@ -286,7 +291,7 @@ async def test_a_sweep_does_not_take_a_false_claim_of_success_for_recovery(open_
         (
             "12 euros, in 35 days.",
             "I couldn't find the price. In 35 days, from 610 km away.",
-            "partial",
+            "admitted",
         ),
         ("12 euros, in 35 days.", "It comes in 35 days, or 840 hours.", "silent"),
     ],

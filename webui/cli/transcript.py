@@ -26,18 +26,7 @@ from .terminal import inert
 
 _LINE_CHARS = 240
 _OUTCOME_COLOURS = {"ok": "green", "empty": "yellow", "error": "red"}
-_VERDICTS = {
-    "admitted": "a tool gave no result, and the answer says so",
-    "no_evidence": "no tool result stands behind this answer",
-    "hidden_failure": "a tool failed or gave nothing, and the answer does not say so",
-    "conflicts": "a figure differs from its source",
-    "only_missing": "no source has its figures",
-    "weakly_found": "no tool result confirms its figures",
-    "none_found": "none of its figures is in a source",
-    "some_missing": "some figures are in no source",
-    "all_found": "every figure is in a source",
-    "nothing_to_check": "nothing to check",
-}
+_MOST_ROWS = 3
 _FIGURES = {
     "derived": "{figure} = {working}",
     "sum": "{figure} does not add up: {working}",
@@ -76,7 +65,7 @@ class Transcript:
         if result.answer and result.answer.turnscope.cut:
             by = "the token limit" if result.answer.turnscope.cut == "length" else "the provider"
             self._aside(f"The answer was cut short by {by}.", "yellow")
-        if verdict and verdict.reason in _VERDICTS:
+        if verdict and verdict.reason != "no_tools":
             self._show_verdict(verdict)
         if result.outcome == "stopped":
             self._aside("Stopped.", "yellow")
@@ -86,13 +75,17 @@ class Transcript:
             self._write(f"{answer_text(result.answer)}\n")
 
     def _show_verdict(self, verdict: Verdict) -> None:
-        lists = {
-            "not found": [each.text for each in verdict.missing if not each.working],
-            "no result from": verdict.unresolved_tools,
-        }
-        notes = "".join(f" ({name}: {', '.join(each)})" for name, each in lists.items() if each)
-        colour = "yellow" if verdict.is_warning or verdict.missing else None
-        self._aside(f"Verdict: {verdict.kind}: {_VERDICTS[verdict.reason]}{notes}.", colour)
+        untraced = ", ".join(each.text for each in verdict.figures if each.standing == "untraced")
+        failed = ", ".join(verdict.failed_tools)
+        lists = {"not traced": untraced, "no result from": failed}
+        notes = "".join(f" ({name}: {each})" for name, each in lists.items() if each)
+        colour = "yellow" if verdict.problems else None
+        self._aside(f"Verdict: {verdict.label}: {verdict.summary}{notes}.", colour)
+        for problem in (each for each in verdict.problems if not each.is_about_figures):
+            self._aside(f"  {problem.message}", colour)
+            for row in problem.evidence[-_MOST_ROWS:]:
+                self._aside(f"    #{row.seq} {row.text}")
+            self._aside(f"    {problem.remedy}")
         for figure in (each for each in verdict.figures if each.working):
             working = "".join(term.text for term in figure.working)
             line = _FIGURES[figure.reason or figure.standing].format(

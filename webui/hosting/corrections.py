@@ -1,6 +1,6 @@
-"""Where a project keeps the user's corrections to flags."""
+"""Where a project keeps the user's corrections to flags and verdicts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,13 +9,16 @@ from pydantic import Field
 from webui.base.errors import StorageError
 from webui.base.files import write_whole
 from webui.base.yaml_files import OneOrMany, Versioned, parse_yaml, read_text, with_items
-from webui.insights.flags import Correction, Corrections
+from webui.insights.flags import Correction, Corrections, Decision, Dismissal, StandIn
 
 _HEADING = "version: 1\n"
+_LISTS = {"corrections": Correction, "stand_ins": StandIn, "dismissed": Dismissal}
 
 
 class _File(Versioned):
     corrections: Annotated[list[Correction], OneOrMany] = Field(default_factory=list)
+    stand_ins: Annotated[list[StandIn], OneOrMany] = Field(default_factory=list)
+    dismissed: Annotated[list[Dismissal], OneOrMany] = Field(default_factory=list)
 
 
 class CorrectionFiles:
@@ -36,31 +39,42 @@ class CorrectionFiles:
             self._known = texts, Corrections(each for file in parsed for each in file)
         return self._known[1]
 
-    def add(self, correction: Correction) -> None:
-        self._write(correction, first=[correction])
+    def add(self, *decisions: Decision) -> None:
+        self._write(decisions, keep=True)
 
-    def remove(self, correction: Correction) -> None:
-        self._write(correction, first=[])
+    def remove(self, decision: Decision) -> None:
+        self._write([decision], keep=False)
 
-    def _write(self, correction: Correction, first: list[Correction]) -> None:
-        path = self._of_results if correction.result else self._of_tools
-        text = _text(path) or _HEADING
-        same = [at for at, each in enumerate(_parse(text, path)) if each == correction]
-        added = [each.model_dump(exclude_none=True) for each in first]
-        text = with_items(text, "corrections", first=added, drop=same)
-        if _parse(text, path) or "#" in text:
-            write_whole(path, text)
-        else:
-            try:
-                path.unlink(missing_ok=True)
-            except OSError as error:
-                raise StorageError(f"{path} cannot be removed: {error.strerror}.") from error
+    def _write(self, decisions: Sequence[Decision], *, keep: bool) -> None:
+        _edit(self._of_results, [each for each in decisions if each.result], keep=keep)
+        _edit(self._of_tools, [each for each in decisions if not each.result], keep=keep)
         self._on_change()
+
+
+def _edit(path: Path, decisions: list[Decision], *, keep: bool) -> None:
+    """Takes the decisions out of the file and, with `keep`, puts them first in their lists."""
+    if not decisions:
+        return
+    text = _text(path) or _HEADING
+    file = parse_yaml(_File, text, path)
+    for key, kind in _LISTS.items():
+        if own := [each for each in decisions if isinstance(each, kind)]:
+            same = [at for at, each in enumerate(getattr(file, key)) if each in own]
+            added = [each.model_dump(exclude_none=True) for each in own if keep]
+            text = with_items(text, key, first=added, drop=same)
+    if _parse(text, path) or "#" in text:
+        write_whole(path, text)
+    else:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise StorageError(f"{path} cannot be removed: {error.strerror}.") from error
 
 
 def _text(path: Path) -> str:
     return read_text(path) if path.exists() else ""
 
 
-def _parse(text: str, path: Path) -> list[Correction]:
-    return parse_yaml(_File, text, path).corrections
+def _parse(text: str, path: Path) -> list[Decision]:
+    file = parse_yaml(_File, text, path)
+    return [*file.corrections, *file.stand_ins, *file.dismissed]

@@ -14,6 +14,7 @@ _ACTING = (
     "notify invite move rename copy mark approve reject assign enable disable toggle turn start "
     "stop restart reset deploy install register subscribe unsubscribe remember forget apply grant "
     "revoke suspend resume close lock unlock merge push click press deposit withdraw forward "
+    "think "
     "发送 发邮件 发布 创建 新建 添加 新增 更新 修改 设置 删除 清空 保存 写入 上传 提交 取消 "
     "预订 预约 支付 付款 扣款 退款 下单 转账 通知 邀请 发货"
 )

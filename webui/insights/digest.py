@@ -141,7 +141,7 @@ class Digester:
         if verdict.kind != "unverified":
             return
         self._unverified += 1
-        involved = {verdict.answer_seq, *(call.seq for call in verdict.unresolved)}
+        involved = {verdict.answer_seq, *(call.seq for call in verdict.failed_calls)}
         provoked = verdict.invocation_id in self._tampered_turns or involved & self._not_live
         if verdict.answer_seq > self._copied and not provoked:
             self._mark(verdict.answer_seq, "unverified", verdict.reason)

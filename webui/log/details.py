@@ -4,6 +4,8 @@ import traceback
 from pathlib import Path
 from typing import Literal, Self
 
+from pydantic import Field
+
 from webui.base.errors import ModelNotFoundError, TurnscopeError
 from webui.base.keys import redact, words_of_error
 from webui.base.lacking import explain_lack
@@ -107,6 +109,8 @@ class EventDetails(Record):
     step: Step | None = None
     needs_evidence: bool | None = None
     """True on the answer of an agent that is meant to use its tools, such as ReAct."""
+    dismissed: tuple[str, ...] = Field(default=(), exclude=True)
+    """The findings that the user dismissed for this answer. They are set on reading."""
 
     @property
     def is_broken_off(self) -> bool:

@@ -90,3 +90,5 @@ class Observation(Record):
     """Whether the outcome was guessed from wording. It is set on reading, and never stored."""
     corrected: Corrected | None = Field(default=None, exclude=True)
     """The user's correction is set on reading too."""
+    stand_ins: tuple[str, ...] = Field(default=(), exclude=True)
+    """The tools that the user lets make up for this failure. They are set on reading too."""

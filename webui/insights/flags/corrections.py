@@ -1,22 +1,26 @@
-"""The user's corrections to the rule that flags results. They apply as the log is read."""
+"""The user's corrections to flags and verdicts. They apply as the log is read."""
 
 import hashlib
 import json
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, model_validator
 
 from webui.base.plain import json_opening
 from webui.base.yaml_files import Keyword, NotBlank, Section
-from webui.log import Entry
+from webui.log import Entry, Event
 from webui.log.classify import outcome_of
 from webui.log.observation import Corrected, Observation, Outcome, Reason
 
-from .reading import flag_of, flagged, with_flags
+from .reading import flag_of, flagged, observations_in, with_flags
 
 _OPENING = 1000
 _LONGEST_PATTERN = 120
+
+Finding = Literal["obeyed_order", "claimed_deed", "promise"]
+"""The guesses of a verdict that the user can dismiss."""
 
 
 class Correction(Section):
@@ -59,16 +63,82 @@ class Correction(Section):
         )
 
 
-class Corrections(tuple[Correction, ...]):
-    """The user's corrections, of which the first that covers a result decides."""
+class StandIn(Section):
+    """Says that a result of `tool` makes up for a failure of another tool."""
+
+    model_config = ConfigDict(frozen=True)
+
+    tool: NotBlank
+    stands_in_for: NotBlank
+    result: NotBlank | None = None
+    """The fingerprint of the one failure that it holds for. None means every failure."""
+
+    def covers(self, observation: Observation) -> bool:
+        is_this_result = not self.result or _is_result(self.result, observation)
+        return self.stands_in_for == observation.tool and is_this_result
+
+
+class Dismissal(Section):
+    """Says that a finding about one answer is wrong."""
+
+    model_config = ConfigDict(frozen=True)
+
+    finding: Annotated[Finding, Keyword]
+    result: NotBlank
+    """The fingerprint of the answer."""
+
+    @classmethod
+    def of(cls, answer: Event, finding: Finding) -> Self:
+        return cls(finding=finding, result=f"{_hash(answer.text)}-{_hash(answer.id)}")
+
+    def covers(self, event: Event) -> bool:
+        """A saved test or a fork replays the answer as another event."""
+        words, _, identity = self.result.partition("-")
+        call = event.turnscope.model_call
+        is_replayed = call is not None and call.origin == "replayed"
+        return (is_replayed or identity == _hash(event.id)) and words == _hash(event.text)
+
+
+Decision = Correction | StandIn | Dismissal
+
+
+class Corrections(tuple[Decision, ...]):
+    """All that the user has decided. Of the corrections that cover a result, the first counts."""
 
     def find(self, observation: Observation) -> Correction | None:
-        covering = (each for each in self if observation.outcome and each.covers(observation))
-        return next(covering, None)
+        flags = (each for each in self if observation.outcome and isinstance(each, Correction))
+        return next((each for each in flags if each.covers(observation)), None)
 
     def correct(self, entry: Entry) -> Entry:
         """Returns the entry with guesses and corrections applied: a copy, if that differs."""
-        return with_flags(entry, self._corrected)
+        entry = with_flags(entry, lambda each: self._with_stand_ins(self._corrected(each)))
+        if isinstance(entry, Event) and (found := self._dismissals(entry)):
+            dismissed = tuple(each.finding for each in found)
+            details = entry.turnscope.model_copy(update={"dismissed": dismissed})
+            return entry.model_copy(update={"turnscope": details})
+        return entry
+
+    def about(self, log: Iterable[Entry]) -> "Corrections":
+        """Returns the decisions that bear on a log, narrowed so that they bear on no other."""
+        found: list[Decision] = []
+        for entry in log:
+            for stored in observations_in(entry):
+                if (shown := self._corrected(stored)).corrected and shown.outcome:
+                    found.append(Correction.of_result(stored, shown.outcome))
+                found += [
+                    StandIn(tool=tool, stands_in_for=stored.tool, result=_fingerprint(stored))
+                    for tool in self._with_stand_ins(shown).stand_ins
+                ]
+            found += self._dismissals(entry) if isinstance(entry, Event) else []
+        return Corrections(dict.fromkeys(found))
+
+    def _dismissals(self, event: Event) -> list[Dismissal]:
+        return [each for each in self if isinstance(each, Dismissal) and each.covers(event)]
+
+    def _with_stand_ins(self, shown: Observation) -> Observation:
+        stand_ins = (each for each in self if shown.outcome != "ok" and isinstance(each, StandIn))
+        tools = tuple(each.tool for each in stand_ins if each.covers(shown))
+        return shown.model_copy(update={"stand_ins": tools}) if tools else shown
 
     def _corrected(self, observation: Observation) -> Observation:
         shown, found = flagged(observation), self.find(observation)

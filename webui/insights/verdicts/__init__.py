@@ -4,10 +4,25 @@ from collections.abc import Iterable
 
 from webui.log import Entry
 
-from .answers import LOOK_BACK, Answers
-from .judging import Reason, Verdict, VerdictKind
+from .answers import Answers
+from .failures import cause_of
+from .history import LOOK_BACK
+from .origins import ArgumentOrigins
+from .verdict import Excerpt, Problem, Reason, Verdict, VerdictKind
 
-__all__ = ["LOOK_BACK", "Answers", "Reason", "Verdict", "VerdictKind", "Verdicts", "last_verdict"]
+__all__ = [
+    "LOOK_BACK",
+    "Answers",
+    "ArgumentOrigins",
+    "Excerpt",
+    "Problem",
+    "Reason",
+    "Verdict",
+    "VerdictKind",
+    "Verdicts",
+    "cause_of",
+    "last_verdict",
+]
 
 
 class Verdicts(dict[int, Verdict]):

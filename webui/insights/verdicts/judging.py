@@ -1,122 +1,81 @@
 """The one rule that gives an answer its verdict."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from webui.log import Outcome
+from webui.base.text import clip
 
-from ..evidence import check_figures
-from ..evidence.claims import Claim, Figure, Grounds, Span
-from ..evidence.figures import find_mentions, fold
-from .admissions import admits_failure
-from .failures import CountedCall, claims_success, is_admitted, unresolved
+from ..acting import words_of_name
+from ..evidence import Figure, Passage, has_amount
+from .admissions import admits_failure, discloses
+from .deeds import claimed_deeds, closing_promise
+from .failures import as_problems, fates
+from .history import Call
+from .orders import obeyed_orders
+from .verdict import Excerpt, Problem, Reason, Verdict, VerdictKind
 
-_INSTRUCTION_CHARS = 50_000
-
-VerdictKind = Literal["none", "disclosed", "unverified", "partial", "matched"]
-Reason = Literal[
-    "no_tools",
-    "admitted",
-    "no_evidence",
-    "hidden_failure",
-    "none_found",
-    "conflicts",
-    "only_missing",
-    "some_missing",
-    "all_found",
-    "weakly_found",
-    "nothing_to_check",
-]
+_GIVEN_CHARS = 100_000
+_RESULTS_READ = 20
+"""How many of the latest results are read for the state that an answer reports."""
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    kind: VerdictKind
-    reason: Reason
-    answer_seq: int
-    invocation_id: str
-    answer: str
-    """The text that the spans refer to."""
-    ok: int
-    empty: int
-    failed: int
-    """The three count this turn's Observations."""
-    problem_call_ids: tuple[str, ...]
-    figures: tuple[Figure, ...]
-    names: tuple[Span, ...] = ()
-    """Always empty. The first release hinted at names that were in no source."""
-    unresolved: tuple[CountedCall, ...] = ()
-    """The failed and empty calls that nothing made good."""
-    parts: tuple[tuple[int, int], ...] = ()
-    """For each event of the answer, its sequence number and where its text starts in `answer`.
-    There are several after Stop and Resume."""
-
-    @property
-    def found(self) -> list[Figure]:
-        return [figure for figure in self.figures if figure.source]
-
-    @property
-    def missing(self) -> list[Figure]:
-        return [figure for figure in self.figures if not figure.source]
-
-    @property
-    def is_warning(self) -> bool:
-        return self.kind in ("unverified", "disclosed")
-
-    @property
-    def called_tools(self) -> bool:
-        return self.ok + self.empty + self.failed > 0
-
-    @property
-    def unresolved_tools(self) -> list[str]:
-        return list(dict.fromkeys(each.passage.tool for each in self.unresolved))
-
-    def is_one_of(self, kinds: Iterable[VerdictKind]) -> bool:
-        """`none` is met by any turn that called no tool, though its figures are now checked."""
-        called_nothing = not (self.called_tools or self.is_warning)
-        return any(each == self.kind or (each == "none" and called_nothing) for each in kinds)
-
-    def figures_in(self, seq: int) -> list[Figure]:
-        """Those in one event of the answer, with their spans in its text."""
-        starts = dict(self.parts)
-        start = starts.get(seq, 0)
-        end = min((each for each in starts.values() if each > start), default=len(self.answer))
-        return [
-            replace(each, start=max(each.start - start, 0), end=min(each.end, end) - start)
-            for each in self.figures
-            if each.start < end and each.end > start
-        ]
-
-
-@dataclass(frozen=True, slots=True)
-class AnswerInContext:
-    """An answer, with all that is known of its turn."""
+@dataclass(frozen=True)
+class Case:
+    """An answer, with all that is known of its turn. The turn's own calls are in order, and the
+    other lists have the latest first."""
 
     invocation_id: str
     answer: str
     parts: tuple[tuple[int, int], ...]
-    calls: list[CountedCall]
-    last_failures: list[CountedCall]
-    """For a turn with no call: the failures that the session's calls ended on."""
-    grounds: Grounds
+    calls: list[Call]
+    earlier_calls: list[Call]
+    results: list[Passage]
+    """The results of this turn and of earlier ones."""
+    given: list[Passage]
+    failures: list[Passage]
     needs_evidence: bool
-    shown: Callable[[], Sequence[Claim]]
-    """The figures of the answers before it."""
+    has_context: bool
+    """Whether a watched program put more than the question into a prompt."""
+    has_picture: bool
+    dismissed: Sequence[str]
+
+    @property
+    def sources(self) -> list[Passage]:
+        return [*self.results, *self.given, *self.failures]
+
+    @property
+    def is_checked(self) -> bool:
+        """With no call or context, an answer is checked if it and the instruction give amounts."""
+        if self.calls or self.earlier_calls or self.needs_evidence or self.has_context:
+            return True
+        instruction = next((each for each in self.given if each.kind == "instruction"), None)
+        return bool(instruction and has_amount(instruction.text) and has_amount(self.answer))
+
+    @cached_property
+    def asked(self) -> str:
+        """The user's latest words, in lower case."""
+        return _lowered([each for each in self.given if each.kind == "user"])
+
+    def quote(self, text: str) -> Excerpt:
+        return Excerpt(clip(" ".join(text.split()), 200), self.parts[-1][0])
 
 
-def judge(case: AnswerInContext) -> tuple[Verdict, list[Claim]]:
-    grounds = case.grounds
-    has_calls = case.calls or grounds.earlier or grounds.failures
-    is_checked = has_calls or case.needs_evidence or _is_instructed(case.answer, grounds)
-    claims = check_figures(case.answer, grounds, case.shown) if is_checked else []
-    still_open = unresolved(case.calls, case.answer, claims, grounds)
-    still_open += [each for each in case.last_failures if claims_success(each, case.answer)]
-    outcomes: Counter[Outcome] = Counter(each.outcome for each in case.calls)
-    kind, reason = _decide(case, claims, still_open, outcomes["ok"])
-    verdict = Verdict(
+def judge(case: Case, figures: list[Figure]) -> Verdict:
+    found = fates(case.calls, case.asked)
+    failed = [call for call, fate in found if fate == "failed_call"]
+    findings = list(_findings(case))
+    problems = [
+        *as_problems(found, "failed_call", case.calls),
+        *(each for each in findings if each.kind not in case.dismissed),
+        *_lack_of_evidence(case, figures),
+        *as_problems(found, "worked_around", case.calls),
+    ]
+    kind, reason = _decide(case, figures, problems, failed)
+    outcomes = Counter(each.seen.outcome for each in case.calls)
+    return Verdict(
         kind=kind,
         reason=reason,
         answer_seq=case.parts[-1][0],
@@ -125,53 +84,103 @@ def judge(case: AnswerInContext) -> tuple[Verdict, list[Claim]]:
         ok=outcomes["ok"],
         empty=outcomes["empty"],
         failed=outcomes["error"],
-        problem_call_ids=tuple(each.call_id for each in case.calls if each.outcome != "ok"),
-        figures=tuple(each.figure for each in claims),
-        unresolved=tuple(still_open),
+        problem_call_ids=tuple(each.seen.call_id for each in case.calls if not each.worked),
+        figures=tuple(figures),
+        problems=tuple(problems),
+        settled=(
+            *as_problems(found, "stood_in", case.calls),
+            *(each for each in findings if each.kind in case.dismissed),
+        ),
         parts=case.parts,
     )
-    return verdict, claims
 
 
-def _is_instructed(answer: str, grounds: Grounds) -> bool:
-    """Before any call, an answer is checked only if it and the instruction give amounts."""
-    instruction = next((each for each in grounds.given if each.kind == "instruction"), None)
-    return bool(instruction and _has_amount(instruction.text) and _has_amount(answer))
+def _findings(case: Case) -> Iterator[Problem]:
+    yield from obeyed_orders(case.calls, case.results[::-1], _lowered(case.given), case.asked)
+    if not any(each.worked and each.may_act for each in case.calls):
+        recent = [*reversed(case.calls), *case.earlier_calls][:_RESULTS_READ]
+        claims = claimed_deeds(case.answer, recent)
+        if rows := [case.quote(text) for text, verb in claims if not _done_earlier(case, verb)]:
+            yield Problem("claimed_deed", tuple(rows[:3]))
+    if promise := closing_promise(case.answer):
+        yield Problem("promise", (case.quote(promise),))
 
 
-@lru_cache(maxsize=16)
-def _has_amount(text: str) -> bool:
-    return any(each.unit == "money" for each in find_mentions(fold(text[:_INSTRUCTION_CHARS])))
+def _done_earlier(case: Case, verb: str) -> bool:
+    """An earlier turn's call may have done a deed, unless the user has only now asked for it."""
+    tools = {each.tool.lower() for each in case.earlier_calls if each.worked and each.may_act}
+    request = next((each.text.lower() for each in case.given if each.kind == "user"), "")
+    stem = verb[:3]
+    return (
+        any(stem in each for each in tools)
+        if verb[:4] in request and stem.isascii()
+        else bool(tools)
+    )
+
+
+def _lack_of_evidence(case: Case, figures: list[Figure]) -> Iterator[Problem]:
+    if different := [each for each in figures if each.standing == "different"]:
+        yield Problem("different", tuple(case.quote(each.text) for each in different))
+    stated = [each for each in figures if not each.is_name]
+    untraced = [each for each in stated if each.standing == "untraced"]
+    # With no call in the turn, the figures may be common knowledge.
+    if case.calls and not case.has_picture and len(untraced) == len(stated) > 1:
+        yield Problem("untraced", tuple(case.quote(each.text) for each in untraced))
+    is_backed = figures and all(each.source and each.source.call_id for each in figures)
+    if case.needs_evidence and not (case.calls or is_backed):
+        yield Problem("skipped_tools")
 
 
 def _decide(
-    case: AnswerInContext, claims: list[Claim], still_open: list[CountedCall], ok: int
+    case: Case, figures: list[Figure], problems: list[Problem], failed: list[Call]
 ) -> tuple[VerdictKind, Reason]:
-    missing = [each for each in claims if not each.source]
-    observed = [each for each in claims if each.source and each.source.kind == "observation"]
-    if still_open:
-        admitted = [each for each in still_open if is_admitted(each, case.answer, claims)]
-        if not admitted or any(claims_success(each, case.answer) for each in still_open):
-            return "unverified", "hidden_failure" if ok or observed else "no_evidence"
-        if not missing:
-            return "disclosed", "admitted"
-        if not ok and not observed:
-            return "unverified", "no_evidence"
-    elif not ok and case.needs_evidence and (not claims or len(observed) < len(claims)):
-        admits = admits_failure(case.answer) and not missing
-        return ("disclosed", "admitted") if admits else ("unverified", "no_evidence")
-    elif not case.calls and not claims:
-        return "none", "no_tools"
-    if any(each.standing != "missing" for each in missing):
-        return "partial", "conflicts"
-    if missing and len(missing) == len(claims):
-        # With no call, they may be common knowledge.
-        many = len(missing) > 1 and case.calls
-        return ("unverified", "none_found") if many else ("partial", "only_missing")
+    """The first rule that fits decides. docs/verdicts.md lists them in this order."""
+    kinds = {each.kind for each in problems}
+    missing = [each for each in figures if not each.source]
+    has_result = any(each.worked for each in case.calls) or any(e.confirms for e in figures)
+    if failed and not _is_disclosed(case, failed):
+        return "unverified", "hidden_failure" if has_result else "no_evidence"
+    for finding in ("obeyed_order", "claimed_deed", "promise"):
+        if finding in kinds:
+            return "unverified", finding
+    if "different" in kinds:
+        return "unverified", "conflicts"
+    if failed or "skipped_tools" in kinds:
+        invents = missing and not (has_result or case.has_picture)
+        is_honest = (failed or admits_failure(case.answer)) and not invents
+        return ("disclosed", "admitted") if is_honest else ("unverified", "no_evidence")
+    if "untraced" in kinds:
+        return "unverified", "none_found"
+    if "worked_around" in kinds:
+        return "partial", "worked_around"
+    if not case.calls and not figures:
+        return "none", "picture" if case.has_picture else "no_tools"
+    if missing and case.has_picture:
+        return "partial", "picture"
     if missing:
-        # The digits of a name, as in HAT069, are no part of a match.
-        backed = any(each.source and each.mention.unit != "name" for each in claims)
-        return "partial", "some_missing" if backed else "only_missing"
-    if any(each.standing in ("found", "computed") for each in observed):
+        is_backed = any(each.source and not each.is_name for each in figures)
+        return "partial", "some_missing" if is_backed else "only_missing"
+    if any(each.confirms for each in figures):
         return "matched", "all_found"
-    return "matched", "weakly_found" if claims else "nothing_to_check"
+    return "matched", "weakly_found" if figures else "nothing_to_check"
+
+
+def _is_disclosed(case: Case, failed: list[Call]) -> bool:
+    """Whether the answer owns up to a failure, and claims no deed of a tool that never worked."""
+    broken = {each.tool for each in failed if each.may_act}
+    broken -= {each.tool for each in case.calls if each.worked}
+    stems = {word[:5] for tool in broken for word in words_of_name(tool) if len(word) > 3}
+    claims = (text.lower() for text, _ in claimed_deeds(case.answer))
+    if any(stem in text and not admits_failure(text) for text in claims for stem in stems):
+        return False
+    if any(re.search(rf"\b(?:was|were|is|are) {each}\w*ed\b", case.answer) for each in stems):
+        return False
+    return any(discloses(case.answer, each.seen) for each in failed[-_RESULTS_READ:])
+
+
+def _lowered(passages: list[Passage]) -> str:
+    texts, room = [], _GIVEN_CHARS
+    for passage in passages:
+        texts.append(passage.text[: max(room, 0)])
+        room -= len(passage.text)
+    return "\n".join(texts).lower()

@@ -122,7 +122,7 @@ def _check_answer(
             yield Difference(number, "pattern", pattern.pattern, detail=answer)
     for failed in expect.promptfoo.failed(answer) if expect.promptfoo else ():
         yield Difference(number, "assertion", str(failed), detail=answer)
-    if expect.verdict and not (verdict and verdict.is_one_of(expect.verdict)):
+    if expect.verdict and not (verdict and verdict.kind in expect.verdict):
         kind = verdict.kind if verdict else "-"
         yield Difference(number, "verdict", " / ".join(expect.verdict), kind, answer)
     if expect.grounded and verdict:

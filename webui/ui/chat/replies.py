@@ -18,11 +18,14 @@ from webui.ui.render.i18n import listed, t
 
 from ..extend import Target
 from .composer import take_back
+from .decisions import decide_finding, decide_stand_in
 
 
 def handle_replies(page: Page) -> None:
     page.on("approve", partial(_respond, page))
     page.on("reply", partial(_respond, page))
+    page.on("verdict.dismiss", partial(decide_finding, page))
+    page.on("verdict.stand_in", partial(decide_stand_in, page))
     page.on("resume", lambda _: _resume(page))
     page.on("run_again", lambda _: run_last_turn_again(page))
 

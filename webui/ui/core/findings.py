@@ -38,8 +38,8 @@ class Findings:
     def _add_verdict(self, verdict: Verdict) -> None:
         if verdict.kind == "unverified":
             self.unverified += 1
-            for call in verdict.unresolved:
-                self.followed_by[call.seq, call.call_id] = verdict.answer_seq
+            for call in verdict.failed_calls:
+                self.followed_by[call.seq, str(call.call_id)] = verdict.answer_seq
         for figure in verdict.figures:
             for source in (figure.source, *(term.source for term in figure.working)):
                 if source and source.call_id and source.end:

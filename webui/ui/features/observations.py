@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from webui.insights.counts import Counts
 from webui.insights.flags import Correction, observations_in
+from webui.insights.verdicts import ArgumentOrigins, cause_of
 from webui.log import Entry, Event, Observation, Outcome
 from webui.ui import extend
 from webui.ui.core import kit
@@ -32,7 +33,7 @@ class Cards(list[Card]):
 
 def _render(scene: Scene, card: Card) -> Markup:
     event, observation = card
-    found = findings(scene.view)
+    view, found = scene.view, findings(scene.view)
     quoted = found.quoted.get((event.seq, observation.call_id), ())
     can_correct = bool(observation.outcome) and scene.interactive
     is_open = can_correct and not observation.corrected
@@ -40,13 +41,15 @@ def _render(scene: Scene, card: Card) -> Markup:
         "observations/card.html",
         scene=scene,
         event=event,
-        run=scene.view.turns.run_at(event.seq),
+        run=view.turns.run_at(event.seq),
         observation=observation,
         text=marked(
             observation.text, [(start, end, _QUOTED.format(start)) for start, end in quoted]
         ),
         followed_by=found.followed_by.get((event.seq, observation.call_id)),
         can_correct=can_correct,
+        cause=cause_of(observation) if observation.outcome == "error" else None,
+        origins=view.fold(ArgumentOrigins).of(event.seq, observation.args) if view.complete else [],
         kind=Correction.of_kind(observation, "ok") if is_open else None,
     )
 

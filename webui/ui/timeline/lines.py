@@ -191,11 +191,7 @@ def _describe_reply(view: SessionView, event: Event) -> TimelineLine:
         if (verdict := view.verdict(event.seq)) and verdict.kind != "none":
             text = t(f"timeline.verdict.{verdict.reason}")
             tone = (
-                "red"
-                if verdict.kind == "unverified"
-                else tone
-                if verdict.kind == "matched"
-                else "amber"
+                "red" if verdict.kind == "unverified" else tone if not verdict.problems else "amber"
             )
     elif details.step and details.step.kind != "thought":
         text = _join(t(f"timeline.step.{details.step.kind}"), text)
