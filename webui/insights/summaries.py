@@ -81,7 +81,7 @@ class Audit:
 
     @property
     def excerpts(self) -> list[Original]:
-        """The first few lines that lost figures, each once, with those that stand close together."""
+        """The first few lines that lost figures, each once, with those standing close together."""
         excerpts: list[Original] = []
         for figure in self.figures:
             excerpt = next((each for each in excerpts if each.line is figure.line), None)
