@@ -20,6 +20,7 @@ from webui.lab.evals.runner import calls_a_model, runs_tools
 from webui.lab.evals.tally import Column, Table
 from webui.lab.evals.variants import LETTERS, describe
 
+from . import terminal
 from .terminal import inert
 
 _WORDS = {
@@ -209,9 +210,7 @@ class TableReport(Report):
             "Against A",
         ]
         rows = [head, *(self._summary(at, each, prices) for at, each in enumerate(table.columns))]
-        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        self._say("\n" + "\n".join(lines))
+        self._say("\n" + terminal.table(rows))
         self._say(
             "Tokens and time are the median of a run. Cost is for all runs; ~$ is an estimate."
         )

@@ -1,6 +1,7 @@
 """Exit statuses, and text that cannot drive the terminal."""
 
 import re
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 import click
@@ -21,6 +22,13 @@ class ExitStatus(IntEnum):
 def inert(text: str) -> str:
     """The text with its control characters spelt out, as JSON spells them."""
     return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", text.replace("\r\n", "\n"))
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    """Lays the rows out in columns, in which a Chinese character counts as two cells wide."""
+    from tabulate import tabulate  # It is imported here to keep `--help` quick.
+
+    return tabulate(rows, tablefmt="plain", disable_numparse=True)
 
 
 def _status_of(error: BaseException) -> ExitStatus:

@@ -7,7 +7,6 @@
 - `output` tees `sys.stdout`, `sys.stderr` and log records while a tool runs, to keep its output.
 - `http_clients` wraps httpx's `send`: ADK's model classes make their own clients, with no hook.
 - `quick_imports` holds back two libraries that the page's socket imports but never uses.
-- `short_pauses` tunes a server's thread switches and full garbage collections: both stall the page.
 
 `cli` also sets up the process that it owns: its streams, its signals and its log records.
 """

@@ -8,7 +8,6 @@ import uvicorn
 from fastapi import FastAPI
 
 from webui.base.limits import MAX_SOCKET_BYTES
-from webui.patches.short_pauses import keep_pauses_short
 
 from .api import create_router
 from .guard import RequestGuard
@@ -54,6 +53,5 @@ def serve(
         server_header=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    keep_pauses_short()
     with suppress(KeyboardInterrupt):
         Server(config).run([bound.socket])

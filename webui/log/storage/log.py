@@ -2,7 +2,6 @@
 
 import json
 import threading
-import unicodedata
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from pydantic import BaseModel
 
 from webui.base.errors import StorageError
 from webui.base.plain import plain_text
+from webui.base.words import fold
 
 from .. import CompactionFailed, Entry, Event, ModelCall
 from ..notes import NOTE_CLASSES, OpaqueNote
@@ -58,11 +58,6 @@ def readable_text(entry: Entry) -> str:
         *(each.text for each in entry.turnscope.observations or ()),
     ]
     return "\n".join(filter(None, texts))
-
-
-def fold(text: str) -> str:
-    """One form for text that differs only in case, character width or spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from aiosqlite import Connection
 
+from webui.base.words import fold
+
 from . import catalog, log
 from .catalog import SessionInfo
 from .rows import fetch_one
@@ -25,7 +27,7 @@ async def search(
     db: Connection, app_name: str, user_id: str, query: str, limit: int
 ) -> list[SearchHit]:
     """Finds the sessions, newest first, in which one entry or the title holds every word."""
-    words = list(dict.fromkeys(log.fold(query).split()))
+    words = list(dict.fromkeys(fold(query).split()))
     hits: list[SearchHit] = []
     for info in await catalog.newest_first(db, app_name, user_id) if words else ():
         if len(hits) == limit:
@@ -47,13 +49,13 @@ async def _search_session(db: Connection, info: SessionInfo, words: list[str]) -
         (seq,) = found
         (entry,) = (await log.read(db, info, seq - 1, seq)).parse()
         return SearchHit(info, seq, _snippet(log.readable_text(entry), words[0]))
-    if info.title and all(word in log.fold(info.title) for word in words):
+    if info.title and all(word in fold(info.title) for word in words):
         return SearchHit(info, None, info.title)
     return None
 
 
 def _snippet(text: str, word: str) -> str:
     text = " ".join(text.split())
-    start = max(log.fold(text).find(word) - _CHARS_BEFORE, 0)
+    start = max(fold(text).find(word) - _CHARS_BEFORE, 0)
     end = start + _SNIPPET_CHARS
     return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")

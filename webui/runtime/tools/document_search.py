@@ -2,23 +2,20 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 
 from webui.base.decoding import decode_text
 from webui.base.errors import TurnscopeError
+from webui.base.words import words
 
 from .web_search import numbered
 
 SUFFIXES = (".md", ".markdown", ".txt", ".rst")
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
 _CHINESE_FILLERS = re.compile("请问|什么时候|什么|多少|怎么样?|如何|哪里|几点|[的了吗呢是]")
 _ENGLISH_FILLERS = frozenset(
     re.findall(
@@ -107,19 +104,16 @@ def _paragraphs(document: str, name: str) -> Iterator[tuple[str, str, str]]:
 
 def _phrases(text: str) -> list[list[str]]:
     """The terms of each word. Chinese has no spaces, so a run of it gives its character pairs."""
-    text = _CHINESE_FILLERS.sub(" ", unicodedata.normalize("NFKC", text).casefold())
     return [
-        (["".join(pair) for pair in pairwise(word[0])] or [word[0]])
-        if word[1]
-        else [_stem(word[0])]
-        for word in _WORD.finditer(text)
-        if word[0] not in _ENGLISH_FILLERS
+        (word.pairs or [word.text]) if word.is_unspaced else [_stem(word.text)]
+        for word in words(_CHINESE_FILLERS.sub(" ", text))
+        if word.text not in _ENGLISH_FILLERS
     ]
 
 
 def _terms(text: str) -> frozenset[str]:
-    characters = re.findall(f"[{_UNSPACED}]", text)
-    return frozenset(term for phrase in _phrases(text) for term in phrase).union(characters)
+    runs = (word.text for word in words(text) if word.is_unspaced)
+    return frozenset(term for phrase in _phrases(text) for term in phrase).union(*runs)
 
 
 def _stem(word: str) -> str:
