@@ -152,7 +152,7 @@ def test_no_cache_count(examine, model):
         ({"broken/agent.py": "\nimport nowhere"}, {}, "Fault App .*nowhere.*line 2"),
         ({".env": None}, {}, "Fault Model No model is connected"),
         ({".env": "LLM_MODEL_ID='open"}, {}, "Fault Settings Line 1"),
-        ({}, {"LLM_TIMEOUT": "soon"}, "Fault Settings Line 1 .*LLM_TIMEOUT"),
+        ({}, {"LLM_TIMEOUT": "soon"}, r"Fault Settings Line \d of .*LLM_TIMEOUT"),
     ],
 )
 def test_faults_in_the_folder(examine, files, variables, said):
