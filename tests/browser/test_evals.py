@@ -1,10 +1,15 @@
 """Run 10 times, the prompt loop and the table, on a tool that notes each real run."""
 
+import csv
+import shlex
+
 import pytest
 
 from tests.support.every_agent import KINDS, play, source
 from tests.support.expecting import expect
 from tests.support.provider import Gate, Provider, Reply, call, error
+from tests.support.watching import DESK, desk_model
+from webui.base.yaml_files import dump_yaml
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +47,22 @@ async def test_run_10_times(tab, clerk):
     await expect(tab.get("session")).to_have_count(1)
     assert real_runs(clerk) == ["jam"]
     await tab.shot("evals-spread")
+    await tab.get("results-more").click()
+    async with tab.page.expect_download() as started:
+        await tab.get("results-export").click()
+    rows = csv.DictReader((await (await started.value).path()).read_text("utf-8").splitlines())
+    assert {row["message"] for row in rows} == {"Price of jam?"}
     await tab.get("run").first.click()
     await expect(tab.get("verdict")).to_have_attribute("data-verdict", "partial")
+
+
+async def test_typing_replaces_the_suggested_name_of_a_test(tab, clerk):
+    await tab.open(clerk)
+    await tab.send("Price of jam?")
+    await tab.get("evals.save_as_test").click()
+    await expect(tab.get("test-name")).to_be_focused()
+    await tab.page.keyboard.type("jam")
+    await expect(tab.get("test-name")).to_have_value("jam")
 
 
 async def test_a_corrected_flag_holds_in_repeated_runs_but_not_for_a_new_result(tab, clerk):
@@ -107,6 +126,15 @@ async def test_the_prompt_loop_leads_to_a_table(tab, clerk, tmp_path):
     await tab.get("encoding-accept").click()
     await expect(tab.get("table-sheet").last).to_contain_text("cases.csv · 1 case")
     await tab.get("table-repeat").fill("3")
+    await tab.get("table-lines").fill('q,__expected\nHi,"llm-rubric: Is <b>kind</b>"')
+    await expect(tab.get("table-preview")).to_contain_text("cannot apply: llm-rubric")
+    await tab.reload()
+    await tab.show_panel("evals")
+    await tab.get("evals-view-table").click()
+    await expect(tab.get("table-case")).to_contain_text(["Is <b>kind</b>", "jam", "请告诉我价格"])
+    await tab.shot("evals-preview")
+    await tab.get("table-lines").fill("")
+    await expect(tab.get("table-case")).to_have_count(2)
     await tab.shot("evals-form")
     await tab.get("table-start").click()
     await expect(tab.get("evals-plan")).to_contain_text("18 runs")
@@ -134,7 +162,8 @@ async def test_the_prompt_loop_leads_to_a_table(tab, clerk, tmp_path):
     await tab.get("results-more").click()
     async with tab.page.expect_download() as started:
         await tab.get("results-export").click()
-    assert "请告诉我价格" in (await (await started.value).path()).read_text("utf-8")
+    exported = (await (await started.value).path()).read_text("utf-8")
+    assert "请告诉我价格" in exported and "Be a clerk. Say sir." in exported
 
 
 async def test_renewing_an_outdated_test(tab, clerk):
@@ -156,3 +185,31 @@ async def test_renewing_an_outdated_test(tab, clerk):
     await tab.shot("evals-renew")
     await tab.get("eval-accept").click()
     await expect(tab.get("eval")).to_have_attribute("data-status", "passed")
+
+
+async def test_a_table_in_a_watched_folder_runs_the_command_on_screen(tab, serve):
+    first, second = (f"{shlex.join(DESK)} {{message}}{more}" for more in ("", " --again"))
+    with Provider() as provider:
+        provider.respond = desk_model
+        env = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": provider.key}
+        server = serve({"desk/watch.yaml": dump_yaml({"version": 1, "commands": [first]})}, env)
+        await tab.open(server)
+        await tab.send("A room in Oslo?")
+        both = dump_yaml({"version": 1, "commands": [first, second]})
+        (server.folder / "desk/watch.yaml").write_text(both, "utf-8")
+        await tab.show_panel("evals")
+        await tab.get("evals-view-table").click()
+        await tab.get("table-lines").fill("A room in Rome?")
+        await tab.get("table-repeat").fill("1")
+        await tab.get("table-start").click()
+        await expect(tab.get("evals-command")).to_contain_text(first)
+        await tab.shot("evals-command")
+        await tab.get("confirm").click()
+        await expect(tab.get("results")).to_have_attribute("data-state", "done")
+        await expect(tab.get("results-command")).not_to_contain_text("--again")
+
+        await tab.get("new-session").click()
+        await tab.get("evals-view-table").click()
+        await tab.get("table-add").click()
+        instruction = provider.requests[0]["messages"][0]["content"]
+        await expect(tab.get("variant-text")).to_have_value(instruction)

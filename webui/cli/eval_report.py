@@ -243,7 +243,7 @@ class TableReport(Report):
         )
         return [
             LETTERS[index],
-            describe(self._batch.variants[index]),
+            describe(self._batch.variants[index], self._batch.variants),
             f"{rate.passed}/{rate.runs}",
             "{} ({:.0%} to {:.0%})".format(rate.percent, *rate.interval) if rate.runs else "-",
             f"{tokens.median:,.0f}" if tokens else "-",
@@ -266,7 +266,7 @@ class TableReport(Report):
         setup = self._batch.variants[trial.variant]
         used = ", ".join(trial.measures.usage) if trial.measures else ""
         named = setup.model_copy(update={"model": setup.model or used})
-        return f" [{describe(named)}] #{trial.round + 1}"
+        return f" [{describe(named, self._batch.variants)}] #{trial.round + 1}"
 
 
 def _money(cost: Cost) -> str:

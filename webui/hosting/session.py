@@ -122,8 +122,11 @@ class HostedSession:
         )
         return await self._begin(request)
 
-    async def go_on(self, turn: RunningTurn, replies: Content) -> RunningTurn:
-        """Answers the calls that a turn waits on. Its experiment goes on from where it was."""
+    async def go_on(self, turn: RunningTurn, replies: Content | None) -> RunningTurn:
+        """Answers the calls that a turn waits on, or with no replies resumes the turn.
+
+        Its experiment goes on from where it was.
+        """
         earlier = turn.request
         request = TurnRequest(
             key=earlier.key,
@@ -131,6 +134,7 @@ class HostedSession:
             experiment=earlier.experiment,
             corrections=earlier.corrections,
             message=replies,
+            invocation_id=None if replies else turn.invocation_id,
         )
         return await self._begin(request)
 

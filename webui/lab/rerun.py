@@ -61,6 +61,12 @@ class Rerun:
                 self.turn = await self.session.go_on(self.turn, replies)
         return result
 
+    async def resume(self) -> TurnResult:
+        """Resumes the turn after it has failed, and waits as `finish` does."""
+        async with self._stopped_if_cancelled():
+            self.turn = await self.session.go_on(self.turn, None)
+        return await self.finish()
+
     @asynccontextmanager
     async def _stopped_if_cancelled(self) -> AsyncIterator[None]:
         try:

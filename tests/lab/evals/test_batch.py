@@ -25,6 +25,7 @@ from webui.lab.evals.renewal import accept
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
 from webui.lab.evals.tally import Table
+from webui.lab.evals.variants import describe
 from webui.log import Paced
 from webui.log.turns import Turns
 from webui.runtime.models import pacing
@@ -284,3 +285,11 @@ async def test_a_run_meets_nothing_of_the_one_before(open_shop):
     assert [each.split(".")[0] for each in instructions] == ["Seen ", "Seen 1jam"] * 3
     files = (await batch.dump(shop.app, batch.tasks[-1])).artifacts
     assert {each.version for each in files} == {0}
+
+
+def test_two_edits_of_one_instruction_have_different_names():
+    shared = "You are the clerk of a small shop by the harbour, and you answer briefly."
+    variants = [TurnSetup(instructions={"clerk": f"{shared} Say {x}."}) for x in ("sir", "madam")]
+    first, second = (describe(each, variants) for each in variants)
+    assert first.endswith("Say sir.”") and second.endswith("Say madam.”")
+    assert describe(variants[0], variants[:1]) == "instruction of clerk"

@@ -3,7 +3,14 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, PositiveInt, model_serializer, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_serializer,
+    model_validator,
+)
 
 from webui.base.yaml_files import Data, Keyword, NotBlank, OneOrMany, Section, Versioned
 from webui.experiments.faults import EditedArguments, Fault
@@ -81,6 +88,8 @@ class EvalTurn(Section):
     faults: Annotated[list[Fault], OneOrMany] = Field(default_factory=list)
     arguments: Annotated[list[EditedArguments], OneOrMany] = Field(default_factory=list)
     replies: Annotated[list[UserReply], OneOrMany] = Field(default_factory=list)
+    resumes: NonNegativeInt = 0
+    """How often the turn is resumed if it fails."""
     expect: Expectation = Expectation()
 
 

@@ -32,8 +32,6 @@ class Case(Record):
     adk_scores: AdkScores | None = None
     not_applied: list[str] = Field(default_factory=list)
     """What ADK or promptfoo would check, and a run here cannot. Such a case does not pass."""
-    message: str = ""
-    """For a stored turn, the message that began it."""
 
     @classmethod
     def asking(cls, message: str, expect: Expectation = SOUND_ANSWER, name: str = "") -> Self:
@@ -46,9 +44,7 @@ class Case(Record):
         message = turn.message
         point = ForkPoint(session_id=session_id, seq=message.seq if message else turn.started.seq)
         name = short(message.text) if message else ""
-        return cls(
-            name=name or f"#{point.seq}", turn=point, message=message.text if message else ""
-        )
+        return cls(name=name or f"#{point.seq}", turn=point)
 
 
 def cases_in(files: Iterable[Path]) -> list[Case]:

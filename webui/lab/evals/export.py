@@ -5,6 +5,7 @@ import io
 import re
 
 from webui.base.plain import plain_text
+from webui.experiments.setup import TurnSetup
 from webui.hosting.project import Project
 
 from .batch import Batch
@@ -12,7 +13,7 @@ from .variants import LETTERS, describe
 
 _HEADER = (
     "case, message, column, variant, run, status, outcome, verdict, flags, tools, model, tokens, "
-    "seconds, answer, problem"
+    "seconds, answer, problem, prompt, command"
 )
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
@@ -26,12 +27,12 @@ async def results_csv(project: Project, batch: Batch) -> bytes:
         if trial.state not in ("done", "crashed"):
             continue
         case, result = batch.cases[trial.case], await batch.result(project, trial)
-        measures = result.measures
+        measures, setup = result.measures, batch.variants[trial.variant]
         cells = (
             case.name,
-            case.test.turns[-1].user if case.test else "",
+            result.message or (case.test.turns[-1].user if case.test else ""),
             LETTERS[trial.variant],
-            describe(batch.variants[trial.variant]),
+            describe(setup, batch.variants),
             trial.round + 1,
             result.status,
             measures.outcome,
@@ -43,9 +44,17 @@ async def results_csv(project: Project, batch: Batch) -> bytes:
             round(measures.seconds, 3),
             result.answer,
             result.report(),
+            _edited_texts(setup),
+            batch.command if case.test else None,
         )
         writer.writerow(_as_text(each) if isinstance(each, str) else each for each in cells)
     return text.getvalue().encode("utf-8-sig")
+
+
+def _edited_texts(setup: TurnSetup) -> str:
+    texts = [f"instruction of {agent}:\n{text}" for agent, text in setup.instructions.items()]
+    texts += [f"description of {tool}:\n{text}" for tool, text in setup.descriptions.items()]
+    return "\n\n".join(texts)
 
 
 def _as_text(cell: str) -> str:

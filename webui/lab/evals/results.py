@@ -144,8 +144,9 @@ class EvalResult:
     uncompared: int = 0
     """How many recorded replies came without a request to compare."""
     duration: float = 0
+    message: str = ""
     answer: str = ""
-    """Of the last turn that was played."""
+    """The message and the answer are those of the last turn that was played."""
     measures: Measures = field(default_factory=Measures)
     is_renewed: bool | None = None
     """None unless the run was to renew the recording."""

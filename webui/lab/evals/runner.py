@@ -155,6 +155,9 @@ class _Run:
         message = Content(role="user", parts=[Part(text=turn.user), *recorded.attachments])
         await rerun.start(message, setup, state_delta=turn.state)
         ending, differences = await rerun.finish(), self._result.differences
+        for _ in range(turn.resumes):
+            if ending.outcome == "failed":
+                ending = await rerun.resume()
         earlier = len(differences)
         played = await self.check(turn.expect, ending, is_live=calls_a_model(mode))
         if mode == "record":
@@ -189,5 +192,7 @@ class _Run:
 
     async def finish(self) -> None:
         result, session = self._result, self.session
+        message = self.turns[-1].message
+        result.message = message.text if message else ""
         result.answer = self._verdict.answer if self._verdict else ""
         result.measures = await measure(session, self.turns, self._verdict, self._setup)

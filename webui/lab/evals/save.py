@@ -14,6 +14,7 @@ from webui.hosting.driver import Driver
 from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, Verdicts
 from webui.log import Entry, Event, InitialState
+from webui.log.answers import answer_text
 from webui.log.turns import Turn, Turns
 
 from .case import EarlierAnswer, EvalCase, EvalTurn, Expectation, ExpectedCall
@@ -52,6 +53,7 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
                 faults=injected_faults(turn),
                 arguments=edited_arguments(turn),
                 replies=[each.model_copy(update={"args": None}) for each in user_replies(turn)],
+                resumes=_resumed_failures(turn),
                 expect=expectation_of(
                     turn,
                     verdicts.get(turn.answer.seq) if turn.answer else None,
@@ -62,6 +64,7 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
         ],
     )
     recordings = [await record_turn(reader, turn) for turn in turns]
+    _drop_stopped_text(recordings, turns)
     return UnsavedTest(case, recordings, session.project.require_driver())
 
 
@@ -104,6 +107,27 @@ def _turns_to_test(log: list[Entry], through_seq: int | None) -> list[Turn]:
     return turns
 
 
+def _drop_stopped_text(recordings: list[RecordedTurn], turns: list[Turn]) -> None:
+    """A replay is never stopped, so its requests lack what the model had said before a Stop."""
+    for event in (event for turn in turns for event in turn.events):
+        if event.turnscope.is_broken_off and event.text:
+            stopped = {"role": "assistant", "content": event.text}
+            for reply in (reply for turn in recordings for reply in turn.replies):
+                if reply.seq > event.seq and reply.request and stopped in reply.request["messages"]:
+                    reply.request["messages"].remove(stopped)
+
+
+def _resumed_failures(turn: Turn) -> int:
+    """Counts the failures that a replay meets again. Those of the provider are not replayed."""
+    failed = [run for run in turn.runs[:-1] if run.outcome == "failed"]
+    causes = (
+        [each.turnscope for each in turn.events if run.started.seq < each.seq < run.ended.seq]
+        for run in failed
+        if run.ended and not turn.started.conversation
+    )
+    return sum(not any(each.failure and each.model_call for each in run) for run in causes)
+
+
 def _states_given(log: list[Entry], turns: list[Turn]) -> list[dict[str, Any]]:
     """For each turn, the state that came from outside the test's own turns."""
     own = {event.seq for turn in turns for event in turn.events}
@@ -136,21 +160,28 @@ def expectation_of(
     return Expectation(
         calls=[ExpectedCall.model_validate({call.name: call.args}) for call in calls],
         any_order=side_by_side,
-        answer_contains=_quotes(verdict) if verdict else [],
+        answer_contains=_quotes(verdict, answer_text(turn.answer))
+        if verdict and turn.answer
+        else [],
         verdict=[verdict.kind] if verdict else [],
         outcome=turn.ended.outcome if turn.ended else "interrupted",
         earlier=[
-            EarlierAnswer(user=message, answer_contains=_quotes(each), verdict=[each.kind])
+            EarlierAnswer(
+                user=message, answer_contains=_quotes(each, each.answer), verdict=[each.kind]
+            )
             for message, each in earlier
         ],
     )
 
 
-def _quotes(verdict: Verdict) -> list[str]:
-    """Figures survive a live model's rewording best."""
+def _quotes(verdict: Verdict, answer: str) -> list[str]:
+    """Figures survive a live model's rewording best.
+
+    `answer` leaves out what the model had said before a Stop, since a replay does not repeat that.
+    """
     figures = [figure.text for figure in verdict.figures]
-    opening = [line[:_OPENING_CHARS].strip() for line in verdict.answer.strip().splitlines()[:1]]
-    return [text for text in dict.fromkeys(figures or opening) if holds(verdict.answer, text)]
+    opening = [line[:_OPENING_CHARS].strip() for line in answer.strip().splitlines()[:1]]
+    return [text for text in dict.fromkeys(figures or opening) if holds(answer, text)]
 
 
 def _message(turn: Turn) -> Event:

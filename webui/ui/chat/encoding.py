@@ -19,6 +19,7 @@ async def confirmed_text(name: str, data: bytes, detected: DecodedText) -> str |
     """Returns the text in the encoding that the user accepts, or None if the user cancels."""
     if detected.is_unicode:
         return detected.text
+    shown: DecodedText | None = detected
 
     def read(encoding: str) -> DecodedText | None:
         try:
@@ -40,7 +41,6 @@ async def confirmed_text(name: str, data: bytes, detected: DecodedText) -> str |
         )
         accept.set_enabled(decoded is not None)
 
-    shown: DecodedText | None = None
     offered = filter(None, (detected.encoding, detected.rival, *_COMMON, *_OTHERS))
     options = {each: t(f"encoding.name.{each}") if each in _COMMON else each for each in offered}
     with kit.dialog(t("encoding.question", name=name)) as asked:

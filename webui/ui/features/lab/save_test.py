@@ -39,6 +39,7 @@ async def open_save_dialog(page: Page, session_id: str | None, seq: int | None =
             ui.label(t("watch.save_hint")).classes("callout amber")
         suggested = " ".join(filter(None, [info.title, info.label]))
         name = kit.field(t("evals.name"), suggested, testid="test-name").props("autofocus")
+        name.on("focus", js_handler="() => document.activeElement.select()")
         kit.on_enter(name, save)
         quotes = "\n".join(expect.answer_contains)
         holds = kit.field(t("evals.must_hold"), quotes, multiline=True, testid="test-holds")

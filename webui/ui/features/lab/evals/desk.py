@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 from webui.experiments.setup import TurnSetup
+from webui.hosting.project import Project
 from webui.lab.evals.runner import Mode
 from webui.lab.evals.sheets import Sheet
 from webui.ui.core.page import Page
@@ -38,7 +40,6 @@ class Look:
 class Desk:
     view: View = "tests"
     mode: Mode = "recorded"
-    draft: TableDraft = field(default_factory=TableDraft)
     look: Look = field(default_factory=Look)
     prompt: TurnSetup = field(default_factory=TurnSetup)
     prompt_at: tuple[str | None, int] | None = None
@@ -51,6 +52,18 @@ class _Desks(dict[tuple[str, str], Desk]):
 
 def desk_of(page: Page) -> Desk:
     return page.state(_Desks).setdefault((page.app, page.user), Desk())
+
+
+_drafts: WeakKeyDictionary[Project, dict[str, TableDraft]] = WeakKeyDictionary()
+"""A draft belongs to a project's user and not to a tab, so that it outlasts a reload."""
+
+
+def draft_of(page: Page) -> TableDraft:
+    return _drafts.setdefault(page.project, {}).setdefault(page.user, TableDraft())
+
+
+def keep_draft(page: Page, draft: TableDraft) -> None:
+    _drafts.setdefault(page.project, {})[page.user] = draft
 
 
 def show(page: Page, view: View) -> None:

@@ -19,7 +19,7 @@ from webui.ui.render.templates import render
 
 from ..subject import shown_session, why_disabled
 from ..widgets import allow_live_checkbox, describe_fault, redraw_on_change
-from .desk import desk_of, show
+from .desk import desk_of, draft_of, show
 from .results import open_run
 from .starting import with_armed_faults
 from .variant_form import VariantForm, written_texts
@@ -146,7 +146,7 @@ class _PromptLoop:
         self._page.notify("evals")
 
     def _promote(self, setup: TurnSetup) -> None:
-        draft, message = self._desk.draft, self._turn.message
+        draft, message = draft_of(self._page), self._turn.message
         setup.first_session = None
         if setup not in draft.variants:
             draft.variants.append(setup)

@@ -17,7 +17,7 @@ from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
 from ..widgets import redraw_on_change
-from .desk import Look, TableDraft, desk_of, show
+from .desk import Look, TableDraft, desk_of, keep_draft, show
 from .starting import agreed
 from .words import describe
 
@@ -69,7 +69,8 @@ class _Results:
         table = await asyncio.to_thread(Table, batch, look.baseline)
         prices = await page.project.prices.of(table.routes)
         rows = range(len(batch.cases))[look.first_row :][:_ROWS_A_PAGE]
-        values = {"letters": LETTERS, "names": [*map(describe, batch.variants)], "prices": prices}
+        names = [describe(each, batch.variants) for each in batch.variants]
+        values = {"letters": LETTERS, "names": names, "prices": prices}
         self._body.set_content(
             render(
                 "evals/results.html",
@@ -136,12 +137,13 @@ class _Results:
     def _reuse(self) -> None:
         if batch := self._batch:
             variants = [each.model_copy(deep=True) for each in batch.variants]
-            self._desk.draft = TableDraft(
+            draft = TableDraft(
                 sheets={_title(batch): Sheet(batch.cases)},
                 variants=variants,
                 repeat=str(batch.repeat),
                 at_once=batch.at_once,
             )
+            keep_draft(self._page, draft)
             show(self._page, "table")
 
     async def _delete(self) -> None:

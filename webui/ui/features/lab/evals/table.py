@@ -15,7 +15,7 @@ from webui.insights.calls import Calls
 from webui.lab.evals.batch import Batch
 from webui.lab.evals.commands import command_of
 from webui.lab.evals.files import saved_cases
-from webui.lab.evals.sheets import Sheet, read_lines, read_sheet, refuse_workbook
+from webui.lab.evals.sheets import Sheet, read_sheet, refuse_workbook
 from webui.lab.evals.variants import LETTERS
 from webui.ui.chat.encoding import confirmed_text
 from webui.ui.core import kit
@@ -23,21 +23,24 @@ from webui.ui.core.page import Page
 from webui.ui.render.i18n import listed, t
 
 from ..widgets import hint, roomy_dialog
-from .desk import TableDraft, desk_of
+from .desk import TableDraft, draft_of
+from .preview import drafted_cases, preview_cases
 from .starting import agreed, repeats_in, start_table, with_armed_faults
 from .variant_form import VariantForm, written_texts
 from .words import describe
 
+_RECENT_SESSIONS = 5
+
 
 def build(page: Page) -> None:
-    draft = desk_of(page).draft
+    draft = draft_of(page)
     ui.label(t("evals.cases")).classes("heading")
     _case_fields(page, draft)
     ui.label(t("evals.columns")).classes("heading")
     for index in range(len(draft.variants)):
         _column(page, draft, index)
     with kit.box("hstack wrap"):
-        add = partial(_edit_column, page, draft, None)
+        add = kit.one_at_a_time(partial(_edit_column, page, draft, None))
         kit.button(t("evals.add_column"), add, testid="table-add").set_enabled(
             len(draft.variants) < len(LETTERS)
         )
@@ -61,16 +64,20 @@ def _case_fields(page: Page, draft: TableDraft) -> None:
             draft.sheets[name] = await asyncio.to_thread(read_sheet, name, text)
             page.notify("evals")
 
+    def change(name: str, value: object) -> None:
+        setattr(draft, name, value)
+        page.notify("evals_shown")
+
     def refuse() -> None:
         raise LimitExceededError(t("library.too_large", mb=MAX_UPLOAD_BYTES // 2**20))
 
     lines = kit.field("", draft.lines, True, False, t("evals.lines_hint"), "table-lines")
-    lines.classes("evals-lines").on_value_change(lambda e: setattr(draft, "lines", e.value))
+    lines.classes("evals-lines").on_value_change(lambda e: change("lines", e.value))
     if names := [case.name for case in saved_cases(page.project)]:
         draft.tests = [name for name in draft.tests if name in names]
         tests = ui.select(names, label=t("evals.saved_tests"), value=draft.tests, multiple=True)
         tests.props("outlined dense options-dense stack-label").classes("field")
-        kit.testid(tests, "table-tests").on_value_change(lambda e: setattr(draft, "tests", e.value))
+        kit.testid(tests, "table-tests").on_value_change(lambda e: change("tests", e.value))
     for name, sheet in draft.sheets.items():
         _sheet(page, draft, name, sheet)
     with kit.box("hstack wrap"):
@@ -81,6 +88,7 @@ def _case_fields(page: Page, draft: TableDraft) -> None:
         pick = f"() => getHtmlElement({upload.id}).querySelector('input').click()"
         kit.button(t("evals.add_csv"), testid="table-csv").on("click", js_handler=pick)
         hint(t("evals.csv_hint")).classes("grow")
+    preview_cases(page, draft)
 
 
 def _sheet(page: Page, draft: TableDraft, name: str, sheet: Sheet) -> None:
@@ -104,13 +112,13 @@ def _column(page: Page, draft: TableDraft, index: int) -> None:
 
     with kit.testid(kit.row(), "table-column"):
         kit.chip(LETTERS[index], "blue")
-        ui.label(describe(setup)).classes("ellipsis grow")
+        ui.label(describe(setup, draft.variants)).classes("verbatim grow")
         kit.button(t("evals.edit"), partial(_edit_column, page, draft, index), "quiet")
         if len(draft.variants) > 1:
             kit.icon_button("close", t("evals.remove"), remove, "table-column-remove")
 
 
-def _edit_column(page: Page, draft: TableDraft, index: int | None) -> None:
+async def _edit_column(page: Page, draft: TableDraft, index: int | None) -> None:
     place = len(draft.variants) if index is None else index
 
     def keep() -> None:
@@ -119,22 +127,35 @@ def _edit_column(page: Page, draft: TableDraft, index: int | None) -> None:
         dialog.close()
 
     setup = TurnSetup() if index is None else draft.variants[index].model_copy(deep=True)
+    logged = await _logged_instructions(page)
     with roomy_dialog(t("evals.column", letter=LETTERS[place])) as dialog:
-        logged = {call.agent: call.instruction for call in page.view.fold(Calls).of_agents}
         form = VariantForm(page, setup, written_texts(page, logged), with_fault=True)
         with kit.dialog_buttons():
             kit.button(t("common.cancel"), dialog.close)
             kit.button(t("common.ok"), keep, "primary", "variant-keep")
 
 
+async def _logged_instructions(page: Page) -> dict[str, str]:
+    """Returns what each agent was last told, in this session or else in a recent one.
+
+    Only a log holds the instruction of a watched program, or one that a function gives.
+    """
+    calls, project = page.view.fold(Calls).of_agents, page.project
+    agents = page.info.root.walk() if page.info else ()
+    if not calls and any(node.kind == "llm" and node.instruction is None for node in agents):
+        infos = await project.store.infos(project.storage_name, page.user)
+        for info in [each for each in infos if not each.parent_id][:_RECENT_SESSIONS]:
+            log = await project.store.read(info.key)
+            if calls := (await asyncio.to_thread(Calls, log)).of_agents:
+                break
+    return {call.agent: call.instruction for call in calls}
+
+
 async def _start(page: Page, draft: TableDraft) -> None:
-    typed = await asyncio.to_thread(read_lines, t("evals.typed_lines"), draft.lines)
-    if typed.ignored:
-        kit.toast(t("evals.ignored", columns=listed(typed.ignored)))
-    saved = [case for case in saved_cases(page.project) if case.name in draft.tests]
+    drafted = await drafted_cases(page, draft)
     batch = Batch(
         user_id=page.user,
-        cases=[*saved, *(case for each in (typed, *draft.sheets.values()) for case in each.cases)],
+        cases=drafted.cases,
         variants=[with_armed_faults(page, each) for each in draft.variants],
         repeat=repeats_in(draft.repeat),
         at_once=draft.at_once,
