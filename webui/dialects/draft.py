@@ -67,6 +67,9 @@ class ReplyDraft(ABC):
         Raises `CallFailure` if the chunk reports one.
         """
 
+    def mark_done(self) -> None:  # noqa: B027 (only chat completions have this line)
+        """The stream's last line, `[DONE]`, has come."""
+
     def close(self) -> None:  # noqa: B027 (most dialects have nothing to check)
         """The body has ended. Raises `CallFailure` if only that shows the reply to be one."""
 
@@ -175,15 +178,14 @@ class ReplyDraft(ABC):
     def watched_response(self) -> LlmResponse:
         """The reply that another program got. Raises as `response` does.
 
-        It may hold no answer: when it is paused or queued, or has only the provider's own calls or
-        content that we cannot read.
+        It holds no answer when it is paused or queued, or has only content that we cannot read.
         """
         reasoning, text = self._finish_text()
         ending = self._check_ending()
         if ending in (Ending.PAUSED, Ending.QUEUED):
             return self._assemble(Ending.WHOLE, reasoning, text, set())
-        has_other_content = ending is Ending.WHOLE and (self.provider_calls or self._unread)
-        if not (text.strip() or self._calls or self._files or has_other_content):
+        may_be_unread_answer = ending is Ending.WHOLE and self._unread
+        if not (text.strip() or self._calls or self._files or may_be_unread_answer):
             raise self._why_no_answer(ending, reasoning)
         return self._assemble(ending, reasoning, text, set())
 
@@ -271,7 +273,9 @@ class ReplyDraft(ABC):
                 case="token_limit",
             )
         what = "reasoned, but gave no answer" if reasoned else "gave a blank reply"
-        if self._unread:
+        if self.provider_calls:
+            what = "used the provider's tools, but gave no answer"
+        elif self._unread:
             what = f"gave only content that cannot be shown: {', '.join(self._unread)}"
         return NoAnswerError(
             f"The model {what} ({reason}).", remedy="Try again, or choose another model."

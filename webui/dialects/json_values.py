@@ -24,6 +24,15 @@ def parse_body(body: bytes) -> Json:
     return value
 
 
+def parse_arguments(arguments: str) -> Json | None:
+    """Parses a tool call's arguments. Returns None if they are not a JSON object."""
+    try:
+        value = json.loads(arguments.strip() or "{}", strict=False)
+        return plain(value) if isinstance(value, dict) else None
+    except (ValueError, RecursionError):
+        return None
+
+
 def as_text(value: Any) -> str:
     """A string stays as it is, None becomes blank, and any other value becomes its JSON."""
     if value is None:

@@ -54,6 +54,10 @@ def media_in(block: Json) -> Media | None:
             file = as_object(block.get("file"))
             url = file.get("file_data") or file.get("file_url") or file.get("file_id")
             return _media(url, PDF, as_text(file.get("filename")))
+        case "video_url":
+            return _media(as_object(block.get("video_url")).get("url"), "video/*")
+        case "document_url":  # Mistral
+            return _media(block.get("document_url"), PDF)
         case "input_audio":
             audio = as_object(block.get("input_audio"))
             return Media.from_base64(f"audio/{audio.get('format')}", as_text(audio.get("data")))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .json_values import Json, as_object, as_text, objects
+from .json_values import Json, as_object, as_text, objects, parse_arguments
 from .media import Media, media_in
 
 INSTRUCTION_ROLES = ("system", "developer")
@@ -20,6 +20,13 @@ class ToolCall(NamedTuple):
     name: str
     arguments: str
     """The JSON text that the model wrote, which may be malformed."""
+
+    def repeats(self, call: "ToolCall") -> bool:
+        """Whether this is that call, sent back. Programs give calls ids of their own."""
+        if self.name != call.name:
+            return False
+        has_same_id = bool(call.id) and self.id == call.id
+        return has_same_id or parse_arguments(self.arguments) == parse_arguments(call.arguments)
 
     def to_chat(self) -> Json:
         function = {"name": self.name, "arguments": self.arguments}
@@ -44,15 +51,14 @@ class Message(NamedTuple):
     """The types of a model's blocks that are not text, such as the provider's own calls."""
 
     def repeats(self, reply: "Message") -> bool:
-        """Whether this message is that reply, sent back. Programs change its white space."""
+        """Whether this message is that reply, sent back. Its white space may have changed."""
         if self.role != "assistant" or len(self.calls) != len(reply.calls):
             return False
         if self.calls:
-            pairs = zip(self.calls, reply.calls, strict=True)
-            return all(new.name == old.name and old.id in ("", new.id) for new, old in pairs)
+            return all(map(ToolCall.repeats, self.calls, reply.calls))
         if not self.text and "item_reference" in self.other_blocks:
             return True  # The provider has stored the reply, and the program only names it.
-        return "".join(self.text.split()) == "".join(reply.text.split())
+        return _answer_in(self.text) == _answer_in(reply.text)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -133,6 +139,11 @@ def text_block(text: Any) -> Json:
 def lines(values: Iterable[Any]) -> str:
     """The values that are not blank, each on a line of its own."""
     return "\n".join(filter(None, map(as_text, values)))
+
+
+def _answer_in(text: str) -> str:
+    """The text without white space, and without reasoning that stands between tags."""
+    return "".join(text.rpartition("</think>")[2].split())
 
 
 def _call(call: Json) -> ToolCall:

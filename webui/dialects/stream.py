@@ -77,6 +77,7 @@ class StreamReader:
             self._other_size += len(line) + _LINE_COST
         elif value == "[DONE]":
             self.done = True
+            self._draft.mark_done()
         elif value:
             yield self._read_chunk(value)
 

@@ -5,10 +5,10 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
-from webui.base.plain import plain, plain_text
+from webui.base.plain import plain_text
 from webui.log.content import FunctionCall, Part
 
-from .json_values import Json, as_text
+from .json_values import Json, as_text, parse_arguments
 from .request import ToolCall
 
 
@@ -97,12 +97,3 @@ def _starts_another(call: _Call, call_id: str, name: str, arguments: str) -> boo
         return call_id != call.id
     closed = bool(call.arguments) and call.arguments[-1].rstrip().endswith("}")
     return closed and (name != call.name or arguments.lstrip().startswith("{"))
-
-
-def parse_arguments(arguments: str) -> Json | None:
-    """None if the text is not a JSON object."""
-    try:
-        value = json.loads(arguments.strip() or "{}", strict=False)
-        return plain(value) if isinstance(value, dict) else None
-    except (ValueError, RecursionError):
-        return None

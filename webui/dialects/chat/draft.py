@@ -8,10 +8,9 @@ from webui.log.content import GenerateContentResponseUsageMetadata, Part
 
 from ..draft import ReplyDraft, keep_on
 from ..failures import NO_CHOICES, CallFailure, read_failure
-from ..json_values import Json, as_object, as_text, objects
+from ..json_values import Json, as_object, as_text, objects, parse_arguments, without
 from ..media import media_in
 from ..provider_calls import source_text
-from ..tool_calls import parse_arguments
 
 _SOURCE_FIELDS = ("search_results", "web_search", "citations")
 """Where Perplexity, GLM and xAI list what their own search found. The fullest comes first."""
@@ -26,6 +25,7 @@ class ChatDraft(ReplyDraft):
         self._has_reasoning_field = False
         self._reasoning_details: list[Json] = []
         self._had_null_choices = False
+        self._has_final_usage = False
 
     def add(self, chunk: Json) -> list[Part]:
         choice: Json = next((c for c in chunk.get("choices") or () if not c.get("index")), {})
@@ -39,6 +39,7 @@ class ChatDraft(ReplyDraft):
         if "choices" not in chunk and chunk.keys() & {"message", "msg", "detail"}:
             raise read_failure(json.dumps(chunk, ensure_ascii=False))
         self._had_null_choices |= chunk.get("choices", ()) is None
+        self._has_final_usage = bool(chunk.get("usage")) and not choice
         self._model = chunk.get("model") or self._model
         self.id = self.id or chunk.get("id")
         self.server = chunk.get("system_fingerprint") or self.server
@@ -49,10 +50,12 @@ class ChatDraft(ReplyDraft):
         sources = next((chunk[name] for name in _SOURCE_FIELDS if chunk.get(name)), None)
         for source in sources if isinstance(sources, list) else ():
             self.provider_calls.cite(source_text(source))
-        if delta := choice.get("delta"):
+        delta, whole = choice.get("delta") or {}, choice.get("message") or {}
+        # Perplexity gives both: a blank delta beside a whole reply, and the text so far in a stream.
+        is_streaming = self._text or self._reasoning or self._calls
+        if not whole or (delta and is_streaming) or any(without(delta, "role").values()):
             return self._add_delta(delta)
-        whole = choice.get("message") or {}
-        if whole and "delta" not in choice and chunk.get("object") != "chat.completion.chunk":
+        if "delta" not in choice and chunk.get("object") != "chat.completion.chunk":
             # A reply that came in one piece is whole, even if its server gives no reason.
             self.finish_reason = self.finish_reason or "stop"
         # These calls are whole, so two are two even if they have one id.
@@ -110,6 +113,14 @@ class ChatDraft(ReplyDraft):
             case kind:
                 self.leave_out(kind)
         return []
+
+    def mark_done(self) -> None:
+        """Snowflake gives no finish reason, and ends a whole reply with a chunk of usage.
+
+        `[DONE]` alone proves nothing, because gateways also send it after a reply that broke off.
+        """
+        if self._has_final_usage and self.has_begun:
+            self.finish_reason = self.finish_reason or "stop"
 
     def close(self) -> None:
         if self._had_null_choices and not (self.finish_reason or self.has_begun):

@@ -9,10 +9,9 @@ from urllib.parse import quote, unquote
 from webui.log.event import new_id
 
 from ..dialect import Dialect
-from ..json_values import Json, as_object, as_text, without
+from ..json_values import Json, as_object, as_text, parse_arguments, without
 from ..outgoing import BLANK_OBSERVATION, OutgoingReply, data_event
 from ..request import chat_content, text_block
-from ..tool_calls import parse_arguments
 from .draft import GeminiDraft
 from .parts import field, key_in, kind_of, media_of, one_or_many, tool_call
 
@@ -66,7 +65,7 @@ class GeminiDialect(Dialect):
         if tools := one_or_many(body.get("tools")):
             chat["tools"] = [each for tool in tools for each in _chat_tools(tool)]
         calling = field(as_object(field(body, "toolConfig")), "functionCallingConfig")
-        if as_text(as_object(calling).get("mode")).upper() == "ANY":
+        if as_text(as_object(calling).get("mode")).upper() in ("ANY", "2"):  # 2 is its number.
             chat["tool_choice"] = "required"
         return chat
 

@@ -10,7 +10,11 @@ from ..failures import read_failure
 from ..json_values import Json, as_object, as_text, objects, without
 from ..provider_calls import source_text
 from ..request import lines
-from .parts import kind_of, media_of, tool_call
+from .parts import add_partial_argument, kind_of, media_of, tool_call
+
+_FINISH_REASONS = {1: "STOP", 2: "MAX_TOKENS", 3: "SAFETY", 4: "RECITATION"}
+"""Google's older clients ask for enums as numbers. Above these, its two APIs number differently."""
+_SUCCESS = (1, "OUTCOME_OK", "URL_RETRIEVAL_STATUS_SUCCESS")
 
 
 class GeminiDraft(ReplyDraft):
@@ -21,6 +25,8 @@ class GeminiDraft(ReplyDraft):
         self._code_id = ""
         """The id of the last code that the provider ran, since its result may not name it."""
         self._code_count = 0
+        self._open_call: Json | None = None
+        """The part whose call is still being streamed."""
         self._grounding: Json = {}
         self._has_reported_search = False
 
@@ -33,8 +39,8 @@ class GeminiDraft(ReplyDraft):
             self.usage = _usage(usage)
         feedback = chunk.get("promptFeedback") or {}
         if reason := feedback.get("blockReason"):
-            self.finish_reason = plain_text(reason.lower())
-            self._add_refusal(feedback.get("blockReasonMessage") or reason)
+            self.finish_reason = "blocked"
+            self._add_refusal(feedback.get("blockReasonMessage") or f"block reason {reason}")
         parts: list[Part] = []
         for candidate in chunk.get("candidates") or ():
             if candidate.get("index"):
@@ -51,7 +57,8 @@ class GeminiDraft(ReplyDraft):
         if grounding := candidate.get("groundingMetadata"):
             self._add_grounding(grounding)
         if reason := candidate.get("finishReason"):
-            self.finish_reason = plain_text(reason.lower())
+            self._end_call()
+            self.finish_reason = plain_text(_FINISH_REASONS.get(reason, str(reason)).lower())
         return parts
 
     def _add_part(self, part: Json) -> list[Part]:
@@ -71,8 +78,8 @@ class GeminiDraft(ReplyDraft):
                 )
             case "codeExecutionResult":
                 result = part[kind]
-                failed = result.get("outcome", "OUTCOME_OK") != "OUTCOME_OK"
-                output = result.get("output") or (result["outcome"] if failed else "")
+                failed = result.get("outcome", "OUTCOME_OK") not in _SUCCESS
+                output = result.get("output") or (str(result["outcome"]) if failed else "")
                 self.provider_calls.finish(self._code_id, output, is_error=failed)
             case "toolCall":
                 call = part[kind]
@@ -86,12 +93,24 @@ class GeminiDraft(ReplyDraft):
         return []
 
     def _add_call(self, part: Json) -> None:
-        call, signature = part["functionCall"], part.get("thoughtSignature")
-        if call.get("partialArgs") or call.get("willContinue"):
-            self.leave_out("streamed arguments")
+        """Vertex AI can stream a call: first its name, then its arguments, a value at a time."""
+        call = part["functionCall"]
         if call.get("name"):
+            self._end_call()
+            self._open_call = part | {"functionCall": call | {"args": call.get("args") or {}}}
+        if self._open_call:
+            for piece in call.get("partialArgs") or ():
+                self._size += 1 + len(piece.get("stringValue") or "")
+                add_partial_argument(self._open_call["functionCall"]["args"], piece)
+        if not call.get("willContinue"):
+            self._end_call()
+
+    def _end_call(self) -> None:
+        if part := self._open_call:
+            signature = part.get("thoughtSignature")
             extra = {"google": {"thought_signature": signature}} if signature else None
-            self._calls.append(tool_call(call), extra)
+            self._calls.append(tool_call(part["functionCall"]), extra)
+        self._open_call = None
 
     def _add_tool_response(self, response: Json) -> None:
         """Google shows the model what it found, and the program only a widget of suggestions."""
@@ -101,11 +120,11 @@ class GeminiDraft(ReplyDraft):
         self.provider_calls.finish(response.get("id"), text, is_error=failed, is_partial=True)
 
     def _add_fetch(self, page: Json) -> None:
-        url, status = page.get("retrievedUrl"), as_text(page.get("urlRetrievalStatus"))
-        failed = not status.endswith("SUCCESS")
+        url, status = page.get("retrievedUrl"), page.get("urlRetrievalStatus")
+        failed = status not in _SUCCESS
         call = self.provider_calls.begin(f"url_context_{url}", "url_context", {"url": url})
         self.provider_calls.finish(
-            call.id, status if failed else "", is_error=failed, is_partial=True
+            call.id, as_text(status) if failed else "", is_error=failed, is_partial=True
         )
 
     def _add_grounding(self, grounding: Json) -> None:

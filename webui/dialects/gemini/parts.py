@@ -1,5 +1,6 @@
 """Reads the parts of Gemini's messages, which requests and replies share."""
 
+import re
 from typing import Any
 
 from pydantic.alias_generators import to_snake
@@ -10,6 +11,8 @@ from ..request import ToolCall
 
 _ANNOTATIONS = ("thought", "thoughtsignature", "videometadata", "mediaresolution", "partmetadata")
 """The fields that a part may have beside its content, in lower case with no underscores."""
+
+_PATH_STEP = re.compile(r"""\.([^.\[]+)|\[["']([^\]]*)["']\]|\[(\d+)\]""")
 
 
 def key_in(value: Json, name: str) -> str:
@@ -46,3 +49,21 @@ def media_of(part: Json) -> Media | None:
     if file := as_object(field(part, "fileData")):
         return Media(as_text(field(file, "mimeType")), as_text(field(file, "fileUri")))
     return None
+
+
+def add_partial_argument(args: Json, piece: Json) -> None:
+    """Puts a streamed value at its JSON path, such as `$.stops[0].city`. A string may go on."""
+    found = _PATH_STEP.findall(piece["jsonPath"])
+    steps = [int(index) if index else name or quoted for name, quoted, index in found]
+    holder: Any = args
+    for step, following in zip(steps, [*steps[1:], None], strict=True):
+        if isinstance(holder, list) and step == len(holder):
+            holder.append(None)
+        old = holder[step] if isinstance(holder, list) else holder.get(step)
+        if following is not None:
+            holder[step] = old or ([] if isinstance(following, int) else {})
+            holder = holder[step]
+        elif "stringValue" in piece:
+            holder[step] = (old or "") + piece["stringValue"]
+        else:
+            holder[step] = piece.get("numberValue", piece.get("boolValue", old))

@@ -7,10 +7,9 @@ from webui.log.content import GenerateContentResponseUsageMetadata
 from webui.log.event import new_id
 
 from ..dialect import Dialect
-from ..json_values import Json, objects, without
+from ..json_values import Json, objects, parse_arguments, without
 from ..outgoing import BLANK_OBSERVATION, OutgoingReply, named_event
 from ..request import text_block
-from ..tool_calls import parse_arguments
 from .blocks import THINKING_BLOCKS, to_chat_content, tool_call
 from .draft import MessagesDraft
 
@@ -41,7 +40,9 @@ class MessagesDialect(Dialect):
             return False
         if "system" in body or any("input_schema" in tool for tool in objects(body.get("tools"))):
             return True
-        return any(block.get("type") in _OWN_BLOCKS for block in _all_blocks(body))
+        return any(
+            block.get("type") in _OWN_BLOCKS or "signature" in block for block in _all_blocks(body)
+        )
 
     def to_chat(self, body: Json) -> Json:
         chat = without(body, "system", "messages", "tools")

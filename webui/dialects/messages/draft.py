@@ -8,9 +8,8 @@ from webui.log.content import GenerateContentResponseUsageMetadata, Part
 
 from ..draft import ReplyDraft
 from ..failures import read_failure
-from ..json_values import Json, as_object, as_text, objects
+from ..json_values import Json, as_object, as_text, objects, parse_arguments
 from ..provider_calls import source_text
-from ..tool_calls import parse_arguments
 from .blocks import block_text, has_failed, is_sealed, tool_call
 
 

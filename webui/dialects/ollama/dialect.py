@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from ..chat.dialect import ChatDialect
-from ..json_values import Json, as_object, as_text, objects, without
+from ..json_values import Json, as_object, as_text, objects, parse_arguments, without
 from ..media import picture_from_base64
 from ..outgoing import BLANK_OBSERVATION, OutgoingReply
 from ..request import ToolCall, text_block
-from ..tool_calls import parse_arguments
 from .draft import OllamaDraft
 
 _OWN_FIELDS = {"options", "think", "keep_alive", "format"}

@@ -9,10 +9,9 @@ from webui.log.content import GenerateContentResponseUsageMetadata, Part
 
 from ..draft import ReplyDraft, keep_on
 from ..failures import read_failure
-from ..json_values import Json, as_text, objects
+from ..json_values import Json, as_text, objects, parse_arguments
 from ..media import Media, picture_from_base64
 from ..provider_calls import source_text
-from ..tool_calls import parse_arguments
 from . import items
 
 ECHO = "responses_echo"
