@@ -14,6 +14,7 @@ from webui.log.content import (
     Part,
     kept_on,
 )
+from webui.log.details import CacheWrites
 from webui.log.response import LlmResponse
 
 from .failures import CallFailure, malformed_call
@@ -50,6 +51,7 @@ class ReplyDraft(ABC):
         """What the user should be told of this reply. `response` fills it in."""
         self.provider_calls = ProviderCalls()
         self._model: Any = None
+        self._cache_writes: CacheWrites | None = None
         self._files: list[Part] = []
         self._text: list[str] = []
         self._reasoning: list[str] = []
@@ -125,6 +127,10 @@ class ReplyDraft(ABC):
     def _add_refusal(self, text: str) -> None:
         self._size += len(text)
         self._refusal.append(plain_text(text))
+
+    def _count_cache_writes(self, tokens: int | None, for_an_hour: int = 0) -> None:
+        if tokens:
+            self._cache_writes = CacheWrites(tokens=tokens, for_an_hour=for_an_hour)
 
     def _add_file(self, media: Media) -> None:
         self._size += len(media.url)
@@ -203,7 +209,7 @@ class ReplyDraft(ABC):
         if any(not part.thought for part in parts):
             self._mark_for_return(parts)
         self._notice_gaps(ending)
-        details = EventDetails()
+        details = EventDetails(cache_writes=self._cache_writes)
         if ending is not Ending.WHOLE:
             details.cut = "length" if ending is Ending.TOKEN_LIMIT else "provider"
         return LlmResponse(

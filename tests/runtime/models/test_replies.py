@@ -181,7 +181,7 @@ DETAIL = {"type": "reasoning.text", "index": 0}
     [
         ([delta(reasoning_content="Hm.")], {"reasoning_content": "Hm."}, {}),
         ([delta(reasoning_content="")], {"reasoning_content": ""}, {}),
-        ([delta(reasoning="Hm.")], {}, {}),
+        ([delta(reasoning="Hm.")], {"reasoning": "Hm."}, {}),
         ([tool(extra_content=SIGNATURE)], {}, {"extra_content": SIGNATURE}),
         (
             [
@@ -201,6 +201,18 @@ async def test_what_a_provider_wants_back_survives_storage(provider, chunks, on_
     sent = {"id": "a", "type": "function", "function": {"name": "f", "arguments": "{}"}} | on_call
     expected = {"role": "assistant", "content": None, "tool_calls": [sent]} | on_message
     assert provider.requests[1]["messages"][1] == expected
+
+
+async def test_reasoning_is_left_out_where_it_is_refused(provider):
+    refusal = {
+        "error": {"message": "messages.1.assistant.reasoning: Extra inputs are not permitted"}
+    }
+    reply = sse(delta(reasoning="Hm."), tool(0, "a", "f", "{}"), STOP)
+    provider.queue(reply, Raw(json.dumps(refusal), status=400), "Done")
+    first = await ask(provider)
+    last = await ask(provider, "Hi", first.response.content, result_of(first.calls[0]))
+    assert last.response.content.text == "Done"
+    assert ["reasoning" in each["messages"][1] for each in provider.requests[1:]] == [True, False]
 
 
 async def test_unicode_survives(provider):

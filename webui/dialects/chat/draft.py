@@ -33,6 +33,7 @@ class ChatDraft(ReplyDraft):
         for holder in holders:
             if usage := holder.get("usage"):
                 self.usage = _usage(usage, chunk.get("timings") or {})
+                self._count_cache_writes(_cache_writes(usage))
         for holder in holders:
             if problem := holder.get("error") or holder.get("errors"):
                 raise read_failure(json.dumps({"error": problem}, ensure_ascii=False))
@@ -51,7 +52,7 @@ class ChatDraft(ReplyDraft):
         for source in sources if isinstance(sources, list) else ():
             self.provider_calls.cite(source_text(source))
         delta, whole = choice.get("delta") or {}, choice.get("message") or {}
-        # Perplexity gives both: a blank delta beside a whole reply, and the text so far in a stream.
+        # Perplexity gives both: a whole reply has a blank delta, and a chunk has the text so far.
         is_streaming = self._text or self._reasoning or self._calls
         if not whole or (delta and is_streaming) or any(without(delta, "role").values()):
             return self._add_delta(delta)
@@ -155,6 +156,15 @@ def _merge_detail(details: list[Json], detail: Json) -> None:
         last.update({name: value for name, value in detail.items() if value}, **{key: joined})
     else:
         details.append(dict(detail))
+
+
+def _cache_writes(usage: Json) -> Any:
+    details = as_object(usage.get("prompt_tokens_details"))
+    return (
+        details.get("cache_write_tokens")  # OpenRouter
+        or details.get("cache_creation_input_tokens")  # DashScope
+        or usage.get("cache_creation_input_tokens")  # Gateways to Claude
+    )
 
 
 def _usage(usage: Json, timings: Json) -> GenerateContentResponseUsageMetadata:

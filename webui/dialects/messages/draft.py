@@ -74,6 +74,8 @@ class MessagesDraft(ReplyDraft):
                 return self._add_reasoning(block.get("thinking") or "")
             case "compaction":  # The model's summary of its history is no part of its answer.
                 return self._add_reasoning(block.get("content") or "")
+            case "fallback":  # The model declined, and another one answers in its place.
+                self._model = block["to"]["model"]
             case "redacted_thinking":
                 pass
             case "tool_use":
@@ -128,7 +130,7 @@ class MessagesDraft(ReplyDraft):
         content = block.get("content")
         call = self.provider_calls.finish(
             block["tool_use_id"],
-            block_text(content),
+            block_text(content) if content != [] else "[]",
             is_error=has_failed(block),
             is_partial=is_sealed(content),
         )
@@ -143,7 +145,7 @@ class MessagesDraft(ReplyDraft):
     def _count(self, usage: Json | None) -> None:
         """`input_tokens` leaves out the cache, and all the counts leave out a compaction."""
         usage = usage or {}
-        self._counts |= _numbers(usage) | _numbers(as_object(usage.get("output_tokens_details")))
+        self._counts |= _numbers(usage)
         if iterations := objects(usage.get("iterations")):
             self._compaction_counts = Counter()
             for each in iterations:
@@ -157,6 +159,9 @@ class MessagesDraft(ReplyDraft):
         output = counts.get("output_tokens")
         if prompt is not None:
             prompt += (cached or 0) + counts["cache_creation_input_tokens"]
+        self._count_cache_writes(
+            counts.get("cache_creation_input_tokens"), counts["ephemeral_1h_input_tokens"]
+        )
         self.usage = GenerateContentResponseUsageMetadata(
             prompt_token_count=prompt,
             candidates_token_count=output,
@@ -167,4 +172,5 @@ class MessagesDraft(ReplyDraft):
 
 
 def _numbers(usage: Json) -> dict[str, int]:
-    return {name: count for name, count in usage.items() if isinstance(count, int)}
+    details = as_object(usage.get("output_tokens_details")) | as_object(usage.get("cache_creation"))
+    return {name: count for name, count in (usage | details).items() if isinstance(count, int)}

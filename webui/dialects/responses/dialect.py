@@ -141,9 +141,10 @@ def _program_results(given: list[Json]) -> Iterator[Json]:
     hosted: set[str] = set()
     for item in given:
         if items.is_result(item):
-            if item.get("execution") != "server" and items.call_id_of(item) not in hosted:
+            is_hosted = item.get("execution") == "server" or item["type"] == "program_output"
+            if not is_hosted and items.call_id_of(item) not in hosted:
                 yield item
-        elif items.type_of(item).endswith("_call") and not items.is_program_call(item):
+        elif items.is_provider_call(item):
             hosted.add(items.call_id_of(item))
 
 

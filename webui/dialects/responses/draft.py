@@ -19,6 +19,8 @@ ECHO = "responses_echo"
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 _UNFINISHED = ("in_progress", "searching", "interpreting", "calling")
+_ANSWERED_APART = ("program", "shell_call", "tool_search_call")
+"""The provider's calls whose result is an item of its own, which may be in a later reply."""
 
 
 class ResponsesDraft(ReplyDraft):
@@ -86,7 +88,7 @@ class ResponsesDraft(ReplyDraft):
             call_id = item.get("call_id") or self._last_provider_call
             result = as_text(items.result_content(item))
             self.provider_calls.finish(call_id, result, is_error=items.has_failed(item))
-        elif as_text(kind).endswith("_call") or (kind == "mcp_list_tools" and item.get("error")):
+        elif items.is_provider_call(item) or (kind == "mcp_list_tools" and item.get("error")):
             self._add_provider_call(item)
         elif kind not in ("mcp_list_tools", "compaction"):  # They only set up the model's context.
             self.leave_out(kind)
@@ -109,6 +111,8 @@ class ResponsesDraft(ReplyDraft):
             self.provider_calls.finish(
                 call.id, result or as_text(item.get("status")), is_error=True
             )
+        elif item["type"] in _ANSWERED_APART:
+            return
         elif result is not None or item.get("status") not in _UNFINISHED:
             # A web search shows at most the addresses of the pages that the model read.
             is_partial = result is None or item["type"] == "web_search_call"
@@ -154,6 +158,9 @@ class ResponsesDraft(ReplyDraft):
         self._model = response.get("model")
         if usage := response.get("usage"):
             self.usage = _usage(usage)
+            self._count_cache_writes(
+                (usage.get("input_tokens_details") or {}).get("cache_write_tokens")
+            )
         if problem := response.get("error"):
             raise read_failure(json.dumps({"error": problem}, ensure_ascii=False))
         parts, seen = [], self._done.copy()

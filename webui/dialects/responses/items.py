@@ -17,7 +17,17 @@ _PROGRAM_CALLS = (
     APPROVAL_CALL,
 )
 _RESULT_FIELDS = ("output", "outputs", "result", "results", "tools")
-_BOOKKEEPING = ("type", "id", "call_id", "status", "error", "execution", "container_id", "caller")
+_BOOKKEEPING = (
+    "type",
+    "id",
+    "call_id",
+    "status",
+    "error",
+    "execution",
+    "container_id",
+    "caller",
+    "fingerprint",
+)
 
 
 def type_of(item: Json) -> str:
@@ -28,7 +38,13 @@ def is_program_call(item: Json) -> bool:
     """Whether the item is a call that the program must answer, and not one the provider ran."""
     environment = as_text(as_object(item.get("environment")).get("type"))
     is_hosted = item.get("execution") == "server" or environment.startswith("container")
-    return item.get("type") in _PROGRAM_CALLS and not is_hosted
+    is_x_search = as_text(item.get("call_id")).startswith("xs_call_")  # xAI calls it a custom tool.
+    return item.get("type") in _PROGRAM_CALLS and not (is_hosted or is_x_search)
+
+
+def is_provider_call(item: Json) -> bool:
+    """A `program` is code that the model writes, and the provider runs, to call other tools."""
+    return type_of(item).endswith(("_call", "program")) and not is_program_call(item)
 
 
 def is_result(item: Json) -> bool:
@@ -71,6 +87,8 @@ def result_content(item: Json) -> Any:
             return lines(["Approved" if item.get("approve") else "Denied", item.get("reason")])
         case "tool_search_output":
             return lines(each.get("name") for each in objects(item.get("tools")))
+        case "program_output":
+            return as_text(item.get("result"))
         case "shell_call_output":
             return as_text(item.get("output"))
         case "apply_patch_call_output":
@@ -89,8 +107,10 @@ def provider_result(item: Json) -> str | None:
         return lines(each.get("logs") or f"({each.get('type')})" for each in objects(outputs))
     sources = item.get("results")
     if sources is None:
-        sources = as_object(item.get("action")).get("sources")
-    return "\n\n".join(map(source_text, sources)) if isinstance(sources, list) else None
+        sources = as_object(item.get("action")).get("sources") or None
+    if not isinstance(sources, list):
+        return None
+    return "\n\n".join(map(source_text, sources)) if sources else "[]"
 
 
 def to_chat_content(content: Any) -> Any:

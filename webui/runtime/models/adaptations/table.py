@@ -143,6 +143,12 @@ _RESHAPINGS = (
         reshaping="The tools' schemas are sent in a simpler form",
     ),
     _drop_from_messages("reasoning_content"),
+    Adaptation(
+        "reasoning",
+        repairs.strip("reasoning"),
+        # The bare word is also in refusals of other things, such as "with reasoning models".
+        signal=r"""['"`.]reasoning(['"`:]|$)|(field|property|key):? reasoning\b""",
+    ),
 )
 
 _GUESSES = (
@@ -204,7 +210,7 @@ ADAPTATIONS = (
     *map(_drop_effort, get_args(ReasoningEffort)),
     _drop("enable_thinking", "thinking_budget", signal=r"enable_thinking|thinking_budget"),
     DROP_CACHE_MARKERS,
-    *map(_drop_from_messages, ("reasoning_details", "reasoning", "extra_content")),
+    *map(_drop_from_messages, ("reasoning_details", "extra_content")),
     Adaptation(
         ECHO,
         repairs.strip(ECHO),
