@@ -23,8 +23,8 @@ def _drop(name: str, *also: str, signal: str | None = None) -> Adaptation:
     return Adaptation(name, lambda body: without(body, name, *also), signal=signal)
 
 
-def _drop_from_messages(name: str) -> Adaptation:
-    return Adaptation(name, repairs.strip(name))
+def _drop_from_messages(name: str, signal: str | None = None) -> Adaptation:
+    return Adaptation(name, repairs.strip(name), signal=signal)
 
 
 def _rename(old: str, new: str) -> Adaptation:
@@ -143,11 +143,9 @@ _RESHAPINGS = (
         reshaping="The tools' schemas are sent in a simpler form",
     ),
     _drop_from_messages("reasoning_content"),
-    Adaptation(
-        "reasoning",
-        repairs.strip("reasoning"),
-        # The bare word is also in refusals of other things, such as "with reasoning models".
-        signal=r"""['"`.]reasoning(['"`:]|$)|(field|property|key):? reasoning\b""",
+    # The bare word is also in refusals of other things, such as "with reasoning models".
+    _drop_from_messages(
+        "reasoning", signal=r"""['"`.]reasoning(['"`:]|$)|(field|property|key):? reasoning\b"""
     ),
 )
 
