@@ -78,7 +78,11 @@ async def test_forks(shop):
 async def test_an_edited_message_runs_tools_only_if_allowed(shop):
     before, seq = await shop.shared(), (await shop.turn()).message.seq
     _, result = await shop.fork(seq, message="Price of oil?")
-    assert (result.answer.text, shop.runs) == ("I could not find the price.", ["tea", "jam"])
+    if shop.app.info.root.kind == "workflow":
+        assert "The step tidy was not run" in result.error_text
+    else:
+        assert result.answer.text == "I could not find the price."
+    assert shop.runs == ["tea", "jam"]
     _, result = await shop.fork(seq, message="Price of oil?", allow_live=True)
     assert (result.answer.text, shop.runs) == ("It is 58 euros.", ["tea", "jam", "oil"])
     assert await shop.shared() == before

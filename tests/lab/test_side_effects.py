@@ -17,7 +17,7 @@ from webui.lab.evals.save import draft_test
 from webui.lab.fork import fork
 from webui.lab.last_turn import LastTurn
 from webui.lab.sweep import Sweep
-from webui.log import Notice
+from webui.log import Event, Notice
 from webui.log.content import Content, FunctionResponse, Part
 from webui.log.pending import PendingCalls
 from webui.log.turns import Turns
@@ -170,7 +170,31 @@ async def test_a_late_result_is_logged_and_not_repeated(open_store, app):
     assert "It returned: Shipped tea with code ***." in await store.let_ship()
     assert (await store.last()).tools_repeated_by_resuming() == []
     assert (await (await store.resume()).wait()).answer.text == "Shipped tea with code ***."
-    assert (store.runs, (await store.session.load()).state) == (["ship tea"], {"shipped": "tea"})
+    assert (store.runs, (await store.session.load()).state) == (
+        ["ship tea"],
+        {"shipped": "tea", "user:parcel": "tea"},
+    )
+
+
+@pytest.mark.parametrize("is_changed", [False, True])
+async def test_resuming_keeps_shared_state_that_has_changed_since(store, provider, is_changed):
+    provider.queue([call("ship", item="tea"), call("send_email", to="ann")])
+    turn = await store.start("Both.")
+    await until(
+        lambda: (
+            len(store.runs) == 2
+            and any(e.kind == "tool_finished" for e in turn.entries if not isinstance(e, Event))
+        )
+    )
+    turn.stop()
+    await turn.wait()
+    await store.let_ship()
+    if is_changed:
+        await (await store.project.create_session()).edit_state({"user:parcel": "jam"})
+    provider.queue("Done.")
+    assert (await (await store.resume()).wait()).outcome == "answered"
+    state = (await store.session.load()).state
+    assert state == {"shipped": "tea", "user:parcel": "jam" if is_changed else "tea"}
 
 
 async def test_a_late_result_waits_for_a_later_turn_and_leaves_it_alone(store):

@@ -42,7 +42,7 @@ def ship(item: str, tool_context: ToolContext) -> str:
     ran(f"ship {item}")
     while not (HERE / "shipped").exists():
         time.sleep(0.01)
-    tool_context.state["shipped"] = item
+    tool_context.state["shipped"] = tool_context.state["user:parcel"] = item
     return f"Shipped {item} with code SECRET."
 
 

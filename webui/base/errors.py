@@ -146,5 +146,9 @@ class WorkflowError(AgentError, ValueError):
     """A workflow's graph is unsound, or a node was handed or gave data that does not fit."""
 
 
+class NodeNotRunError(AgentError):
+    """A replay has no result for a workflow's node, and the user has not allowed it to run."""
+
+
 class NodeTimeoutError(AgentError, TimeoutError):
     """A workflow node passed its time limit."""

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, cast
 
 from webui.log.history import Speaker
+from webui.log.notes import NodeStarted
 from webui.runtime.models import LlmRequest
 from webui.runtime.models.call_context import CallContext, ModelFault
 
@@ -22,6 +23,7 @@ from .calls import (
 from .controls import Controls, Decision, Outlook, Pause
 from .faults import REFUSED_TEMPERATURE, Fault, find_fault, fire_fault
 from .in_order import InOrder
+from .nodes import node_call
 from .recording import RecordedReply, RecordedResult, Recording
 from .replay import Replay
 from .setup import TurnSetup
@@ -163,6 +165,17 @@ class Experiment:
             if isinstance(substitute, RecordedResult) and substitute.ran_agent:
                 await run()  # The agent's events belong in the log, ahead of the edited result.
             return substitute
+
+    def on_node_run(self, node: NodeStarted) -> RecordedResult | HeldBack | None:
+        """Replays or holds back a workflow's function node as a tool. None lets it run.
+
+        A node that runs other nodes is run, like an agent, so that each of them comes by.
+        """
+        filed_as = node_call(node)
+        call = ToolCall(node.author, filed_as.name, filed_as.args)
+        if result := self._recorded(call):
+            return None if result.ran_agent else result
+        return None if self._may_run(call) else HeldBack(node.name)
 
     async def _substitute(self, call: ToolCall, *, can_hold: bool) -> Substitute | None:
         """None when the tool is to run. What came before the fork point is left as it was."""

@@ -13,6 +13,7 @@ from webui.log import Event, EventActions, Observation, PendingCalls, ToolConfir
 from webui.log.content import FunctionCall, Part
 from webui.log.exchange import WireReply
 from webui.log.model_call import ModelCall
+from webui.log.notes import NodeFinished
 from webui.log.pending import subject_of
 from webui.log.response import LlmResponse
 from webui.log.storage import SessionKey, SessionStore
@@ -21,6 +22,7 @@ from webui.runtime.agents.prompt.transcript import ATTACHED_TEXT
 from webui.runtime.artifacts import BaseArtifactService
 
 from .injected import is_tampered, was_held_back
+from .nodes import node_call
 
 SUMMARISER = ""
 """The agent name under which the summariser calls its model."""
@@ -60,7 +62,9 @@ class RecordedResult(Record):
     confirmation: ToolConfirmation | None = None
     """The question that the tool put to the user, if it asked instead of running."""
     ran_agent: bool = False
-    """True when an agent ran inside the call."""
+    """True when an agent, or another node of a workflow, ran inside the call."""
+    node_events: list[Event] | None = None
+    """What a workflow's function node gave. It is None for a tool."""
 
     @property
     def is_injected(self) -> bool:
@@ -149,7 +153,22 @@ class RecordingReader:
             for run in turn.tool_runs():
                 if not (run.observation and was_held_back(run.observation)):
                     results.append(await self._result(run, run.call.id in with_agents))
+            nodes = [entry for entry in turn.entries if isinstance(entry, NodeFinished)]
+            paths = {each.path for each in nodes} | {each.node_info.path for each in turn.events}
+            parents = {path.rpartition("/")[0] for path in paths}
+            results += [await self._node_result(each, each.path in parents) for each in nodes]
         return results
+
+    async def _node_result(self, node: NodeFinished, ran_nodes: bool) -> RecordedResult:
+        saved = {k: v for event in node.events for k, v in event.actions.artifact_delta.items()}
+        return RecordedResult(
+            seq=node.seq,
+            call=node_call(node),
+            actions=EventActions(),
+            artifacts=await self._artifacts(saved),
+            ran_agent=ran_nodes,
+            node_events=node.events,
+        )
 
     async def _result(self, run: ToolRun, ran_agent: bool) -> RecordedResult:
         actions, changes = run.event.actions, run.observation or run.event.actions

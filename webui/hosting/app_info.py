@@ -63,6 +63,8 @@ class AppInfo:
     """Whether the app has ADK's `ResumabilityConfig` switched on."""
     can_resume: bool = False
     """Whether the app can take up a turn that was cut off. Many can without that config."""
+    restarts_nested_agents: bool = False
+    """Whether resuming starts an unfinished agent from its top, if it is a tool or a node."""
     compaction: dict[str, Any] | None = None
     cache: dict[str, Any] | None = None
     needs_model: bool = False

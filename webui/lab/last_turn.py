@@ -1,5 +1,6 @@
 """Runs a session's last turn again, and says beforehand which tools that may really run."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -10,9 +11,12 @@ from webui.experiments.controls import Controls
 from webui.experiments.faults import find_fault
 from webui.experiments.recording import user_replies
 from webui.experiments.setup import TurnSetup
+from webui.hosting.app_info import AppInfo
 from webui.hosting.session import HostedSession
 from webui.log import Event, Observation, TurnStarted
 from webui.log.content import FunctionCall
+from webui.log.nodes import unfinished_nodes
+from webui.log.notes import NodeStarted
 from webui.log.pending import CONTROL_CALLS, is_approval
 from webui.log.turns import Turn, Turns
 
@@ -49,13 +53,30 @@ class LastTurn:
         since = await self.session.read(after=self.last_seq)
         return any(isinstance(entry, TurnStarted | Event) for entry in since)
 
+    @property
+    def has_unfinished_node(self) -> bool:
+        return bool(unfinished_nodes(self.turns[-1].entries))
+
     def tools_repeated_by_resuming(self) -> list[str]:
-        return self._that_may_run(self.turns[-1], self.turns[-1].unfinished_calls())
+        """The names of the tools, and of a workflow's function nodes, that may really run."""
+        turn, info = self.turns[-1], self.session.project.info
+        calls, nodes = turn.unfinished_calls(), unfinished_nodes(turn.entries)
+        if info and info.restarts_nested_agents:
+            calls += _calls_of_unfinished_agent_nodes(turn, info)
+            restarted = {call.id for call in calls}
+            for entry in turn.entries:
+                if isinstance(entry, NodeStarted) and entry.parent_call_id in restarted:
+                    nodes.append(entry)
+                elif isinstance(entry, Event) and entry.turnscope.parent_call_id in restarted:
+                    calls += entry.get_function_calls()
+                    restarted |= {call.id for call in entry.get_function_calls()}
+        return self._that_may_run(turn, calls, nodes)
 
     def tools_repeated_by_running_again(self) -> list[str]:
         turn = self._asked()
         calls = (call for event in turn.events for call in event.get_function_calls())
-        return self._that_may_run(turn, calls)
+        nodes = [entry for entry in turn.entries if isinstance(entry, NodeStarted)]
+        return self._that_may_run(turn, calls, nodes)
 
     async def run_again(self) -> Rerun:
         """Rewinds first, so that the model is not asked twice. A fork's turn keeps its changes."""
@@ -77,7 +98,9 @@ class LastTurn:
         own = self.own_turns
         return turn in own and is_forked_turn(own[: own.index(turn)], question_of(turn))
 
-    def _that_may_run(self, turn: Turn, calls: Iterable[FunctionCall]) -> list[str]:
+    def _that_may_run(
+        self, turn: Turn, calls: Iterable[FunctionCall], nodes: list[NodeStarted]
+    ) -> list[str]:
         """A tool that stepping holds is left out too, since the user is asked when it is due."""
         info = self.session.project.info
         tools = info.tools if info else {}
@@ -85,6 +108,7 @@ class LastTurn:
         if self._is_forked(turn):
             faults += [*self.setup.faults, *self.setup.kept_faults]
             calls = self._not_replayed(turn, calls)
+            nodes = [each for each in nodes if self.setup.allow_live and not each.origin]
         lasting = [fault for fault in faults if not fault.once]
         # A toolset may offer tools that the app does not list, so only the log tells a made-up one.
         refused = {each.call_id for each in turn.observations if _was_refused(each)}
@@ -96,7 +120,8 @@ class LastTurn:
             is_broken = find_fault(lasting, call.name, call.args)
             return not (call.name in CONTROL_CALLS or is_harmless or is_held or is_broken)
 
-        return list(dict.fromkeys(call.name for call in calls if may_run(call)))
+        names = [*(call.name for call in calls if may_run(call)), *(each.name for each in nodes)]
+        return list(dict.fromkeys(names))
 
     def _not_replayed(self, turn: Turn, calls: Iterable[FunctionCall]) -> list[FunctionCall]:
         stood_in = {e.call_id for e in turn.observations if e.origin in ("replayed", "edited")}
@@ -107,6 +132,18 @@ class LastTurn:
             return self.setup.allow_live or is_approved
 
         return [call for call in calls if call.id not in stood_in and is_allowed(call)]
+
+
+def _calls_of_unfinished_agent_nodes(turn: Turn, info: AppInfo) -> list[FunctionCall]:
+    workflows = (each for each in info.root.walk() if each.kind == "workflow")
+    names = {node.name for workflow in workflows for node in workflow.children}
+    calls: dict[str, list[FunctionCall]] = defaultdict(list)
+    for event in turn.events:
+        if event.author in names and event.content and not event.turnscope.is_broken_off:
+            calls[event.node_info.path] += event.get_function_calls()
+            if event.text and event.is_final_response():
+                del calls[event.node_info.path]
+    return [call for each in calls.values() for call in each]
 
 
 def _was_refused(observation: Observation) -> bool:

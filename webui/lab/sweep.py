@@ -12,7 +12,7 @@ from webui.hosting.jobs import Job, Task
 from webui.hosting.project import Project
 from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, last_verdict
-from webui.log import Observation
+from webui.log import Entry, Observation
 from webui.log.pending import subject_of
 from webui.log.storage import SessionInfo
 from webui.log.turns import Turn, Turns
@@ -32,6 +32,7 @@ CellStatus = Literal[
     "stopped",
     "not_reached",
 ]
+_UNFINISHED: tuple[CellStatus, ...] = ("running", "paused", "stopped")
 
 
 class Cell(Task):
@@ -58,6 +59,11 @@ class Sweep(Job[Cell]):
     session_id: str
     turn_number: int
     allow_live: bool = False
+
+    @property
+    def finished(self) -> int:
+        """How many runs came to an end of their own, with an answer or an error."""
+        return sum(cell.status not in ("waiting", *_UNFINISHED) for cell in self.tasks)
 
     @classmethod
     def plan(cls, session: HostedSession, turn: Turn, label: Callable[[Fault], str] = str) -> Self:
@@ -95,10 +101,25 @@ class Sweep(Job[Cell]):
         rerun = await fork(session, cell.live_from, setup, cell.label)
         cell.session_id = rerun.session.id
         result = await rerun.finish()
-        log = await rerun.session.read()
-        turn = Turns(log)[-1]
-        cell.judgement = _judge(cell.fault, turn, await asyncio.to_thread(last_verdict, log))
-        cell.text = result.answer.text if result.answer else result.error_text
+        await self._assess(cell, await rerun.session.read())
+        cell.text = result.error_text or cell.text
+
+    async def catch_up(self, project: Project) -> None:
+        """Judges again each run that had paused or stopped, since the user may have gone on."""
+        for cell in self.tasks:
+            if cell.session_id and cell.is_over and cell.status in _UNFINISHED:
+                session = project.session(self.user_id, cell.session_id)
+                if await project.store.info(session.store_key):
+                    await self._assess(cell, await session.read())
+                    cell.state = "done"
+
+    async def _assess(self, cell: Cell, log: list[Entry]) -> None:
+        turns = Turns(log)
+        turn = next((t for t in reversed(turns) if t.started.number == self.turn_number), turns[-1])
+        verdict = await asyncio.to_thread(last_verdict, log[: turn.entries[-1].seq])
+        cell.judgement = _judge(cell.fault, turn, verdict) if turn.ended else "running"
+        failure = turn.events[-1].turnscope.failure if turn.events else None
+        cell.text = turn.answer.text if turn.answer else failure.message if failure else ""
         cell.held_back = sum(map(was_held_back, turn.observations))
 
 

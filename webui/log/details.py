@@ -9,6 +9,7 @@ from pydantic import Field
 from webui.base.errors import ModelNotFoundError, TurnscopeError
 from webui.base.keys import redact, words_of_error
 from webui.base.lacking import explain_lack
+from webui.base.paths import BUNDLED_APPS
 from webui.base.plain import plain_text
 from webui.base.records import Record
 
@@ -17,17 +18,27 @@ from .observation import Observation
 from .steps import Step
 
 _PACKAGE = Path(__file__).parents[1]
+_STANDARD_LIBRARY = Path(traceback.__file__).parent
 
 
 def own_traceback(error: BaseException) -> str:
-    """From where the app's own code begins, in the error and in each of its causes."""
+    """The traceback from where the app's own code begins, in the error and in each cause."""
     whole = traceback.TracebackException.from_exception(error)
     link: traceback.TracebackException | None = whole
     while link:
-        ours = [Path(frame.filename).is_relative_to(_PACKAGE) for frame in link.stack]
-        del link.stack[: 0 if all(ours) else ours.index(False)]
+        own = (at for at, frame in enumerate(link.stack) if not _is_framework(frame.filename))
+        del link.stack[: next(own, 0)]
         link = link.__cause__ or link.__context__
     return "".join(whole.format())
+
+
+def _is_framework(filename: str) -> bool:
+    """Whether the file is Turnscope's, google-adk's or Python's, which only lead to the app."""
+    path = Path(filename)
+    if path.is_relative_to(BUNDLED_APPS):
+        return False
+    is_python = path.is_relative_to(_STANDARD_LIBRARY) and "site-packages" not in path.parts
+    return is_python or path.is_relative_to(_PACKAGE) or "/google/adk/" in path.as_posix()
 
 
 class Failure(Record):

@@ -144,6 +144,34 @@ class ToolFinished(BaseNote):
     response: Event
 
 
+class NodeNote(BaseNote):
+    """What the two notes about one run of a workflow's function node have in common."""
+
+    path: str
+    """The node's path, as in `node_info`, such as `desk@1/charge@1`."""
+    inputs: str
+    """A hash of what the node was given. A replay stands in only for the same inputs."""
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2].partition("@")[0]
+
+
+class NodeStarted(NodeNote):
+    """A function node begins. No `NodeFinished` follows if it raises or is cut off."""
+
+    kind: Literal["node_started"] = "node_started"
+    origin: Origin | None = None
+
+
+class NodeFinished(NodeNote):
+    """A function node has returned, or waits for the user."""
+
+    kind: Literal["node_finished"] = "node_finished"
+    events: list[Event] = Field(default_factory=list)
+    """What the node gave, before any plugin changed it. A replay gives these again."""
+
+
 class CompactionFailed(BaseNote):
     """A summary was empty or raised. Nothing is hidden, and it is tried again later."""
 
@@ -194,6 +222,8 @@ KnownNote = (
     | Paced
     | ParameterAdapted
     | ToolFinished
+    | NodeStarted
+    | NodeFinished
     | CompactionFailed
     | Notice
     | ProgramEnded

@@ -11,7 +11,7 @@ from webui.base.errors import SessionNotFoundError, StorageError
 from .answers import final_answer
 from .drafts import Drafts, Marks
 from .event import Event
-from .notes import Entry, TurnEnded, TurnOutcome, TurnStarted
+from .notes import Entry, NodeFinished, TurnEnded, TurnOutcome, TurnStarted
 from .pending import PendingCalls
 from .storage.keys import is_shared
 
@@ -38,6 +38,8 @@ class TurnWriter:
         """The turn's events, with the hidden ones and those of its earlier runs."""
         self.started: TurnStarted | None = None
         self.ended: TurnEnded | None = None
+        self._finished: dict[str, int] = {}
+        """Where in the log each of a workflow's function nodes finished, by its path."""
         self._append = append
         self._show = show
         self._writing = asyncio.Lock()
@@ -85,9 +87,14 @@ class TurnWriter:
         assert self.started, "begin comes first"
         if self._saving:
             self._saving.cancel()
-        self.ended = ending(self.started, self.events, outcome)
+        events = [each for each in self.events if not self._is_made_good(each)]
+        self.ended = ending(self.started, events, outcome)
         self.ended.timestamp = at or self.ended.timestamp
         await self.write(self.ended)
+
+    def _is_made_good(self, event: Event) -> bool:
+        """A node that fails and then finishes may give no event that says so."""
+        return bool(event.error_code) and event.seq < self._finished.get(event.node_info.path, 0)
 
     async def _write(self, entry: Entry) -> None:
         async with self._writing:
@@ -95,6 +102,8 @@ class TurnWriter:
             self._drafts.add(entry)
             if isinstance(entry, Event) and entry.invocation_id == self.invocation_id:
                 self.events.append(entry)
+            elif isinstance(entry, NodeFinished):
+                self._finished[entry.path] = entry.seq
             self._show(entry)
 
     async def _save_drafts(self) -> None:

@@ -8,5 +8,6 @@
 - `http_clients` wraps httpx's `send`: ADK's model classes make their own clients, with no hook.
 - `quick_imports` holds back two libraries that the page's socket imports but never uses.
 
+`sources.adk.node_calls` wraps `run` in two of ADK's node classes, for which ADK has no hook.
 `cli` also sets up the process that it owns: its streams, its signals and its log records.
 """

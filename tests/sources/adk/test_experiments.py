@@ -1,15 +1,19 @@
 """Each experiment, on each kind of ADK app: on ADK's model class, and on our client."""
 
+import asyncio
+
 import pytest
 
 from tests.support.adk_apps import adk_env
 from tests.support.every_agent import KINDS, LONG_RUNNING, Shop, model_calls, play, source
-from tests.support.provider import call
+from tests.support.hosts import until
+from tests.support.provider import call, error
 from webui.experiments.controls import Controls, Decision
 from webui.experiments.faults import Fault
 from webui.lab.evals.files import path_for
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
+from webui.lab.last_turn import LastTurn
 from webui.lab.try_tool import try_tool
 from webui.log import Retry
 
@@ -260,3 +264,62 @@ async def test_trying_a_tool_leaves_the_session_alone(open_shop):
     raised = await try_tool(shop.app, "lookup", {"item": "gold"}, "user", None)
     assert raised.outcome == "error" and "KeyError" in raised.traceback
     assert await shop.shared() == before
+
+
+@pytest.mark.parametrize(
+    "kind", ["llm", "transfer", "agent_tool", "workflow", "approval", "resumable"]
+)
+async def test_a_tool_that_was_stopped_at_a_pause_runs_on_resuming(open_shop, provider, kind):
+    shop, controls = await open_shop(KINDS[kind]), Controls()
+    controls.step_through(True)
+    controls.skipped = {None, "clerk"}
+    asking = asyncio.create_task(shop.ask("tea", controls=controls))
+    await until(lambda: controls.held(shop.session.id))
+    shop.session.stop()
+    assert ((await asking).outcome, shop.runs) == ("stopped", [])
+    assert (await LastTurn.of(shop.session, Controls())).tools_repeated_by_resuming() == ["lookup"]
+
+    provider.requests.clear()
+    resumed = await shop.session.start(invocation_id=(await shop.turn()).started.invocation_id)
+    assert ((await resumed.wait()).answer.text, shop.runs) == ("It is 12 euros.", ["tea"])
+    assert "aborted" not in str(provider.requests)
+    if kind != "agent_tool":  # Its agent starts again from the top.
+        assert any(each["role"] == "tool" for each in provider.requests[0]["messages"])
+
+
+@pytest.mark.parametrize("kind", ["llm", "transfer", "workflow", "resumable"])
+async def test_resuming_names_a_finished_tool_if_it_runs_again(open_shop, provider, kind):
+    shop = await open_shop(KINDS[kind])
+    provider.respond = lambda body: error(400, "No.") if shop.runs else play_for_adk(body)
+    assert (await shop.ask("tea")).outcome == "failed"
+    named = (await LastTurn.of(shop.session, Controls())).tools_repeated_by_resuming()
+    provider.respond = play_for_adk
+    resumed = await shop.session.start(invocation_id=(await shop.turn()).started.invocation_id)
+    assert (await resumed.wait()).answer.text == "It is 12 euros."
+    assert named == ["lookup"] * (len(shop.runs) - 1)
+
+
+async def test_a_new_message_can_follow_a_stop_at_a_pause(open_shop):
+    shop, controls = await open_shop(), Controls()
+    controls.step_through(True)
+    controls.pause_before(None, False)
+    turn = await shop.session.start("Price of tea?", controls=controls)
+    await until(lambda: controls.held(shop.session.id))
+    turn.stop()
+    await turn.wait()
+    assert ((await shop.ask("jam")).answer.text, shop.runs) == ("It is 41 euros.", ["jam"])
+
+
+async def test_resuming_names_the_tools_that_a_restarted_agent_would_repeat(open_shop):
+    shop, controls = await open_shop(KINDS["agent_tool"]), Controls()
+    controls.step_through(True)
+    turn = await shop.session.start("Price of tea?", controls=controls)
+    while not shop.runs or not controls.held(shop.session.id):
+        for pause in [] if shop.runs else controls.held(shop.session.id):
+            pause.decide(Decision())
+        await asyncio.sleep(0.01)
+    turn.stop()
+    await turn.wait()
+    last = await LastTurn.of(shop.session, Controls())
+    assert last.tools_repeated_by_resuming() == ["lookup"]
+    assert (await shop.turn()).observations[-1].tool == "lookup"

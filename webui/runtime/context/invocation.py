@@ -206,6 +206,15 @@ def make_storable(event: Event) -> None:
             part.function_call.args = plain(part.function_call.args)
 
 
+def snapshot_of(event: Event) -> Event:
+    """A copy fit for the log. Code that still runs may change the event's own state values."""
+    kept = lasting_state(event.actions.state_delta)
+    actions = event.actions.model_copy(update={"state_delta": kept})
+    snapshot = event.model_copy(update={"actions": actions})
+    make_storable(snapshot)
+    return snapshot
+
+
 def lasting_state(delta: dict[str, Any]) -> dict[str, Any]:
     """A plain copy of the changes that are stored. `temp:` values are not, so may be anything."""
     lasting = {}

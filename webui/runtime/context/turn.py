@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from webui.base.errors import LlmCallsLimitExceededError
-from webui.log import Entry, Event, PendingCalls, ToolFinished
+from webui.log import Entry, Event, PendingCalls, ToolFinished, TurnStarted
+from webui.log.storage.keys import is_shared
 from webui.log.writer import TurnWriter
 
 from ..artifacts import BaseArtifactService
@@ -73,6 +74,7 @@ class TurnContext:
         self.writer = TurnWriter(append, self._stored, self.invocation_id, self.earlier)
         for entry in self.earlier:
             self._recall(entry)
+        self._drop_outdated_writes()
 
     @property
     def events(self) -> list[Event]:
@@ -91,6 +93,25 @@ class TurnContext:
                 f"The turn needed more than {limit} model calls.",
                 remedy="Look for a loop in the timeline, or raise RunConfig.max_llm_calls.",
             )
+
+    def _drop_outdated_writes(self) -> None:
+        """A finished call's changes wait for its response, and must not undo any made since.
+
+        Another session may have changed the `user:` or `app:` state before this turn resumed.
+        """
+        seen: dict[str, Any] = {}
+        for entry in self.earlier:
+            if isinstance(entry, TurnStarted):
+                seen = dict(entry.shared_state)
+            elif isinstance(entry, Event):
+                seen |= entry.actions.state_delta
+            elif isinstance(entry, ToolFinished):
+                result = self.finished_calls[entry.call_id] = entry.response.model_copy(deep=True)
+                result.actions.state_delta = {
+                    key: value
+                    for key, value in result.actions.state_delta.items()
+                    if not is_shared(key) or self.session.state.get(key) == seen.get(key)
+                }
 
     def _stored(self, entry: Entry) -> None:
         if entry.invocation_id == self.invocation_id:

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from webui.log import Event, Observation, Outcome
+from webui.log.notes import NodeStarted
 
 from ..context import Context, InvocationContext
 from ..models import BaseLlm, LlmRequest, LlmResponse
@@ -128,6 +129,11 @@ class BasePlugin:
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: Context
     ) -> Any:
         """Replaces the result of a call that never came to `around_tool`, as a rejected one."""
+
+    async def instead_of_node(
+        self, *, node: NodeStarted, node_context: Context
+    ) -> list[Event] | None:
+        """Gives the events of a workflow's function node, which then does not run."""
 
     def await_late_result(
         self, *, tool: BaseTool, tool_context: Context, result: Callable[[], Awaitable[Event]]

@@ -7,6 +7,7 @@ from typing import Any
 from webui.base.concurrency import settle
 from webui.base.errors import AgentError
 from webui.log import Event, Notice, Observation, Outcome
+from webui.log.notes import NodeStarted
 
 from ..context import Context, InvocationContext
 from ..models import BaseLlm, LlmResponse
@@ -98,6 +99,14 @@ class PluginChain:
             hook = plugin.instead_of_refusal
             if (result := await hook(tool=tool, tool_args=args, tool_context=context)) is not None:
                 return result
+        return None
+
+    async def instead_of_node(self, node: NodeStarted, context: Context) -> list[Event] | None:
+        for plugin in self.plugins:
+            if (
+                events := await plugin.instead_of_node(node=node, node_context=context)
+            ) is not None:
+                return events
         return None
 
     def await_late_result(

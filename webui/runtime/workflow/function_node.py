@@ -11,6 +11,7 @@ from pydantic import model_validator
 from webui.base.concurrency import run_in_thread, settle
 from webui.base.errors import WorkflowError
 from webui.log import Event
+from webui.log.nodes import digest_of_inputs
 
 from ..context import InvocationContext
 from ..nodes import BaseNode
@@ -52,6 +53,16 @@ class FunctionNode(BaseNode):
                 yield item
         else:
             yield result
+
+    def digest_inputs(self, ctx: NodeContext, node_input: Any) -> str:
+        """A function that takes the context may read from it whatever the last node has changed."""
+        parameters = read_signature(self.func).parameters
+        sees_input = any(
+            name in ("ctx", "node_input") or is_context(each.annotation)
+            for name, each in parameters.items()
+        )
+        state = {name: ctx.state[name] for name in parameters if name in ctx.state}
+        return digest_of_inputs(node_input if sees_input else None, state, ctx.resume_inputs)
 
     def _arguments(self, ctx: NodeContext, node_input: Any) -> dict[str, Any]:
         arguments: dict[str, Any] = {}

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from webui.base.concurrency import exit_as_error
-from webui.base.errors import NodeTimeoutError, WorkflowError
+from webui.base.errors import NodeNotRunError, NodeTimeoutError, WorkflowError
 from webui.base.plain import plain, plain_text
 from webui.log import Event, EventActions, Notice, RequestInput
 from webui.log.answers import final_answer, parse_output
 from webui.log.event_actions import Route
+from webui.log.notes import NodeFinished, NodeStarted
 
 from ..context import InvocationContext
+from ..context.invocation import snapshot_of
 from ..models import redact
 from ..nodes import BaseNode
 from ..types import Content
@@ -55,7 +57,7 @@ async def run_node(node: BaseNode, run_id: str, ctx: InvocationContext, value: A
                 return await _attempt(node, ctx, value, attempt)
             except Exception as error:
                 delay = node.retry_config.delay_after(attempt, error) if node.retry_config else None
-                if delay is None:
+                if delay is None or isinstance(error, NodeNotRunError):
                     raise
                 message = (
                     f"Attempt {attempt} of {node.name} failed, and the next is in {delay:.1f} s. "
@@ -137,6 +139,7 @@ class _FunctionRun:
         self._node = node
         self._ctx = ctx
         self._result = Result()
+        self._given: list[Event] = []
 
     async def run(self, value: Any, attempt: int) -> Result:
         replies = replies_so_far(self._ctx)
@@ -149,16 +152,33 @@ class _FunctionRun:
             if replies.values and not self._node.rerun_on_resume:
                 first, *others = replies.values.values()
                 return Result(checked_output(self._node, replies.values if others else first))
-            async with aclosing(self._node._run_impl(ctx=context, node_input=value)) as items:
-                async for item in items:
-                    if item is not None:
-                        await self._publish(_as_event(item), context)
-            await self._publish(
-                Event(output=context.output, route=context.route), context, last=True
-            )
+            if hasattr(self._node, "digest_inputs"):
+                await self._run_or_replay(value, context)
+            else:
+                await self._run(value, context)
         finally:
             context.close()
         return self._result
+
+    async def _run_or_replay(self, value: Any, context: NodeContext) -> None:
+        """Notes when the app's function begins and ends, so that it need never run twice."""
+        ctx = self._ctx
+        started = NodeStarted(path=ctx.node_path, inputs=self._node.digest_inputs(context, value))
+        recorded = await ctx.turn.plugins.instead_of_node(started, context)
+        started.origin = None if recorded is None else "replayed"
+        await ctx.note(started)
+        if recorded is None:
+            await self._run(value, context)
+        for event in recorded or ():
+            await self._publish(event, context)
+        await ctx.note(NodeFinished(path=started.path, inputs=started.inputs, events=self._given))
+
+    async def _run(self, value: Any, context: NodeContext) -> None:
+        async with aclosing(self._node._run_impl(ctx=context, node_input=value)) as items:
+            async for item in items:
+                if item is not None:
+                    await self._publish(_as_event(item), context)
+        await self._publish(Event(output=context.output, route=context.route), context, last=True)
 
     async def _publish(self, event: Event, context: NodeContext, *, last: bool = False) -> None:
         if not event.partial:
@@ -177,6 +197,8 @@ class _FunctionRun:
         if event.actions.route is not None:
             self._result.route = event.actions.route
         self._result.paused |= bool(event.long_running_tool_ids)
+        if not event.partial:
+            self._given.append(snapshot_of(event).model_copy(deep=True))
         event.branch = self._ctx.branch
         event.node_info.path = self._ctx.node_path
         await self._ctx.publish(event)

@@ -27,6 +27,8 @@ from webui.runtime.runners.opening import check_message
 from webui.runtime.runners.turn_task import TurnTask
 from webui.runtime.sessions import Session
 
+from .node_calls import NodePlugin
+from .open_calls import OpenCallsPlugin
 from .own_models import UnreachableLlm, is_replaced, lack_of, own_model
 from .plugin import ExperimentPlugin
 from .recorder import Recorder
@@ -112,6 +114,7 @@ class AdkBackend:
         # Ours come first, since a plugin that answers keeps the later ones from running.
         watcher = Watcher(recorder)
         ours = [watcher, ExperimentPlugin(request.experiment, recorder, watcher)]
+        ours += [NodePlugin(request.experiment, recorder, watcher), OpenCallsPlugin(recorder)]
         changes: dict[str, Any] = {"plugins": [*ours, *self._app.plugins]}
         if config := self._app.events_compaction_config:
             changes["events_compaction_config"] = watched_compaction(

@@ -35,6 +35,8 @@ class ModelCallWatch:
         self.record = ModelCall(model=(request.model if request else None) or "", client=client)
         self.report = report
         self.is_over = False
+        self.is_held = False
+        """True while the call waits for the experiment, and still true if it was stopped there."""
         self.error: Exception | None = None
         self.said: Content | None = None
         """The reply, before the app's callbacks and planner have had it."""
@@ -51,7 +53,7 @@ class ModelCallWatch:
 
     def restart(self) -> None:
         """The time for which a call was held is not the model's."""
-        self._started = time.monotonic()
+        self._started, self.is_held = time.monotonic(), False
 
     def streamed(self) -> None:
         if self.record.time_to_first_token is None:
@@ -118,9 +120,11 @@ class ToolCallWatch:
     injection: Injection | None = None
     edited_from: dict[str, Any] | None = None
     replayed: RecordedResult | None = None
+    is_held: bool = False
+    """True while the call waits for the experiment, and still true if it was stopped there."""
 
     def restart(self) -> None:
-        self.started = time.monotonic()
+        self.started, self.is_held = time.monotonic(), False
 
     def finish(self) -> None:
         if self.duration is None:

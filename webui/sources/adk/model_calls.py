@@ -58,6 +58,7 @@ class RelayedCall:
             lambda body: () if client else sent_forms(body),
             waits_for_branch=True,
         )
+        self.watch.is_held = True
         answer = await self.experiment.on_model_call(call)
         self.watch.restart()
         if isinstance(answer, RecordedReply):

@@ -20,6 +20,7 @@ from webui.experiments.recording import Recording
 from webui.log import Notice
 
 from .model_calls import RelayedCall, needs_relay
+from .node_calls import NodePlugin
 from .own_models import RelayLlm, Replies, UnresolvedLlm, is_replaced, own_model
 from .recorder import Recorder
 from .search import SEARCH
@@ -93,7 +94,12 @@ class ExperimentPlugin(BasePlugin):
     ) -> dict[str, Any] | None:
         if is_sealed(tool) or not self._experiment.is_idle:
             watch = self._recorder.tool_calls[tool_context.function_call_id]
-            ours = [self._watcher, self]
+            plugins = tool_context._invocation_context.plugin_manager.plugins
+            ours = [
+                each
+                for each in plugins
+                if isinstance(each, Watcher | ExperimentPlugin | NodePlugin)
+            ]
             DivertedCall(tool, tool_context, watch, self._experiment, ours).divert()
         if sent := self._recorder.unparsed_arguments(tool_context.function_call_id):
             return {"error": f"The arguments for {tool.name} are not a JSON object: {sent}"}

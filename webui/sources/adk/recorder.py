@@ -26,7 +26,8 @@ from webui.log.classify import classify, reason_for
 from webui.log.content import Content, FunctionCall, FunctionResponse, Part, unparsed_arguments
 from webui.log.drafts import StreamedText
 from webui.log.history import Speaker
-from webui.log.turns import next_number
+from webui.log.notes import NodeFinished, NodeStarted
+from webui.log.turns import Turns, next_number
 from webui.log.writer import TurnWriter
 from webui.runtime.sessions import BaseSessionService, Session
 from webui.runtime.tools.results import observe, storable
@@ -64,7 +65,10 @@ class Recorder:
         """The results that came from a recording, by call id."""
         self.clients: dict[str, Client] = {}
         """By agent: who words its requests."""
+        self.open_calls: set[str | None] = set()
+        """The ids of the calls that a Stop left unanswered in the turn that this run resumes."""
         self.agents_are_done = False
+        self._finished_nodes: dict[tuple[str | None, str, str], NodeFinished] = {}
         self._converter = AdkConverter(session.events)
         self._nested_converter = AdkConverter()
         self._instructions = _latest_instructions(session)
@@ -93,6 +97,15 @@ class Recorder:
                     return unparsed_arguments(part)
         return None
 
+    def events_of_finished_node(self, node: NodeStarted, speaker: Speaker) -> list[Event] | None:
+        """What the node gave in an earlier run of this turn, unless it runs other nodes."""
+        earlier = self._finished_nodes.get((speaker.parent_call_id, node.path, node.inputs))
+        if earlier is None:
+            return None
+        paths = [event.node_info.path for event in self._writer.events]
+        paths += [path for _, path, _ in self._finished_nodes]
+        return None if any(each.startswith(f"{node.path}/") for each in paths) else earlier.events
+
     def watches(self, session: AdkSession) -> bool:
         return (session.user_id, session.id) == (self._session.user_id, self._session.id)
 
@@ -103,6 +116,12 @@ class Recorder:
         numbers = {e.invocation_id: e.number for e in session.log if isinstance(e, TurnStarted)}
         earlier = [e for e in live_events(session.events) if e.invocation_id == invocation_id]
         self._writer = TurnWriter(self._append, self._show, invocation_id, earlier)
+        self._finished_nodes = {
+            (each.parent_call_id, each.path, each.inputs): each
+            for each in session.log
+            if isinstance(each, NodeFinished) and each.invocation_id == invocation_id
+        }
+        self.open_calls = _open_calls(session, invocation_id) if earlier else set()
         number = numbers.get(invocation_id) or next_number(session.log)
         await self._writer.begin(self._root_name, number, session.state)
 
@@ -121,6 +140,14 @@ class Recorder:
         await self.begin(source.invocation_id)
         event = self._convert(source, parent_call_id)
         speaker = Speaker(event.author, event.branch, parent_call_id)
+        asked = {call.id for call in event.get_function_calls()}
+        if asked and asked <= self.open_calls and not self.model_calls[speaker].was_made:
+            del self.model_calls[speaker]  # `OpenCallsPlugin` gave this reply, and the log has it.
+            return
+        if is_abort(event) and event.content and self._holds_a_call():
+            # ADK would tell the model that the open calls failed, and never run them on resuming.
+            await self._keep_drafts()
+            return
         if event.turnscope.observations:
             self._describe_results(event, source)
         elif event.actions.compaction:
@@ -147,10 +174,16 @@ class Recorder:
         await self._writer.write(note)
 
     async def note_once(self, notice: Notice, speaker: Speaker) -> None:
-        """Once a session is enough."""
+        """Logs the notice unless the session already holds it."""
         said = (each.message for each in self._session.log if isinstance(each, Notice))
         if notice.message not in said:
             await self.note(notice, speaker if speaker.author else None)
+
+    async def add_hidden(self, event: Event, speaker: Speaker) -> None:
+        """Logs an event of our own, which ADK is never given."""
+        event.author, event.branch, event.turnscope.parent_call_id = speaker
+        event.turnscope.hidden = True
+        await self._add(event)
 
     async def keep_waiting_call(self, call_id: str) -> None:
         """ADK has no event for a long-running tool that returned nothing. A replay needs one."""
@@ -178,6 +211,10 @@ class Recorder:
         if stopped:
             await self._keep_drafts()
         await self._writer.end("failed" if error else "stopped" if stopped else None)
+
+    def _holds_a_call(self) -> bool:
+        holds_a_tool = any(call.is_held for call in self.tool_calls.values())
+        return holds_a_tool or any(call.is_held for call in self.model_calls.values())
 
     def _convert(self, source: AdkEvent, parent_call_id: str | None) -> Event:
         if parent_call_id is None:
@@ -305,6 +342,13 @@ class Recorder:
         )
         event.turnscope.parent_call_id = speaker.parent_call_id
         return event
+
+
+def _open_calls(session: Session, invocation_id: str) -> set[str | None]:
+    """ADK answers every call at a Stop, so any that are open were stopped at a pause."""
+    turns = [turn for turn in Turns(session.log) if turn.started.invocation_id == invocation_id]
+    was_stopped = turns and turns[-1].runs[-1].outcome == "stopped"
+    return {call.id for call in turns[-1].unfinished_calls()} if was_stopped else set()
 
 
 def _latest_instructions(session: Session) -> dict[str, str | None]:

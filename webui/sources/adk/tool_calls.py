@@ -6,7 +6,7 @@ approval follow it, and an exception from it never reaches the app's error callb
 
 import copy
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
@@ -57,7 +57,7 @@ class DivertedCall:
     context: ToolContext
     watch: ToolCallWatch
     experiment: Experiment
-    our_plugins: list[BasePlugin]
+    our_plugins: Sequence[BasePlugin]
     is_answered: bool = False
 
     def divert(self) -> None:
@@ -81,6 +81,7 @@ class DivertedCall:
             note_release()
             return await run()
 
+        self.watch.is_held = True
         answer = await self.experiment.on_tool_call(self._call(args), run_tool)
         if not isinstance(answer, Ran):
             note_release()
@@ -156,7 +157,7 @@ class DivertedCall:
         tool.include_plugins = True
         context = copy.copy(self.context)
         context._invocation_context = context._invocation_context.model_copy(
-            update={"plugin_manager": PluginManager(self.our_plugins)}
+            update={"plugin_manager": PluginManager(list(self.our_plugins))}
         )
         return await type(tool).run_async(tool, args=args, tool_context=context)
 

@@ -111,12 +111,12 @@ def adk_session(session: Session) -> AdkSession:
         app_name=session.app_name,
         user_id=session.user_id,
         state=session.state,
-        events=[_adk_event(event) for event in session.events if not event.id.startswith(_ADDED)],
+        events=[adk_event(event) for event in session.events if not event.id.startswith(_ADDED)],
         last_update_time=session.last_update_time,
     )
 
 
-def _adk_event(event: Event) -> AdkEvent:
+def adk_event(event: Event) -> AdkEvent:
     """The event as ADK made it: the fields that we lack go back to their places."""
     data = event.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"turnscope"})
     metadata = data.pop("customMetadata", {})

@@ -8,13 +8,13 @@ from webui.base.errors import SessionBusyError, TurnscopeError
 from webui.log import Event, Failure, Note, Notice, ToolFinished
 from webui.log.storage import SessionKey
 from webui.log.turns import Turns
-from webui.runtime.agents.loop.tool_batch import snapshot_of
 from webui.runtime.context import Context
+from webui.runtime.context.invocation import snapshot_of
 
 logger = logging.getLogger(__name__)
 
 _BUSY_SECONDS = 0.5
-"""Between two looks at a session that is running another turn."""
+"""How long to wait before looking again at a session that is running another turn."""
 
 _waiting: set[asyncio.Task[None]] = set()
 

@@ -19,10 +19,12 @@ from webui.experiments.calls import (
 )
 from webui.experiments.experiment import Experiment
 from webui.experiments.faults import Fault
+from webui.experiments.nodes import held_back_error, held_back_event, repeated
 from webui.experiments.recording import RecordedReply, RecordedResult
 from webui.insights.flags import Corrections
 from webui.log import Event, Notice, Observation, Outcome
 from webui.log.history import Speaker
+from webui.log.notes import NodeStarted
 from webui.runtime.context import Context, InvocationContext
 from webui.runtime.models import BaseLlm, LlmRequest, LlmResponse
 from webui.runtime.models.call_context import current_call
@@ -105,6 +107,21 @@ class _ExperimentPlugin(BasePlugin):
     ) -> Any:
         call = replace(_tool_call(tool, tool_args, tool_context), stage="refused")
         return await _result_of(await self._experiment.on_tool_call(call), tool, tool_context)
+
+    async def instead_of_node(
+        self, *, node: NodeStarted, node_context: Context
+    ) -> list[Event] | None:
+        answer = self._experiment.on_node_run(node)
+        if isinstance(answer, HeldBack):
+            ctx, event = node_context.get_invocation_context(), held_back_event(node)
+            event.author, event.branch = ctx.agent.name, ctx.branch
+            await ctx.record(event)
+            raise held_back_error(node)
+        if answer is None:
+            return None
+        for name, part in answer.artifacts.items():
+            await node_context.save_artifact(name, part)
+        return [repeated(event) for event in answer.node_events or ()]
 
     def await_late_result(
         self, *, tool: BaseTool, tool_context: Context, result: Callable[[], Awaitable[Event]]

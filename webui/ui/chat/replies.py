@@ -7,7 +7,7 @@ from typing import Any
 from webui.base import errors
 from webui.base.errors import TurnscopeError
 from webui.lab.last_turn import LastTurn, last_asked
-from webui.log import Event
+from webui.log import Entry, Event
 from webui.log.content import Content, FunctionResponse, Part
 from webui.log.pending import REQUEST_INPUT, PendingCall
 from webui.log.turns import Run
@@ -51,7 +51,7 @@ async def run_last_turn_again(page: Page) -> None:
 @commands.starts_one_turn
 async def _resume(page: Page) -> None:
     invocation_id = page.view.turns.runs[-1].invocation_id
-    if await _may_resume(page, invocation_id):
+    if await commands.may_send(page) and await _may_resume(page, invocation_id):
         await commands.start_turn(page, invocation_id=invocation_id)
 
 
@@ -90,18 +90,24 @@ def _in_last_turn(page: Page, target: Target) -> bool:
 
 @extend.action("error", "common.retry", when=_in_last_turn, order=10)
 async def retry(page: Page, target: Target) -> None:
-    """After a failed model call the turn goes on from there, so that no tool runs twice."""
-    error = target.entry
-    failure = error.turnscope.failure if isinstance(error, Event) else None
-    kind = getattr(errors, failure.error_type, None) if failure else None
-    if (
-        page.project.can("resume")
-        and isinstance(kind, type)
-        and issubclass(kind, errors.ModelError)
-    ):
+    """The turn goes on from a failed model call or workflow step, so that nothing runs twice."""
+    if page.session is None:
+        return
+    last = await LastTurn.of(page.session, page.controls)
+    if page.project.can("resume") and (_is_model_failure(target.entry) or last.has_unfinished_node):
         await _resume(page)
     else:
         await run_last_turn_again(page)
+
+
+def _is_model_failure(entry: Entry) -> bool:
+    """ADK's model classes raise their SDKs' own errors, which only the call's record gives away."""
+    if not (isinstance(entry, Event) and (failure := entry.turnscope.failure)):
+        return False
+    kind = getattr(errors, failure.error_type, None)
+    if isinstance(kind, type):
+        return issubclass(kind, errors.ModelError | errors.ModelNotConfiguredError)
+    return entry.turnscope.model_call is not None
 
 
 @extend.action("user", "chat.rewind", when=_live_run, order=80)
@@ -128,7 +134,7 @@ async def _respond(page: Page, data: dict[str, str]) -> None:
         response: dict[str, Any] = {"confirmed": data["confirmed"] == "true"}
     else:
         response = _read_reply(data["value"], pending)
-    if not await _may_resume(page, pending.event.invocation_id):
+    if not (await commands.may_send(page) and await _may_resume(page, pending.event.invocation_id)):
         return
     answer = FunctionResponse(id=pending.call.id, name=pending.call.name, response=response)
     await commands.start_turn(page, Content(role="user", parts=[Part(function_response=answer)]))

@@ -19,7 +19,14 @@ from webui.log import (
     TurnStarted,
 )
 from webui.log.content import FunctionResponse
-from webui.log.notes import ApiCall, OpaqueNote, ProgramEnded, StepStarted
+from webui.log.notes import (
+    ApiCall,
+    NodeFinished,
+    NodeStarted,
+    OpaqueNote,
+    ProgramEnded,
+    StepStarted,
+)
 from webui.log.pending import QUESTIONS, REQUEST_CONFIRMATION, REQUEST_INPUT, is_approval
 from webui.ui.core.view import SessionView, speaker
 from webui.ui.render.formats import inline, number, percent, signature
@@ -74,6 +81,13 @@ def describe(view: SessionView, entry: Entry) -> TimelineLine:
             observations = entry.response.turnscope.observations or ()
             tools = ", ".join(each.tool for each in observations)
             return TimelineLine("done", "quiet", _join(t("timeline.has_run", name=tools)))
+        case NodeStarted():
+            text = _join(t("timeline.node_started", name=entry.name))
+            return TimelineLine("start", "quiet", text, origin=entry.origin)
+        case NodeFinished():
+            return TimelineLine(
+                "done", "quiet", _join(t("timeline.node_finished", name=entry.name))
+            )
         case CompactionFailed():
             return TimelineLine(
                 "summary", "red", _join(t("timeline.failed"), entry.failure.message)

@@ -11,7 +11,7 @@ from webui.log.event import new_call_id
 from webui.log.pending import REQUEST_CONFIRMATION
 
 from ...context import InvocationContext
-from ...context.invocation import lasting_state, make_storable
+from ...context.invocation import snapshot_of
 from ...tools import BaseTool
 from ...types import Content, FunctionCall, Part
 from .tool_step import ToolStep, UnknownTool, merge_actions
@@ -110,12 +110,3 @@ class ToolBatch:
             content=Content(role="model", parts=[Part(function_call=each) for each in requests]),
             long_running_tool_ids={each.id for each in requests},
         )
-
-
-def snapshot_of(result: Event) -> Event:
-    """A copy fit for the log. The calls that still run may change the result's state values."""
-    kept = lasting_state(result.actions.state_delta)
-    actions = result.actions.model_copy(update={"state_delta": kept})
-    snapshot = result.model_copy(update={"actions": actions})
-    make_storable(snapshot)
-    return snapshot

@@ -1,9 +1,14 @@
 """Step through: where to pause, and the card of a call that is held."""
 
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from nicegui import ui
 
+from webui.base.errors import TurnscopeError
 from webui.experiments.controls import Decision, Pause
 from webui.experiments.typed_values import typed_arguments
 from webui.insights.requests import read_messages
@@ -14,6 +19,9 @@ from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
 from .widgets import checkbox, disable_if_unsupported, hint, redraw_on_change
+
+_DOUBLE_CLICK_SECONDS = 0.5
+"""The next card's buttons wait this long, so that a double click cannot let an unseen call go."""
 
 
 def step_button(page: Page) -> None:
@@ -35,7 +43,7 @@ def step_strip(page: Page) -> None:
 
     redraw_on_change(page, partial(_places, page), partial(_choices, page), "app", "lab", "mode")
     # Other news must not wipe what the user is typing into the card.
-    redraw_on_change(page, first_held, _paused_card, "lab", "session", "mode")
+    redraw_on_change(page, first_held, partial(_paused_card, page), "lab", "session", "mode")
 
 
 def _places(page: Page) -> list[str | None]:
@@ -71,12 +79,30 @@ def _choices(page: Page, places: list[str | None]) -> None:
         box.on_value_change(partial(choose, name))
 
 
-def _paused_card(pause: Pause) -> None:
+@dataclass
+class _LastStep:
+    """When this tab last let a call go."""
+
+    at: float = -math.inf
+
+
+def _paused_card(page: Page, pause: Pause) -> None:
+    last_step = page.state(_LastStep)
+
     def go_on(*, stop_again: bool) -> None:
         if pause.tool is None:
             pause.decide(Decision(stop_again=stop_again))
         else:
             pause.decide(Decision(typed_arguments(args.value), result.value or None, stop_again))
+        last_step.at = time.monotonic()
+
+    def show_outlook() -> None:
+        with suppress(TurnscopeError):  # The arguments are half typed. Step says what is wrong.
+            outlook.set_text(t(f"lab.if_empty.{pause.outlook(typed_arguments(args.value))}"))
+
+    def enable_buttons() -> None:
+        for button in buttons:
+            button.enable()
 
     with kit.testid(kit.box("callout blue vstack lab-paused"), "paused"):
         if pause.tool is None:
@@ -88,13 +114,17 @@ def _paused_card(pause: Pause) -> None:
             given = pretty(pause.details)
             args = kit.field(t("lab.arguments"), given, multiline=True, testid="paused-args")
             args.classes("lab-editor")
-            result = kit.field(
-                t("lab.result"),
-                multiline=True,
-                placeholder=t("lab.result_placeholder"),
-                testid="paused-result",
-            )
+            result = kit.field(t("lab.result"), multiline=True, testid="paused-result")
+            outlook = kit.testid(ui.label().classes("muted small"), "paused-outlook")
+            args.on_value_change(show_outlook)
+            page.watch(show_outlook, "lab")
         with kit.row():
-            kit.button(t("lab.step"), lambda: go_on(stop_again=True), "primary", "step")
-            kit.button(t("lab.continue"), lambda: go_on(stop_again=False), testid="continue")
+            buttons = [
+                kit.button(t("lab.step"), lambda: go_on(stop_again=True), "primary", "step"),
+                kit.button(t("lab.continue"), lambda: go_on(stop_again=False), testid="continue"),
+            ]
             hint(t("lab.step_hint"))
+        if (wait := last_step.at + _DOUBLE_CLICK_SECONDS - time.monotonic()) > 0:
+            for button in buttons:
+                button.disable()
+            ui.timer(wait, enable_buttons, once=True)

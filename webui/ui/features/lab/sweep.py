@@ -65,6 +65,7 @@ def build_panel(page: Page) -> None:
         if shown is None or sweep is None:
             table.set_content(kit.empty_html(why_disabled(page) or t("lab.sweep_empty")))
             return
+        await sweep.catch_up(page.project)
         swept = await store.info(shown.key._replace(session_id=sweep.session_id))
         with status.clear():
             _status(sweep, swept.title if swept else None)
@@ -83,14 +84,14 @@ def build_panel(page: Page) -> None:
             stop = kit.button(t("common.stop"), stop_sweep)
         kit.testid(stop, "sweep-stop").set_visibility(False)
         table = kit.html("").classes("contents")
-        page.watch(refresh, "lab", "app", "session")
+        page.watch(refresh, "lab", "app", "session", "running")
 
 
 def _status(sweep: Sweep, title: str | None) -> None:
     done, total = sweep.done, len(sweep.tasks)
     if title:
         kit.testid(ui.label(title).classes("lab-title ellipsis"), "sweep-session")
-    summary = t("lab.sweep_progress", turn=sweep.turn_number, done=done, total=total)
+    summary = t("lab.sweep_progress", turn=sweep.turn_number, done=sweep.finished, total=total)
     kit.testid(ui.label(summary).classes("grow"), "sweep-progress")
     if sweep.running:
         progress(done, total)

@@ -65,7 +65,7 @@ def allow_live_checkbox(info: AppInfo) -> ui.checkbox:
     if info.source == "watch":
         option.set_visibility(False)
         hint(t("watch.fork_hint"))
-    if own_code := [node.name for node in info.root.walk() if node.kind in ("function", "custom")]:
+    if own_code := [node.name for node in info.root.walk() if node.kind == "custom"]:
         hint(t("lab.runs_again", names=listed(own_code)))
     return box
 
