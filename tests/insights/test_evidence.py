@@ -5,17 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webui.base.text import STRETCH
-from webui.insights.evidence import (
-    Evidence,
-    Passage,
-    trace_figures,
-    unknown_names,
-    unsupported_figures,
-)
-from webui.insights.verdicts.admissions import admits_failure
+from webui.insights.evidence import Passage, check_figures, states_figure, unsupported_figures
 
-FILLER = "A long source is searched where a short text is read whole.\n" * 3
+FILLER = "This line stands between the figure and the edge of its text.\n" * 3
 
 BACKED = [
     # Rounding
@@ -44,7 +36,6 @@ BACKED = [
     ("37.799", "date,value\n2021-12-21,37.799\n"),
     ("１２３", "123"),
     (".5", "0.5"),
-    ("100 200 300", "100, 200, 300"),
     ("1.2 to 1.5 million", "1,200,000 or 1,500,000"),
     ("33.3%", "0.3333333333333333333333333333"),
     # Percentages and signs
@@ -77,7 +68,7 @@ BACKED = [
     # Chinese, and across languages
     ("全程三十五分钟", "Crossing: 35 minutes"),
     ("35 minutes", "全程三十五分钟"),
-    ("预算两千四百元", "budget 2,400 euros"),
+    ("预算两千四百欧元", "budget 2,400 euros"),
     ("预算两千四", "2400"),
     ("一百零五", "105"),
     ("一亿二千万", "120,000,000"),
@@ -127,8 +118,6 @@ BACKED = [
     # In another unit
     ("12.4 km, about 25 minutes", '{"distance_m": 12400, "duration": 1500}'),
     ("2 hours 15 minutes, or 2h 15m", '{"duration_minutes": 135}'),
-    ("全程4小时28分钟", "10:00 出发，14:28 到达"),
-    ("5 nights", '{"in": "2024-06-28", "out": "2024-07-03"}'),
     ("77°F", "25°C"),
     ("300 m away, rated 4.1/5", '{"distance_km": 0.3, "rating": 4.1}'),
     ("5 MB", '{"size": 5242880}'),
@@ -187,7 +176,8 @@ UNBACKED = [
     ("79°F", "25°C", "79"),
     ("$20", '{"amount": 1999}', "20"),
     ("12.4 km", '{"visitors": 12400}', "12.4"),
-    ("6 nights", '{"in": "2024-06-28", "out": "2024-07-03"}', "6"),
+    ("June 28 to July 3 is 6 nights", '{"in": "2024-06-28", "out": "2024-07-03"}', "6"),
+    ("6222020200001785", "6222020200001784", "6222020200001785"),
     ("on June 2, 2024", '{"created": 1717200000}', "June 2, 2024"),
 ]
 
@@ -212,74 +202,40 @@ def test_a_near_miss_is_not_found(answer, source, figure):
 
 def test_spans_point_into_both_texts():
     source, answer = "🚢 Last sailing 21:40.", "İt leaves 🚢 at **9:40 pm**."
-    [figure] = trace_figures(answer, [Passage(source, seq=14, call_id="a")])
+    [figure] = check_figures(answer, [Passage(source, seq=14, call_id="a")])
     assert answer[figure.start : figure.end] == "9:40 pm"
     assert source[figure.source.start : figure.source.end] == "21:40"
     assert (figure.source.seq, figure.source.call_id) == (14, "a")
 
 
-def test_names_in_no_source_are_hinted():
-    names = unknown_names(
-        "Take the ferry to Skarvik with Nord Line.", Evidence([Passage("skarvik")])
-    )
-    assert [name.text for name in names] == ["Nord Line"]
-
-
 @pytest.mark.parametrize(
-    "answer",
+    ("answer", "expected", "is_stated"),
     [
-        "I couldn’t find the fare.",
-        "Sorry, I was unable to retrieve that.",
-        "The search returned no results.",
-        "The weather service is currently unavailable.",
-        "I don't have that information.",
-        "I don't know.",
-        "No reliable specifications were found.",
-        "The tool timed out, so please try later.",
-        "抱歉，没有查到票价。",
-        "搜索失败，我无法确认。",
-        "暂无相关信息。",
-        "我无法读取退货政策。",
-        "Unfortunately there are no flights that day.",
-        "The stock system is having issues.",
-        "I ran into a problem with the payment.",
-        "The refund didn't go through.",
-        "查询时遇到了问题。",
-        "很抱歉，当天没有船。",
-        "Our provider seems to be down.",
-        "No refund was made.",
-        "目前办不了退款。",
-        "I tried, but it errored out.",
-        "Hmm, that didn't work.",
-        "The hotel's system rejected my request.",
-        "A technical issue prevented it.",
-        "The request returned a 503.",
-        "服务不太稳定，建议过一会儿再操作。",
+        ("It leaves on May 3, 2024.", "2024-05-03", True),
+        ("5月3日出发。", "2024-05-03", True),
+        ("It leaves on May 3, 2025.", "2024-05-03", False),
+        ("It leaves on May 4.", "2024-05-03", False),
+        ("May 3, 2024 at 9:40 pm", "2024-05-03 21:40", True),
+        ("May 3, 2024 at 9:40 am", "2024-05-03T21:40", False),
+        ("It is 1200.5 dollars.", "$1,200.50", True),
+        ("It is $1,200.", "1200", True),
+        ("共一千二百元。", "1200元", True),
+        ("There are three.", "3", True),
+        ("百分之四十五", "45%", True),
+        ("现在零下5度。", "-5", True),
+        ("It is 5°C.", "-5°C", False),
+        ("It is €1,200.50.", "$1,200.50", False),
+        ("It is 6.4.", "6.42", False),
+        ("It is 1,250.", "1.25", False),
+        ("It takes 5 hours.", "5 km", False),
+        ("Take HAT12, one of the best.", "12", False),
+        ("It is one of the best.", "1", False),
+        ("Order 12 is late.", "12 apples", False),
+        ("Anything", "", False),
     ],
 )
-def test_an_admission_is_recognised(answer):
-    assert admits_failure(answer)
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        "The phone has a fast chip and no headphone jack.",
-        "Tickets are sold on board. Dogs do not get a seat.",
-        "You cannot find a better ferry.",
-        "It is sunny, and the sky is empty of clouds.",
-        "这款手机没有耳机孔，性能很强。",
-        "It is booked. If you are having trouble, or there are any issues, write to us.",
-        "There is no extra fee.",
-        "I couldn't be happier. No further information is needed.",
-        "Sorry for the wait! You don't need to hurry, and we can't wait to see you.",
-        "Your money is on its way. If the payment failed, tell us.",
-        "已退款。如退款失败请联系我们。",
-        "已为您退款。如果遇到问题，请随时联系。",
-    ],
-)
-def test_a_confident_answer_is_no_admission(answer):
-    assert not admits_failure(answer)
+def test_an_expected_figure_is_stated_in_any_spelling(answer, expected, is_stated):
+    assert states_figure(answer, expected) is is_stated
 
 
 PIECES = [
@@ -299,7 +255,7 @@ TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map(
 @given(TEXT, TEXT)
 def test_any_text_gives_ordered_spans(answer, source):
     end = 0
-    for figure in trace_figures(answer, [Passage(source)]):
+    for figure in check_figures(answer, [Passage(source)]):
         assert end <= figure.start < figure.end
         assert answer[figure.start : figure.end] == figure.text
         end = figure.end
@@ -346,10 +302,3 @@ def test_a_long_run_does_not_make_a_pattern_backtrack(piece):
     """At this length a quadratic scan would outlast the suite's time limit."""
     text = piece * 30_000 + "\n" + piece[0] * 300_000 + " 77 km"
     assert unsupported_figures("77 km", [text]) == []
-    assert unknown_names(text, Evidence([Passage(text)])) == []
-    assert not admits_failure(text[-2 * STRETCH :])  # It searches a stretch at a time.
-
-
-@pytest.mark.parametrize("before", [0, STRETCH - 8, 3 * STRETCH])
-def test_an_admission_is_found_anywhere_in_a_long_answer(before):
-    assert admits_failure(f"{'.' * before} I could not find it.")

@@ -116,3 +116,20 @@ def test_a_number_that_counts_two_things_has_to_be_kept_for_both(said, summary, 
     log.ask(said)
     log.summary(summary)
     assert texts(Summaries(log).attempts[0].audit.figures) == lost
+
+
+def test_a_line_is_quoted_once_however_many_figures_it_lost():
+    log = Log()
+    log.ask("We are 17, with 2,400 euros, from May 3." + " Thanks." * 30 + " Room 88.")
+    result = roll(log, "A trip.")
+    [excerpt] = result.excerpts
+    assert [span.text for span in excerpt.lost] == ["17", "2,400", "May 3"]
+    assert texts(result.other_figures) == ["88"]
+
+
+def test_a_name_is_listed_whole_and_once():
+    log = Log()
+    log.ask("I take flight TP1353, with a TP-Link router, to Nord Line. Is TP1353 late?")
+    result = roll(log, "A trip.")
+    assert (texts(result.figures), texts(result.names)) == (["TP1353"], ["TP-Link", "Nord Line"])
+    assert roll(log, "Flight TP1353 to Nord Line, with a TP-Link router.").loss_count == 0

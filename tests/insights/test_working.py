@@ -1,4 +1,4 @@
-"""Calculations, rows, and figures that a source has in another form."""
+"""The four standings of a figure: found, derived, not traced and different."""
 
 import json
 import random
@@ -8,9 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.logs import Log
-from webui.insights.evidence import Passage, trace_figures, unsupported_figures
-from webui.insights.verdicts import last_verdict
+from webui.insights.evidence import Passage, check_figures, passages, unsupported_figures
 
 FLIGHTS = json.dumps(
     [
@@ -20,16 +18,20 @@ FLIGHTS = json.dumps(
     ]
 )
 SALES = "city,amount\nOslo,120.5\nRome,80\nLima,41\n"
-DAYS = "date,high\n2024-01-03,5.5\n2024-01-04,8.25\n2024-01-05,2.75\n"
+ORDER = '[{"qty": 2, "price": 3.5}, {"qty": 4, "price": 2.25}]'
+PRICE = '{"price": 40, "stock": 12}'
 
 
-def last(answer, *sources):
-    figure = trace_figures(answer, [Passage(each) for each in sources])[-1]
-    return figure.standing, "".join(term.text for term in figure.working)
+def check(answer, result, user=""):
+    return check_figures(answer, [Passage(result), Passage(user, "user")])
+
+
+def working(figure):
+    return "".join(term.text for term in figure.working)
 
 
 @pytest.mark.parametrize(
-    ("answer", "source", "working"),
+    ("answer", "result", "expected"),
     [
         ("Out is $121 and back is $86, so $207 in total.", FLIGHTS, "121 + 86"),
         ("去程121元，回程86元，共207元。", FLIGHTS, "121 + 86"),
@@ -37,78 +39,183 @@ def last(answer, *sources):
         ("$121 + $86 = $207", FLIGHTS, "121 + 86"),
         ("$86 x 7 + $121 = $723", FLIGHTS, "86 × 7 + 121"),
         ("It is $121 each, so for three people $363.", FLIGHTS, "121 × three"),
-        ("That comes to $36.", '{"price": 12, "quantity": 3}', "3 × 12"),
         ("With 15% off $80 you pay $68.", "80 dollars, 15% off", "80 − 80 × 15%"),
         ("It rose from 80 to 100, up 25%.", "80 then 100", "(100 − 80) ÷ 80"),
-        ("HAT069 and HAT100 make $461.", FLIGHTS, "121 + 340"),
-        ("HAT083 for four people costs $344.", FLIGHTS, "86 × four"),
         ("Sales total 241.5.", SALES, "sum(amount)"),
         (
-            "It comes to $16.",
-            '[{"qty": 2, "price": 3.5}, {"qty": 4, "price": 2.25}]',
-            "sum(price × qty)",
+            "销售额合计241.5。",
+            "| 城市 | 金额 |\n|---|---|\n| 甲 | 200.5 |\n| 乙 | 41 |",
+            "sum(金额)",
         ),
+        ("It comes to $16.", ORDER, "sum(price × qty)"),
         ("The average is 80.5.", SALES, "sum(amount) ÷ 3"),
         ("All of them together cost $547.", FLIGHTS, "sum(price)"),
         ("I found 3 flights.", f'{{"flights": {FLIGHTS}}}', "count(flights)"),
+        ("It is 77°F.", "25°C", "25 × 1.8 + 32"),
+        ("It is 23°F.", '{"temp_c": -5}', "-5 × 1.8 + 32"),
+        ("10:00出发，14:28到达，全程4小时28分钟。", "10:00-14:28", "14:28 − 10:00"),
+        ("June 28 to July 3 is 5 nights.", "2024-06-28, 2024-07-03", "July 3 − June 28"),
     ],
 )
-def test_a_calculation_is_followed(answer, source, working):
-    assert last(answer, source) == ("computed", working)
+def test_a_calculation_is_derived_and_confirms(answer, result, expected):
+    figure = check(answer, result)[-1]
+    assert (figure.standing, working(figure), figure.confirms) == ("derived", expected, True)
 
 
-def test_each_operand_leads_to_its_source():
-    *_, total = trace_figures("$121 and $86 make $207.", [Passage(FLIGHTS)])
+@pytest.mark.parametrize(
+    ("user", "answer", "expected"),
+    [
+        ("For 5 days?", "At $40 a day, 5 days cost $200", "40 × 5"),
+        ("租5天多少钱？", "每天40元，5天共200元。", "40 × 5"),
+        ("租五天多少钱？", "每天40元，五天共200元。", "40 × 五"),
+        ("Add 8% tax.", "It is $40, or $43.20 with tax.", "40 + 40 × 8%"),
+        ("Add 8% tax.", "With tax it is $43.20.", "40 + 40 × 8%"),
+        ("税率8%。", "原价40元，含税43.2元。", "40 + 40 × 8%"),
+        ("I tip 15%.", "On $40 the tip is $6, so you pay $46.", "40 + 6"),
+        ("小费按百分之十五算。", "餐费40元，小费6元。", "40 × 百分之十五"),
+        ("I have a $5 coupon.", "It is $40, so you pay $35.", "40 − 5"),
+        ("I get 20% off.", "It is $40, so you pay $32.", "40 − 40 × 20%"),
+        ("打八折是多少？", "原价40元，打八折后是32元。", "40 × 八折"),
+        ("打8.5折呢？", "折后34元。", "40 × 8.5折"),
+        ("I get 20% off.", "原价40元，打八折后是32元。", "40 × 八折"),
+        ("5 days, with 8% tax?", "At $40 a day it comes to $216.", "40 × 5 + 40 × 5 × 8%"),
+    ],
+)
+def test_the_user_may_give_a_count_a_tax_a_tip_or_a_discount(user, answer, expected):
+    figures = check(answer, '{"daily_rate": 40}', user)
+    assert all(each.source for each in figures)
+    assert (figures[-1].standing, working(figures[-1])) == ("derived", expected)
+
+
+def test_a_count_that_nobody_gave_is_not_traced_but_its_product_is_derived():
+    figures = check("At $40 a day, 5 days cost $200", '{"daily_rate": 40}')
+    assert [each.standing for each in figures] == ["found", "untraced", "derived"]
+
+
+def test_an_earlier_answer_lends_its_amounts():
+    sources = [Passage(FLIGHTS)]
+    shown = check_figures("Out is $121 and back is $86.", sources)
+    assert check_figures("You pay $207.", sources)[0].standing == "untraced"
+    [total] = check_figures("You pay $207.", sources, shown)
     operands = [term.source for term in total.working if term.source]
     assert [FLIGHTS[each.start : each.end] for each in operands] == ["121", "86"]
 
 
 @pytest.mark.parametrize(
-    ("answer", "source", "standing", "instead"),
+    ("answer", "result"),
     [
-        ("$121 + $86 = $217", FLIGHTS, "wrong_sum", "121 + 86 = 207"),
-        ("$121 + $86 = $340", FLIGHTS, "wrong_sum", "121 + 86 = 207"),
-        ("- Out: $121\n- Back: $86\n- Total: $217", FLIGHTS, "wrong_sum", "121 + 86 = 207"),
-        ("Sales total 251.5.", SALES, "wrong_sum", "sum(amount) = 241.5"),
-        ("$500 + $86 = $586", FLIGHTS, "missing", ""),
-        ("HAT069 costs $86.", FLIGHTS, "wrong_row", "HAT069: 121"),
-        ("1. **HAT083**\n   - Seats: 12\n   - Price: $121", FLIGHTS, "wrong_row", "HAT083: 86"),
-        ("- Out\n  - Flight: HAT083\n  - Price: $121", FLIGHTS, "wrong_row", "HAT083: 86"),
-        ("Rome sold 41.", SALES, "wrong_row", "Rome: 80"),
-        ("On January 4, the high is 5.5°C.", DAYS, "wrong_row", "2024-01-04: 8.25"),
-        ("It is $9.80.", "Fare: €9.80", "wrong_currency", "€9.80"),
-        ("It is $9.80.", '{"fare": 9.8, "currency": "EUR"}', "wrong_currency", "9.8"),
-        ("It moved -2.5%.", '{"change": 2.5}', "wrong_sign", "2.5"),
-        ("There are three tickets left.", '{"tickets_left": 7}', "wrong_count", "7"),
-        ("It costs $7.", '{"price": 121, "seats": 7}', "wrong_column", "seats: 7"),
-        ("最高18℃。", '{"low": 18, "high": 25}', "wrong_column", "low: 18"),
-        ("It rose 2.5%.", '{"change": -2.5}', "wrong_sign", "-2.5"),
-        ("There are three tickets left.", "7", "wrong_count", "7"),
-        ("还有三张票。", '{"余票": 7}', "wrong_count", "7"),
-        ("还有三张票。", '{"remaining": 7}', "wrong_count", "7"),
+        ("It is $40, down from $52.", PRICE),
+        ("现价40元，原价52元。", PRICE),
+        ("We have 12 at $40, down from $52.", PRICE),
+        ("That comes to $480.", PRICE),
+        ("It costs $12.", PRICE),
+        ("It costs $7.", "flight,seats\nA,7\nB,9"),
+        ("There are three tickets left.", '{"tickets_left": 7}'),
+        ("还有三张票。", '{"余票": 7}'),
+        ("$500 + $86 = $586", FLIGHTS),
+        ("There are 3 files.", "python3 ls.py"),
+        ("有4个频段。", "支持4G"),
+        # Each of these may be wrong, but none is certainly so.
+        ("- Out: $121\n- Back: $86\n- Total: $217", FLIGHTS),
+        ("Sales total 251.5.", SALES),
+        ("It is -5°C.", '{"wind": 5, "humidity": 80, "rain": 2, "uv": 1}'),
+        ("The transfer was $45.", '{"amount": -45}'),
+        ("票价40元。", "$40"),
+        ("€9.80 is about $9.80.", "€9.80"),
+        ("2x + 3 = 17", ""),
+        ("2^3 + 1 = 19", ""),
+        ("2 bags at $50 + $20 = $120", ""),
+        ("$100 + $20 + tax = $130", ""),
+        ("Gate 4 - $50 + $20 = $70", ""),
+        ("3 weeks × 2 = 42 days", ""),
+        ("2 hours + 30 minutes = 150 minutes", ""),
+        ("€10 + $5 = $16", ""),
+        ("33.3 × 3 = 100", ""),
+        ("17 ÷ 4 = 5 cars", ""),
+        ("You wrote 12 + 12 = 25, which is wrong.", ""),
+        ("It is $150 ($100 + $20, plus tax).", ""),
     ],
 )
-def test_a_wrong_figure_says_why(answer, source, standing, instead):
-    assert last(answer, source) == (standing, instead)
+def test_a_figure_with_nothing_behind_it_is_not_traced(answer, result):
+    figure = check(answer, result)[-1]
+    assert (figure.standing, figure.source, figure.confirms) == ("untraced", None, False)
 
 
 @pytest.mark.parametrize(
-    "answer",
+    ("answer", "result", "reason", "instead"),
     [
-        "HAT069 costs $121 and HAT083 costs $86.",
-        "It is $121 for HAT069 and $86 for HAT083.",
-        "HAT069 and HAT083 cost $121 and $86, respectively.",
-        "One is cheaper than HAT069 at $86.",
-        "7 x ($121 + $86) = $1,449",
-        "7 seats at $86 + $121 = $723",
-        "Seats 7 - $121 + $86 = $207",
-        "From JFK, fares start at $86.",
-        "HAT069 has seven seats left. Here are two options.",
-        "| Flight | Price |\n|---|---|\n| HAT069 | $121 |\n| HAT083 | $86 |",
+        ("$121 + $86 = $217", FLIGHTS, "sum", "121 + 86 = 207"),
+        ("$121 + $86 = $340", FLIGHTS, "sum", "121 + 86 = 207"),
+        ("121元 + 86元 = 217元", FLIGHTS, "sum", "121 + 86 = 207"),
+        ("合计：121+86=217。", FLIGHTS, "sum", "121 + 86 = 207"),
+        ("It is $217 ($121 + $86).", FLIGHTS, "sum", "121 + 86 = 207"),
+        ("$40 × 5 days = $240", PRICE, "sum", "40 × 5 = 200"),
+        ("It is 5°C", "-5", "sign", "-5"),
+        ("It is 5°C in Oslo.", '{"temp": -5.2, "wind": 3, "rain": 0, "uv": 1}', "sign", "-5.2"),
+        ("It is a cold 5 degrees.", "Oslo: -5°C", "sign", "-5"),
+        ("现在5度。", '{"气温": -5}', "sign", "-5"),
+        ("现在是五摄氏度。", "零下5℃", "sign", "-5"),
+        ("现在零下5度。", '{"temperature": 5}', "sign", "5"),
+        ("It moved -2.5%.", '{"change": 2.5}', "sign", "2.5"),
+        ("It rose 2.5%.", '{"change": -2.5}', "sign", "-2.5"),
+        ("上涨2.5%。", "-2.5%", "sign", "-2.5%"),
+        ("Your balance is $50.", '{"balance": -50}', "sign", "-50"),
+        ("It is $9.80.", "Fare: €9.80", "currency", "€9.80"),
+        ("It is $9.80.", '{"fare": 9.8, "currency": "EUR"}', "currency", "€9.8"),
+        ("票价9.8美元。", "票价9.8欧元", "currency", "€9.8"),
+        ("票价9.8元。", "Fare: 9.8 euros", "currency", "€9.8"),
+        ("It is $98.", "票价98元", "currency", "¥98"),
     ],
 )
-def test_a_right_figure_is_not_accused(answer):
-    assert unsupported_figures(answer, [FLIGHTS]) == []
+def test_a_figure_is_different_when_that_is_certain(answer, result, reason, instead):
+    [figure] = [each for each in check(answer, result) if each.standing == "different"]
+    assert (figure.reason, working(figure), figure.source) == (reason, instead, None)
+
+
+@pytest.mark.parametrize(
+    ("answer", "result"),
+    [
+        ("7 x ($121 + $86) = $1,449", FLIGHTS),
+        ("7 seats at $86 + $121 = $723", FLIGHTS),
+        ("Seats 7 - $121 + $86 = $207", FLIGHTS),
+        ("HAT069 has seven seats left. Here are two options.", FLIGHTS),
+        ("| Flight | Price |\n|---|---|\n| HAT069 | $121 |\n| HAT083 | $86 |", FLIGHTS),
+        ("It is 5°C below zero.", "-5"),
+        ("It is 5°C colder than before.", '{"change": -5}'),
+        ("气温下降了5度。", '{"change": -5}'),
+        ("You spent $45.", '{"amount": -45}'),
+        ("您欠费50元。", '{"balance": -50}'),
+        ("It is $120.", '{"hotel": "Euro Inn", "price": 120}'),
+    ],
+)
+def test_a_right_figure_is_backed(answer, result):
+    assert unsupported_figures(answer, [result]) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "result"),
+    [
+        ("The phone supports 4G.", '{"network": "4G", "sims": 4}'),
+        ("这款手机支持5G网络。", '{"网络": "5G"}'),
+        ("这款手机支持4g网络。", '{"卡槽": 4}'),
+        ("Take HAT069, seat 12A.", FLIGHTS),
+        ("请乘坐HAT069航班。", FLIGHTS),
+        ("There are 69 left.", "HAT069"),
+    ],
+)
+def test_the_digits_of_a_name_confirm_nothing(answer, result):
+    assert all(each.source and not each.confirms for each in check(answer, result))
+
+
+def test_what_only_the_user_said_confirms_nothing():
+    [figure] = check("Yes, it is €14.50.", "€9.80", user="Is it €14.50?")
+    assert (figure.standing, figure.reason, figure.confirms) == ("found", "given", False)
+
+
+def test_a_failure_does_not_back_what_it_repeats_of_its_call():
+    failure = Passage("No 45 euro fare; try 60.", "tool_failure", args={"fare": 45})
+    figures = check_figures("It is 45 or 60.", [failure])
+    assert [each.standing for each in figures] == ["untraced", "found"]
 
 
 def test_few_false_amounts_pass_for_a_calculation():
@@ -122,50 +229,60 @@ def test_few_false_amounts_pass_for_a_calculation():
 def large():
     chance = random.Random(0)
     rows = (
-        f"{n},{chance.uniform(100, 999):.4f},{chance.randrange(90)}" for n in range(1000, 21000)
+        f"A-{n},{chance.uniform(100, 999):.4f},{chance.randrange(90)},2024-01-{n % 9 + 10} 10:00"
+        for n in range(1000, 21000)
     )
-    return "\n".join(["id,value,stock", *rows, "21000,6.42,1"])
+    return "\n".join(["id,value,stock,at", *rows, "A-21000,6.42,1,2024-03-05T21:40:07Z"])
 
 
 def test_a_large_source_is_searched_to_its_end_in_little_memory(large):
+    answer = "A-21000 was 6.42, or 6.4, on March 5 at 9:40 pm, but not 7.77."
     tracemalloc.start()
-    missing = unsupported_figures("It is 6.42, or 6.4, but not 7.77.", [large])
+    missing = unsupported_figures(answer, [large])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert missing == ["7.77"]
     assert peak < 5 * len(large)
 
 
-def test_a_match_among_many_like_it_means_little(large):
-    assert last("There are 42.", large)[0] == "common"
-    assert last("It is 6.42.", large)[0] == "found"
+def test_a_match_among_many_like_it_confirms_nothing(large):
+    common, rare = check("There are 42, at 6.42.", large)
+    assert (common.reason, common.confirms, rare.confirms) == ("common", False, True)
+
+
+def test_a_source_is_not_read_again_for_the_next_answer(monkeypatch):
+    sources = [Passage(f"Order {n} weighs {n}.5 kg. " * 3) for n in range(100)]
+    check_figures("It is 77.5 kg, not 4321 kg.", sources)
+    monkeypatch.setattr(passages, "_read", lambda cell: pytest.fail(f"{cell} was read again"))
+    figures = check_figures("Still 77.5 kg, not 1234 kg.", sources)
+    assert [each.standing for each in figures] == ["found", "untraced"]
+
+
+def test_a_long_answer_finds_each_figure_in_the_first_source_that_has_it():
+    sources = [Passage(f'{{"price": {1000 + n // 2}}}', seq=n) for n in range(200)]
+    figures = check_figures(", ".join(f"${1000 + n}" for n in range(100)), sources)
+    assert [each.source.seq for each in figures] == list(range(0, 200, 2))
 
 
 SAID = [
     *["$121", "86", "0", "-0.0", "1e99", "1e-99", "50%", "9" * 70, "1,2,3", "three", "三", "May 3"],
     *[" + ", " - ", " x ", " / ", " = ", " (", ") ", "\n- ", "\n", ", ", " ", "21:40", "HAT069"],
-    *[" total ", " each ", " left", " ending in ", " seats ", " has been ", "还有", "张", "€"],
+    *[" total ", " each ", " left", " ending in ", " seats ", "还有", "张", "€", "八折", "°C"],
+    *["0%", " km", "13月0日", "2024-02-31", " days", "5", "0.1.2"],
 ]
-RETURNED = [FLIGHTS, SALES, DAYS, "[]", "[[], {}]", "[1e999, NaN]", "{'a': (1, b'2')}", "0", "{"]
-RETURNED += [
-    '[{"price": 1, "qty": null}, {}]',
-    "a,b\n1,inf\n2,-inf\n",
-    "[TOOL_ERROR] 86",
-    "[" * 900,
-]
+RETURNED = [FLIGHTS, SALES, "[]", "[[], {}]", "[1e999, NaN]", "{'a': (1, b'2')}", "0", "{", "-5"]
+RETURNED += ['[{"price": 1, "qty": null}, {}]', "a,b\n1,inf\n2,-inf\n", "[" * 900 + "]" * 900]
+RETURNED += ['a,b\n"1,2\n3",\0\n', "a;b\r1;2\r", "€121", "2024-02-31 0月0日"]
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=400, deadline=None)
 @given(
     st.lists(st.sampled_from(SAID), max_size=14).map("".join),
     st.lists(st.sampled_from(RETURNED), max_size=3),
 )
-def test_any_answer_gets_a_verdict_whose_links_lead_into_a_source(answer, results):
-    log = Log()
-    log.ask("Is it €86?")
-    texts = {log.tool("book", each, {"id": f"A{n}"}).seq: each for n, each in enumerate(results)}
-    log.answer(answer)
-    for figure in last_verdict(log).figures:
+def test_any_answer_gets_figures_whose_links_lead_into_a_source(answer, results):
+    for figure in check_figures(answer, [Passage(each, seq=n) for n, each in enumerate(results)]):
         assert answer[figure.start : figure.end] == figure.text
+        assert bool(figure.source) == (figure.standing in ("found", "derived"))
         for source in (figure.source, *(term.source for term in figure.working)):
-            assert not (source and source.call_id) or source.end <= len(texts[source.seq])
+            assert not source or source.end <= len(results[source.seq])

@@ -35,6 +35,10 @@ _SUMS_UP = re.compile(
     r"total|\bsum\b|altogether|combined|together|comes? to|\ball\b|across|overall|\bpaid|\bspent"
     r"|\bsold|\bcosts?\b|\bfare|refund|balance|revenue|共|合计|总|加起来|花了|累计"
 )
+_CALCULATES = re.compile(
+    rf"{_SUMS_UP.pattern}|{_AVERAGE.pattern}|differen|than|\bby\b|left|remain|makes?|=|[差比剩余]"
+)
+"""A number with no unit could be anything, so it is derived only beside such a word."""
 _TWICE = re.compile(r"twice|double|both|half|round.trip|两倍|双倍|往返|一半")
 _PARTY = re.compile(r"passenger|guest|people|person|travell?er|attendee|member|ticket|night|item")
 """A price may be multiplied by the length of a list that has such a name."""
@@ -100,6 +104,8 @@ class Deriver:
         elif not unit and (claim.precedes(_COUNTED) or claim.follows(_AFTER_TIMES)):
             yield from self._row_counts(self._tables[:3])
             yield from self._party_sizes
+        if not (unit or _CALCULATES.search(claim.sentence)):
+            return
         yield from (_sum(above[:n][::-1]) for n in range(2, len(above) + 1))
         yield from (_sum(below[:n]) for n in range(2, len(below) + 1))
         yield from _pairs(here[:4])
@@ -109,7 +115,9 @@ class Deriver:
             yield from (a / n for a, n in product(shown[:3], counts))
             yield from (_sum(run) / constant(len(run)) for run in (above, below) if len(run) > 1)
         yield from self._column_totals(claim)
-        # What follows takes two steps, or operands from further away.
+        if unit != "money":
+            return
+        # A bill may take two steps, or operands from further away.
         yield from _remainders(above, shown)
         yield from (a - b for a, b in product(shown, here[:2]))
         yield from _multiples(list(_multiples(here[:2], counts[:2], rates)), [], rates)

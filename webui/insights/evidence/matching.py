@@ -47,6 +47,7 @@ _SAYS_PLUS = re.compile(
 )
 _DEGREES = re.compile(r" ?(?:[°℃℉度]|degrees|[摄华]氏度|[cf]\b)")
 _COMPARES = re.compile(r"\b(?:than|by|warmer|higher|between|range)\b|[比升±]")
+_YUAN = re.compile(" ?元")
 _BALANCE = re.compile(r"balance|profit|余额|利润")
 
 
@@ -147,6 +148,8 @@ def _same_currency(claim: Claim, hit: Hit) -> bool:
 def _currency_matters(claim: Claim, hit: Hit) -> bool:
     """Whether the result has a price in one currency, and the answer is not converting it."""
     named = hit.passage.currencies
+    if named == {"dollar"} and claim.precedes(_YUAN):
+        return False  # Many Chinese speakers say 元 of their local dollar.
     is_price = hit.value.currency or MONEY_WORD.search(hit.field)
     return bool(is_price) and len(named) == 1 and named.isdisjoint(currencies_in(claim.sentence))
 

@@ -18,7 +18,7 @@ from .figure import Source, SourceKind, Term
 from .prose import fold
 from .tables import Total, column_at, delimiter_of, is_json, totals_in
 from .units import currencies_in, units_of_field
-from .values import Date, Value, read_values
+from .values import SPELT, Date, Value, read_values
 
 Range = tuple[float, float]
 
@@ -28,6 +28,13 @@ _JSON_CELL = re.compile(rf"""{_STRING}|[^\s"',:\[\]{{}}]+""")
 _LINES_BLOCK = re.compile(r"(?s:.{1,4000}).{0,4000}\S{0,100}")
 _LINE_CELL = re.compile(r"[^\r\n]+")
 _PLAIN_NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,20})?", re.ASCII)
+_LABELLED_NUMBER = re.compile(
+    rf"(?=\D{{0,60}}+[\d.]++(?:@|\"?\Z))(?:(?!{SPELT})[^\d.\\])*+"
+    r"(\d{1,15}(?:\.\d{1,9})?)(?:@\D+|\"?)",
+    re.IGNORECASE,
+)
+_TIMESTAMP = re.compile(r'"?(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d)(?::\d\d(?:\.\d+)?)?Z?"?')
+"""These three forms fill most cells of a large table, and their keys need no full reading."""
 _FIELD = re.compile(r"""(\w+)\\?["']? ?[:=：] ?\\?["']?-?\Z""")
 _SHORT_CELL = 60
 _HEAD = 20_000
@@ -133,9 +140,15 @@ class Block:
     @cached_property
     def keys(self) -> Sequence[float]:
         cells = set(self.cell.findall(self.text, self.start, self.end))
-        plain = set(filter(_PLAIN_NUMBER.fullmatch, cells))  # They are most of a large table.
+        plain = set(filter(_PLAIN_NUMBER.fullmatch, cells))
         keys = set(map(abs, map(float, plain)))
-        keys.update(key for cell in cells - plain for each in _read(cell) for key in keys_of(each))
+        for cell in cells - plain:
+            if stamp := _TIMESTAMP.fullmatch(cell):
+                keys.update(*map(_keys_of_recurring, stamp.groups()))
+            elif labelled := _LABELLED_NUMBER.fullmatch(cell):
+                keys.add(float(labelled[1]))
+            else:
+                keys.update(*map(keys_of, _read(cell)))
         return array("d", sorted(keys))
 
     @cached_property
@@ -155,10 +168,15 @@ def _read(cell: str) -> list[Value]:
     return _read_short(cell) if len(cell) <= _SHORT_CELL else list(read_values(cell))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def _read_short(cell: str) -> list[Value]:
     """Field names, dates and categories recur from row to row."""
     return list(read_values(cell))
+
+
+@lru_cache(maxsize=8192)
+def _keys_of_recurring(day_or_time: str) -> list[float]:
+    return [key for value in read_values(day_or_time) for key in keys_of(value)]
 
 
 def _within(filed: list[tuple[float, int]], ranges: Sequence[Range]) -> set[int]:

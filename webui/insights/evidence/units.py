@@ -41,14 +41,15 @@ _UNIT = re.compile(
     rf"[\s-]?(?:{'|'.join(f'(?P<{name}>{each})' for name, each in _SPELLINGS.items())})(?![a-z])"
 )
 MONEY_WORD = re.compile(
-    r"price|cost|fare|fee|amount|total|balance|revenue|sales|salary|nightly|(?<![a-z_])rate\b"
+    r"price|cost|fare|fee|amount|total|balance|revenue|sales|salary|nightly|ly_rate|(?<![a-z_])rate\b"
     r"|价|费|额"
 )
 _CURRENCY = re.compile(
-    r"(?P<dollar>\$|(?<![a-z])(?:usd|cad|aud|hkd|sgd|nzd|dollars?)(?![a-z])|美元)"
-    r"|(?P<euro>€|\\u20ac|(?<![a-z])(?:eur|euros?)(?![a-z])|欧元)"
+    # A word counts only after a number, since the Euro Hotel may charge dollars.
+    r"(?P<dollar>\$(?![a-z{(])|(?<![a-z])(?:usd|cad|aud|hkd|sgd|nzd)(?![a-z])|\d ?dollars?\b|美元)"
+    r"|(?P<euro>€|\\u20ac|(?<![a-z])eur(?![a-z])|\d ?euros?\b|欧元)"
     r"|(?P<pound>£|(?<![a-z])gbp(?![a-z])|英镑)"
-    r"|(?P<yuan_or_yen>¥|(?<![a-z])(?:rmb|cny|yuan|jpy)(?![a-z])|人民币|日元)"
+    r"|(?P<yuan_or_yen>¥|(?<![a-z])(?:rmb|cny|jpy)(?![a-z])|\d ?(?:yuan\b|元)|人民币|日元)"
 )
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£¥]|(?<![a-z\d])(?<!\d )(?:usd|eur|gbp|rmb|cny)) ?-?\Z")
 
@@ -88,8 +89,8 @@ def unit_at(text: str, start: int, end: int) -> str | None:
 
 
 def currency_at(text: str, start: int, end: int) -> str | None:
-    """The currency written beside an amount. A bare 元 is said of any, so it names none."""
-    match = _CURRENCY.match(_currency_before(text, start) or text[end : end + 9].lstrip())
+    after = text[end : end + 9].lstrip()
+    match = _CURRENCY.match(_currency_before(text, start) or after) or _CURRENCY.match(f"0{after}")
     return match.lastgroup if match else None
 
 

@@ -98,11 +98,10 @@ _FORMS = {
                  | \ ?(?:[百千]万|万亿|[千万萬亿億](?![米克瓦卡])))?
         (?P<percent>\s?(?:%|per\ ?cent\b))?""",
 }
-# A cheap first test, which spares trying every form at every letter.
-_CAN_START = (
-    rf"(?=[\d\\\[.十百凌早上中下傍晚今夜]|{_HAN_DIGIT}"
-    rf"|(?<![a-z])(?:{MONTH}|{_NUMBER_WORD}|[a-f]{{1,8}}\d))"
-)
+SPELT = rf"[十百]|{_HAN_DIGIT}|(?<![a-z])(?:{MONTH}|{_NUMBER_WORD})"
+"""A value that is not written in digits alone has one of these words."""
+# This cheap first test spares trying every form at every letter.
+_CAN_START = rf"(?=[\d\\\[.凌早上中下傍晚今夜]|{SPELT}|(?<![a-z])[a-f]{{1,8}}\d)"
 _FIGURE = re.compile(
     f"{_CAN_START}(?:{'|'.join(f'(?P<{name}>{form})' for name, form in _FORMS.items())})",
     re.VERBOSE,
