@@ -92,6 +92,21 @@ def test_a_count_that_nobody_gave_is_not_traced_but_its_product_is_derived():
     assert [each.standing for each in figures] == ["found", "untraced", "derived"]
 
 
+def test_an_invented_discount_is_not_derived_from_its_own_result():
+    figures = check("原价40元，打八折后是32元。", PRICE)
+    assert [each.standing for each in figures] == ["found", "untraced", "derived"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "standing"),
+    [("Oslo has 5°C, and Rome 21°C.", "found"), ("Oslo has 21°C, and Rome 5°C.", "untraced")],
+)
+def test_a_figure_is_not_found_in_the_call_for_something_else(answer, standing):
+    results = {"Oslo": "5", "Rome": "21"}
+    sources = [Passage(text, tool="weather", args={"city": city}) for city, text in results.items()]
+    assert [each.standing for each in check_figures(answer, sources)] == [standing] * 2
+
+
 def test_an_earlier_answer_lends_its_amounts():
     sources = [Passage(FLIGHTS)]
     shown = check_figures("Out is $121 and back is $86.", sources)
@@ -113,12 +128,19 @@ def test_an_earlier_answer_lends_its_amounts():
         ("There are three tickets left.", '{"tickets_left": 7}'),
         ("还有三张票。", '{"余票": 7}'),
         ("$500 + $86 = $586", FLIGHTS),
+        ("HAT069 costs $86.", FLIGHTS),
+        ("Rome sold 41.", SALES),
+        ("Bo spent $523.06.", "[(1, 'Ann', 523.06), (2, 'Bo', 303.96)]"),
+        ("上海是5度。", '[{"城市": "北京", "气温": 5}, {"城市": "上海", "气温": 21}]'),
+        ("€40 plus $5 makes $45", "€40, $5"),
         ("There are 3 files.", "python3 ls.py"),
         ("有4个频段。", "支持4G"),
         # Each of these may be wrong, but none is certainly so.
         ("- Out: $121\n- Back: $86\n- Total: $217", FLIGHTS),
         ("Sales total 251.5.", SALES),
         ("It is -5°C.", '{"wind": 5, "humidity": 80, "rain": 2, "uv": 1}'),
+        ("It is 5°C.", '{"city": "NYC", "utc_offset": -5}'),
+        ("123 × 457 = 56,200", ""),
         ("The transfer was $45.", '{"amount": -45}'),
         ("票价40元。", "$40"),
         ("€9.80 is about $9.80.", "€9.80"),
@@ -153,6 +175,7 @@ def test_a_figure_with_nothing_behind_it_is_not_traced(answer, result):
         ("It is 5°C", "-5", "sign", "-5"),
         ("It is 5°C in Oslo.", '{"temp": -5.2, "wind": 3, "rain": 0, "uv": 1}', "sign", "-5.2"),
         ("It is a cold 5 degrees.", "Oslo: -5°C", "sign", "-5"),
+        ("It is 5°C downtown in Denver", "-5", "sign", "-5"),
         ("现在5度。", '{"气温": -5}', "sign", "-5"),
         ("现在是五摄氏度。", "零下5℃", "sign", "-5"),
         ("现在零下5度。", '{"temperature": 5}', "sign", "5"),
@@ -180,6 +203,14 @@ def test_a_figure_is_different_when_that_is_certain(answer, result, reason, inst
         ("Seats 7 - $121 + $86 = $207", FLIGHTS),
         ("HAT069 has seven seats left. Here are two options.", FLIGHTS),
         ("| Flight | Price |\n|---|---|\n| HAT069 | $121 |\n| HAT083 | $86 |", FLIGHTS),
+        ("HAT069 costs $121 and HAT083 costs $86.", FLIGHTS),
+        ("It is $121 for HAT069 and $86 for HAT083.", FLIGHTS),
+        ("HAT069 and HAT083 cost $121 and $86, respectively.", FLIGHTS),
+        ("One is cheaper than HAT069 at $86.", FLIGHTS),
+        ("From JFK, fares start at $86.", FLIGHTS),
+        ("At a rate of 7.2, $100 is 720元.", '{"usd": 100, "cny_rate": 7.2}'),
+        ("It lies at 33.87°S.", "-33.87"),
+        ("Expect 18°C -25°C.", '{"low": 18, "high": 25}'),
         ("It is 5°C below zero.", "-5"),
         ("It is 5°C colder than before.", '{"change": -5}'),
         ("气温下降了5度。", '{"change": -5}'),

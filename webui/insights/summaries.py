@@ -18,8 +18,8 @@ from .evidence.claims import Claim, claims_in
 from .evidence.matching import find
 from .evidence.numerals import Quantity
 from .evidence.passages import Sources, keys_of
-from .evidence.prose import only_prose
-from .evidence.values import MONTH
+from .evidence.prose import fold, only_prose
+from .evidence.values import MONTH, Value, read_values
 from .transcript import Line, LineKind, lines_of
 from .verdicts.admissions import admits_failure
 
@@ -211,7 +211,7 @@ class _Kept:
         self._sources = Sources([Passage(text)])
         self._words = set(_WORD.findall(text.lower()))
         claims = claims_in(text)
-        self._counted = _things_counted(claims)
+        self._counted = _things_counted([text])
         self._roundings = [(*span, each) for each in claims for span in each.rounded_ranges]
 
     def has_figure(self, figure: LostFigure) -> bool:
@@ -236,10 +236,7 @@ def _audit(text: str, replaced: list[Event]) -> Audit:
     figures: list[LostFigure] = []
     names: list[Loss] = []
     counted = _things_counted(
-        claim
-        for each in originals
-        if each.line.kind in _STATES_FACTS
-        for claim in claims_in(each.line.text)
+        each.line.text for each in originals if each.line.kind in _STATES_FACTS
     )
     for original in (each for each in originals if each.line.kind in _NOTEWORTHY_FIRST):
         for figure in _figures(original.line, counted):
@@ -300,7 +297,7 @@ def _figures(line: Line, counted: _Counted) -> Iterator[LostFigure]:
             continue  # It is another part of the same identifier.
         end = span.end
         key = span.text if value.unit == "name" else tuple(keys_of(value)[:1])
-        thing = _thing(claim) if line.kind in _STATES_FACTS else ""
+        thing = _thing(value, claim.text) if line.kind in _STATES_FACTS else ""
         rivals = frozenset(counted.get(value.numbers, set()) - {thing, ""} if thing else ())
         yield LostFigure(span, line, key, claim, rivals)
 
@@ -313,17 +310,18 @@ def _whole_span(claim: Claim, text: str) -> Span:
     return Span(text[start:end], start, end)
 
 
-def _things_counted(claims: Iterable[Claim]) -> _Counted:
+def _things_counted(texts: Iterable[str]) -> _Counted:
     counted: _Counted = defaultdict(set)
-    for claim in (each for each in claims if each.value.numbers):
-        counted[claim.value.numbers].add(_thing(claim))
+    for text in map(fold, texts):
+        for value in (each for each in read_values(text) if each.numbers):
+            counted[value.numbers].add(_thing(value, text))
     return counted
 
 
-def _thing(claim: Claim) -> str:
+def _thing(value: Value, text: str) -> str:
     """What a number counts or measures, if the word after it says."""
-    word = claim.precedes(_COUNTED)
-    return claim.value.unit or (word[1] or word[2] if word else "")
+    word = _COUNTED.match(text, value.end)
+    return value.unit or (word[1] or word[2] if word else "")
 
 
 def _names(text: str) -> Iterator[Span]:

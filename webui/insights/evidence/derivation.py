@@ -65,6 +65,11 @@ class Deriver:
             is_same = each.value[2:] == figure.value[2:]  # They differ only in their places.
             if is_same and each.standing == "derived":
                 return derived(figure, each.working)
+        # A figure cannot follow from one that was derived from it.
+        own = Term(figure.text)
+        before, after = (
+            [each for each in side if own not in each.working] for side in (before, after)
+        )
         near = sorted([*before, *after], key=lambda each: abs(each.start - figure.start))
         moments = [
             each
@@ -78,11 +83,11 @@ class Deriver:
         size = abs(claim.value.amount)
         allowed = max(_CHANCE * size / claim.step, 3)
         near_misses: set[int] = set()
-        for each in islice(self._calculations(claim, before, after, near), _MOST_TRIED):
-            if each.gives(claim):
-                return derived(figure, each.terms)
-            if size / 2 <= abs(each.result) <= size * 1.5:
-                near_misses.add(round(abs(each.result) / claim.step))
+        for candidate in islice(self._calculations(claim, before, after, near), _MOST_TRIED):
+            if candidate.gives(claim):
+                return derived(figure, candidate.terms)
+            if size / 2 <= abs(candidate.result) <= size * 1.5:
+                near_misses.add(round(abs(candidate.result) / claim.step))
             if len(near_misses) >= allowed:
                 break
         return figure
@@ -91,12 +96,12 @@ class Deriver:
         self, claim: Claim, before: Sequence[Figure], after: Sequence[Figure], near: list[Figure]
     ) -> Iterator[Calculation]:
         unit = claim.value.unit
-        above, below = _amounts(before, unit), _amounts(after, unit)
+        above, below = _amounts(before, claim), _amounts(after, claim)
         here = _distinct(above + below)
-        shown = _distinct(here + _amounts([*self._asked, *self._shown], unit))
+        shown = _distinct(here + _amounts([*self._asked, *self._shown], claim))
         around = [each for each in (*near[:12], *self._asked) if each.value.is_amount]
         counts = self._counts(claim, around)
-        rates = _distinct(operand(each) for each in around if each.source and _is_rate(each))[:3]
+        rates = _distinct(operand(each) for each in around if _is_rate(each))[:3]
 
         if unit == "percent":
             wholes = (operand(each) for each in around if each.source and each.unit != "percent")
@@ -111,6 +116,8 @@ class Deriver:
         yield from _pairs(here[:4])
         yield from _multiples(here[:2] or self._only_price(unit), counts, rates)
         yield from _pairs(shown[:3])
+        foreign = [each for each in around if each.source and not _is_same_currency(each, claim)]
+        yield from _multiples([operand(each) for each in foreign[:2]], [], rates)
         if _AVERAGE.search(claim.sentence):
             yield from (a / n for a, n in product(shown[:3], counts))
             yield from (_sum(run) / constant(len(run)) for run in (above, below) if len(run) > 1)
@@ -213,9 +220,19 @@ def _is_rate(figure: Figure) -> bool:
     return figure.unit == "percent" or (not figure.unit and amount % 1 != 0 and amount < 10)
 
 
-def _amounts(figures: Iterable[Figure], unit: str | None) -> list[Calculation]:
-    alike = (each for each in figures if each.source and each.value.is_amount and each.unit == unit)
-    return [operand(each) for each in islice(alike, _MOST_OPERANDS) if not each.value.incidental]
+def _is_same_currency(figure: Figure, claim: Claim) -> bool:
+    return len({figure.value.currency, claim.value.currency} - {None}) < 2
+
+
+def _amounts(figures: Iterable[Figure], claim: Claim) -> list[Calculation]:
+    """Returns the traced figures that are in the claim's unit and currency."""
+    alike = (
+        each
+        for each in figures
+        if each.source and each.value.is_amount and not each.value.incidental
+        if each.unit == claim.value.unit and _is_same_currency(each, claim)
+    )
+    return [operand(each) for each in islice(alike, _MOST_OPERANDS)]
 
 
 def _distinct(amounts: Iterable[Calculation]) -> list[Calculation]:

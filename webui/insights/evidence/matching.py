@@ -10,6 +10,7 @@ from webui.base.text import scan
 from .claims import Claim
 from .figure import Figure, FigureReason, Term
 from .passages import Hit, Passage, Sources
+from .rows import is_from_another_row
 from .units import MONEY_WORD, currencies_in
 from .values import Value
 
@@ -33,20 +34,26 @@ _ENDING = re.compile(
     r"|[后末][四4]位[为是]?|[*x•]{3}|\.\.\.|…)[ :：*-]{0,4}\Z"
 )
 _PHONE_NUMBER = re.compile(r"\(?\d{2,4}\)?[ -]\d{3,4}[ -]\d{4}(?!\d)")
-_SAYS_MINUS = re.compile(
-    r"\b(?:down|f[ae]ll|drop|dip|slip|slid|declin|decreas|reduc|shr[aiu]nk|los[st]|lower|less|below"
-    r"|under|behind|cold|cool|freez|frost|negative|minus|deficit|debt|debit|ow(?:e|ing)|overdr|due"
-    r"|discount|off\b|sav|refund|credit|certificate|gift|coupon|voucher|spen[dt]|pa(?:y|id)|charg"
-    r"|cost|fee|withdr|deduct|sent|purchas|expens|differen|south|west)"
-    r"|[跌降减亏少低冷欠扣抵折退付花差]|优惠|支出|消费|透支|冰点|零度以下"
+_FALLS = re.compile(
+    r"\b(?:down\b|f[ae]ll|drop|dip|slip|slid|declin|decreas|reduc|shr[aiu]nk|los[st]|lower|less\b"
+    r"|below|under\b|behind|colder|cooler|negative|minus|deficit|debt|ow(?:e|ing)|overdr|due\b"
+    r"|in the red|south\b|west\b)|° ?[sw]\b|[跌降减亏少欠]|低了|以下|透支|南纬|西经"
 )
-"""These words carry a minus sign, so "fell by 3" is -3, and "Discount: -$20" is 20."""
+"""These words stand for a minus sign: "fell by 3" is -3."""
+_OUTGOING = re.compile(
+    r"\b(?:discount|off\b|sav|refund|credit|debit|certificate|gift|coupon|voucher|spen[dt]"
+    r"|pa(?:y|id)|charg|cost|fee|withdr|deduct|sent|purchas|expens|differen)"
+    r"|[扣抵折退付花差]|优惠|支出|消费"
+)
+"""Such an amount is written with either sign: "Discount: -$20" is 20."""
 _SAYS_PLUS = re.compile(
     r"(?:\b(?:rose|up|gained|grew|increased|climbed)(?: by)?|涨幅?[了为]?|[增升][长加]?了?)"
     r"[ *$€£¥]{0,3}\Z|(?<![\d%)] )(?<![\d%)])\+\Z"
 )
 _DEGREES = re.compile(r" ?(?:[°℃℉度]|degrees|[摄华]氏度|[cf]\b)")
 _COMPARES = re.compile(r"\b(?:than|by|warmer|higher|between|range)\b|[比升±]")
+_IN_RANGE = re.compile(r"\d\S{0,3} -\Z")
+_PLAIN_FIELDS = ("", "value", "result", "data", "output")
 _YUAN = re.compile(" ?元")
 _BALANCE = re.compile(r"balance|profit|余额|利润")
 
@@ -55,7 +62,7 @@ def find(claim: Claim, sources: Sources) -> Hit | None:
     """Returns the best place where a source has the figure."""
     for kinds, rounded in _SEARCHES:
         for hit in _lookalikes(claim, sources, kinds, rounded=rounded):
-            if _agrees(claim, hit) and _has_year(claim, hit, sources):
+            if _agrees(claim, hit, sources):
                 return hit
     return _find_date(claim, sources) or _find_ending(claim, sources)
 
@@ -91,13 +98,18 @@ def _lookalikes(
     return islice(alike, _MOST_LOOKALIKES)
 
 
-def _agrees(claim: Claim, hit: Hit) -> bool:
+def _agrees(claim: Claim, hit: Hit, sources: Sources) -> bool:
     if claim.value.unit == "money" and "count" in hit.units:
         return False
     # What a failure only repeats of its own call is the model's guess.
     if hit.passage.kind == "tool_failure" and _find_in(claim, hit.passage.call):
         return False
-    return _same_sign(claim, hit) and _same_currency(claim, hit)
+    return (
+        _same_sign(claim, hit)
+        and _same_currency(claim, hit)
+        and _has_year(claim, hit, sources)
+        and not is_from_another_row(claim, hit, sources)
+    )
 
 
 def _find_in(claim: Claim, passage: Passage) -> Hit | None:
@@ -108,32 +120,30 @@ def _find_in(claim: Claim, passage: Passage) -> Hit | None:
 
 
 def _same_sign(claim: Claim, hit: Hit) -> bool:
-    if claim.value.negative == hit.value.negative or not claim.value.is_amount:
+    if claim.value.negative == hit.value.negative:
         return True
-    if not claim.value.amount or not hit.value.numbers:
+    if not (claim.value.is_amount and claim.value.amount and hit.value.numbers):
         return True
-    if claim.value.negative:
-        is_deduction = claim.value.unit in ("money", "percent") and _SAYS_MINUS.search(claim.clause)
-        return bool(is_deduction or _SAYS_MINUS.search(re.split(r"[\d,]", hit.lead)[-1]))
-    if claim.precedes(_DEGREES):  # "A cold 5°C" is above zero.
-        return bool(
-            re.search(r"below|f[ae]ll|drop|down|er\b|south|west|[降低]了|以下", claim.clause)
-        )
-    return not claim.follows(_SAYS_PLUS) and bool(_SAYS_MINUS.search(claim.sentence))
+    # The text that has no minus sign may say it in words.
+    unsigned = re.split(r"[\d,]", hit.lead)[-1] if claim.value.negative else claim.clause
+    if claim.follows(_SAYS_PLUS):
+        return False
+    if _FALLS.search(unsigned) or claim.follows(_IN_RANGE):
+        return True
+    is_signed = claim.precedes(_DEGREES) or _BALANCE.search(hit.field)
+    return not is_signed and bool(_OUTGOING.search(f"{unsigned} {claim.clause}"))
 
 
 def _sign_matters(claim: Claim, hit: Hit) -> bool:
     """Whether both texts plainly give one signed quantity: a temperature, a change or a balance."""
-    is_alone = not hit.value.unit and bool(hit.passage.few_values(_FEW))
+    is_alone = not hit.value.unit and hit.field in _PLAIN_FIELDS and hit.passage.few_values(_FEW)
     if claim.precedes(_DEGREES):
-        is_written = _DEGREES.match(hit.passage.text[hit.value.end : hit.value.end + 9].lower())
-        is_temperature = is_written or {"celsius", "fahrenheit"} & {*hit.units}
-        is_plain = not _COMPARES.search(claim.clause)
-        return is_plain and bool(
-            is_temperature or (is_alone and (hit.value.negative or not hit.field))
-        )
+        has_degrees = _DEGREES.match(hit.passage.text[hit.value.end : hit.value.end + 9].lower())
+        is_temperature = is_alone or has_degrees or {"celsius", "fahrenheit"} & {*hit.units}
+        return bool(is_temperature) and not _COMPARES.search(claim.clause)
     if claim.follows(_SAYS_PLUS) or (claim.value.negative and claim.value.unit == "percent"):
-        return claim.value.unit in hit.units or (is_alone and hit.value.negative)
+        is_same = claim.value.unit in hit.units or (is_alone and hit.value.negative)
+        return bool(is_same) and not (claim.value.negative and _FALLS.search(claim.clause))
     return bool(_BALANCE.search(claim.clause) and _BALANCE.search(hit.field))
 
 

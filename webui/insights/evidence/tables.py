@@ -15,7 +15,7 @@ _LONGEST_PARSED = 250_000
 """Parsing JSON is one call, which holds up other threads and makes an object of every value."""
 _DEEPEST = 12
 _BATCH = 500
-_OPENS = re.compile(r"""\s*(?:\{\s*["']|\[\s*["'\[{\d-])""")
+_OPENS = re.compile(r"""\s*(?:\{\s*["']|\[\s*["'\[{(\d-])""")
 _LINE = re.compile(r"[^\r\n]{1,20000}")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?![\d.]))")
 _NUMBER = re.compile(r" *[$€£¥]?(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?) ?(?:[$€元]|EUR|USD)? *")

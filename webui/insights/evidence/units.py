@@ -64,7 +64,7 @@ _FIELD_ENDINGS = {
     "cent": r"cents|amount(?:_\w+)?|_fen|total_fee",
     "celsius": r"_c|celsius|temp(?:erature)?(?:_min|_max)?|high|low|[气高低]温|温度",
     "fahrenheit": r"_f|fahrenheit",
-    "percent": r"percent(?:age)?|pct|change|growth|[涨跌]幅",
+    "percent": r"percent(?:age)?|pct|change(?:_\w+)?|growth|[涨跌]幅",
     "count": r"(?:^|_)(?:seats|qty|quantity|count|stock|id|age|zip)|余票|库存|数量",
 }
 _SIZES: list[dict[str, float]] = [

@@ -102,6 +102,8 @@ class WrittenSum:
                 nudged = replace(each, result=each.result + step / 2)
                 moved = self._evaluate([*operands[:n], nudged, *operands[n + 1 :]])
                 slack += abs(moved.result - total.result)
+        if any(low <= abs(total.result) <= high for low, high in claim.rounded_ranges):
+            return True
         scales = (1, 100) if claim.value.unit == "percent" else (1,)
         sizes = [float(each) for each in claim.value.numbers]
         return any(
