@@ -1,6 +1,7 @@
 """A browser tab, with the few moves that every test of the page makes."""
 
 import os
+import time
 import uuid
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -59,16 +60,20 @@ class Tab:
 
     async def send(self, text, *, wait=True):
         """Types and sends. With `wait`, returns when the turn has ended."""
-        last_turn = await self._last_turn()
+        sent = time.time()
         await self.get("composer").fill(text)
         await self.get("composer").press("Enter")
         if wait:
-            await self.turn_ended(after=last_turn)
+            await self.turn_ended(after=sent)
             await expect(self.get("composer")).to_have_value("")
 
     async def turn_ended(self, after=0):
+        """Waits for the end of a turn that began after that time.
+
+        Sequence numbers would not do, since the timeline may still show the session before.
+        """
         await self._until(
-            f"""{_LAST_TURN}?.dataset.start > {after} && {_LAST_TURN}.dataset.outcome !== 'running'
+            f"""{_LAST_TURN}?.dataset.began > {after} && {_LAST_TURN}.dataset.outcome !== 'running'
             && !document.querySelector('[data-testid=stop]')"""
         )
 
@@ -99,9 +104,6 @@ class Tab:
     async def _until(self, condition):
         """On a timer: by default Playwright looks at each frame, and so has them all drawn."""
         await self.page.wait_for_function(condition, polling=10)
-
-    async def _last_turn(self):
-        return await self.page.evaluate(f"Number({_LAST_TURN}?.dataset.start ?? 0)")
 
     def _note_message(self, message):
         if message.type == "error":
