@@ -1,33 +1,19 @@
 """Every `python` block of the docs runs, and every link leads somewhere."""
 
 import re
-import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support.server import python
+from tests.support.examples import check_example, examples_in
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r"^```python\n(.*?)^```$(?:\n\nIt prints:\n\n```text\n(.*?)^```$)?", re.M | re.S)
-EXAMPLES = [
-    pytest.param(code, printed, id=f"{page.name}-{number}")
-    for page in PAGES
-    for number, (code, printed) in enumerate(BLOCK.findall(page.read_text(encoding="utf-8")), 1)
-]
 
 
-@pytest.mark.parametrize(("code", "printed"), EXAMPLES)
+@pytest.mark.parametrize(("code", "printed"), examples_in(PAGES))
 def test_example_runs(code, printed, provider, tmp_path):
-    provider.respond = lambda body: "A reply."
-    script = tmp_path / "example.py"
-    script.write_text(code, encoding="utf-8")
-    utf8 = {"PYTHONUTF8": "1"} if sys.platform == "win32" else {}
-    result = python(script, cwd=tmp_path, env=provider.env | utf8)
-    assert result.returncode == 0, result.stderr
-    if printed:
-        assert result.stdout == printed
+    check_example(code, printed, provider, tmp_path)
 
 
 def prose(page):

@@ -1,7 +1,7 @@
-"""`stored/` holds a file of every format, as release 0.1.0 wrote or read it. Never edit them.
+"""`stored/` holds the files of release 0.1.0, and `stored/0.2.0/` those of the next.
 
-The database has three sessions of the app `shop`, each also in `exports/`. Only the forks' ids and
-the folders in tracebacks were changed afterwards.
+Never edit them. The first database has three sessions of the app `shop`, each also in `exports/`.
+Only the forks' ids and the folders in tracebacks were changed afterwards.
 
 - `original`: an attachment, state, artifacts, every kind of fault, an approval and a summary.
 - `faulty-fork`: a fork that keeps its original's fault.

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote
 
 from aiosqlite import Connection
 
@@ -115,9 +116,10 @@ class FileDatabase(Database):
         self._stat: os.stat_result | None = None
         self._writes: set[object] = set()
         self._main = Channel(self._prepare, str(self.path), timeout=LOCK_WAIT)
+        # `as_uri` would name a Windows network drive as a host, which SQLite refuses.
+        existing_file = f"file:{quote(str(self.path))}?mode=rw"
         self._beside_writes, self._at_length = (
-            Channel(_only_reading, f"{self.path.as_uri()}?mode=rw", uri=True, timeout=LOCK_WAIT)
-            for _ in range(2)
+            Channel(_only_reading, existing_file, uri=True, timeout=LOCK_WAIT) for _ in range(2)
         )
 
     async def read(self, work: Work[T]) -> T:

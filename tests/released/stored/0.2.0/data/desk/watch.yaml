@@ -1,0 +1,4 @@
+version: 1
+commands:
+  - python desk.py 'Price in Oslo?' 'And again?'
+  - python desk.py 'Price in Rome?'

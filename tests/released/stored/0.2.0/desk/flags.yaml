@@ -1,0 +1,5 @@
+version: 1
+corrections:
+  - tool: price
+    text: '* is not stocked.'
+    outcome: empty
