@@ -55,6 +55,7 @@ def forgotten_keys():
     before = keys._secrets.copy()
     yield
     keys._secrets.intersection_update(before)
+    keys._sealed.clear()
 
 
 @pytest.fixture(autouse=True)

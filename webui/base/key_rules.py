@@ -34,7 +34,7 @@ _IDENTIFIER_WORD = re.compile(
 
 _ONE_WORD = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})"
 _PLAIN = re.compile(
-    rf"{_ONE_WORD}(?:[ _.-]{_ONE_WORD})?|[\d.,:-]{{1,15}}|(.)\1*+|.*\.(?:json|pem|txt|ya?ml)"
+    rf"{_ONE_WORD}(?:[ _.-]{_ONE_WORD})?|[\d.,:-]+|(.)\1*+|.*\.(?:json|pem|txt|ya?ml)"
 )
 _RANDOM = re.compile(r"[\w.:=+/~-]{16,}", re.ASCII)
 _LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]{10,}")

@@ -2,13 +2,17 @@
 
 A secret is hidden if this process has met it, in a setting or a request, or if it has the form of
 a well-known key. `key_rules` has the rules for both.
+
+The log *seals* a secret instead: it stores a digest, which readers see as `[redacted]`, and which
+turns back into the secret for the app, so that hiding does not change what the app does.
 """
 
+import hashlib
 import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
@@ -23,10 +27,13 @@ REDACTED = "[redacted]"
 _Secret = tuple[str, str]
 """A secret, after the text that must lead up to it. That is empty unless it is a plain word."""
 
+_SEAL = re.compile(r"\[redacted:[0-9a-f]{16}\]")
 _EVENT_DATA = re.compile(r"(?m)^(data: ?)(\{[^\r\n]*)")
 
 # One set for the whole process: apps share `os.environ`, so one's tool can meet another's key.
 _secrets: set[_Secret] = set()
+_sealed: dict[str, str] = {}
+"""The secrets that this process has sealed, by their seals."""
 
 
 def remember_key(key: str | None) -> None:
@@ -98,20 +105,55 @@ def _merged(found: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     return merged
 
 
-def _without(text: str, spans: list[tuple[int, int]]) -> str:
-    kept, position = [], 0
+def _without(
+    text: str, spans: list[tuple[int, int]], mark: Callable[[str], str] = lambda _: REDACTED
+) -> str:
+    kept: list[str] = []
+    position = 0
     for start, end in spans:
-        kept += text[position:start], REDACTED
+        kept += text[position:start], mark(text[start:end])
         position = end
     return "".join([*kept, text[position:]]) if spans else text
 
 
-def redact(text: str) -> str:
-    """The text, with every secret replaced by `[redacted]`. JSON stays valid JSON."""
+def redact(text: str, *, by_form: bool = True) -> str:
+    """The text, with every secret replaced by `[redacted]`. JSON stays valid JSON.
+
+    A form is only a guess, so `by_form` is off for what a model is to read.
+    """
     if len(text) < key_rules.SHORTEST_SECRET:
         return text
     remember_keys(os.environ)
-    return _without(text, _spans(text))
+    return _without(text, _spans(text, by_form=by_form))
+
+
+def blank_out(text: str, filler: str) -> str:
+    """Like `redact`, but the text keeps its length. It does not look at `os.environ` again."""
+    return _without(text, _spans(text), lambda secret: filler * len(secret))
+
+
+def seal(stored: str, *, by_form: bool = True) -> str:
+    """The JSON with a seal in place of each secret."""
+
+    def mark(secret: str) -> str:
+        _sealed[made := _seal_of(secret)] = secret
+        return made
+
+    remember_keys(os.environ)
+    return _without(stored, _spans(stored, by_form=by_form), mark)
+
+
+def unseal(stored: str, *, with_keys: bool) -> str:
+    """Sealed JSON as readers see it, or else with each secret that this process knows."""
+    if not with_keys or not _SEAL.search(stored):
+        return _SEAL.sub(REDACTED, stored)
+    remember_keys(os.environ)
+    known = {_seal_of(secret): secret for _, secret in _secrets.copy()}
+    return _SEAL.sub(lambda each: _sealed.get(each[0]) or known.get(each[0], REDACTED), stored)
+
+
+def _seal_of(secret: str) -> str:
+    return f"[redacted:{hashlib.sha256(secret.encode(errors='replace')).hexdigest()[:16]}]"
 
 
 def redact_command(arguments: Sequence[str]) -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from webui.base.errors import ContextFullError, ModelError
+from webui.base.keys import redact
 from webui.base.plain import plain
 from webui.insights.requests import Request
 from webui.log.history import Speaker
@@ -85,7 +86,8 @@ class Replay:
             raise ContextFullError("The context was full here in the recording.")
         reply = replies.popleft() if replies else None
         if self.is_offline:
-            self.asked.append(AskedRequest(speaker.author, request, reply, adapted_forms))
+            asked, adapted = _as_recorded(request), map(_as_recorded, adapted_forms)
+            self.asked.append(AskedRequest(speaker.author, asked, reply, adapted))
         if reply is None:
             agent = speaker.author or "the summariser"
             raise ModelError(f"The recording holds no more replies for {agent}.")
@@ -126,6 +128,12 @@ class Replay:
         if (call_id := speaker.parent_call_id) and call_id not in self._lasting_ids:
             call_id = _RENUMBERED.sub("", call_id)
         return speaker._replace(parent_call_id=call_id if call_id in self._lasting_ids else None)
+
+
+def _as_recorded(request: Request) -> Request:
+    """A recording holds no keys, so a request is compared with it without them."""
+    text = json.dumps(request, ensure_ascii=False, default=str)
+    return request if (hidden := redact(text)) is text else json.loads(hidden)
 
 
 def _key_of(result: RecordedResult) -> str:

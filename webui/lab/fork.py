@@ -28,7 +28,7 @@ async def fork(
     project = original.project
     await project.require("replay")
     setup = changes.after(TurnSetup.of(await original.require()))
-    turn = Turns(await original.read()).holding(seq)
+    turn = Turns(await project.store.read(original.store_key, with_keys=True)).holding(seq)
     if turn.ended is None:
         raise SessionBusyError("This turn is still running.", remedy="Wait for it, or stop it.")
     if setup.model and project.app:

@@ -27,7 +27,7 @@ async def try_tool(
 
 async def _copy_session(real: StoredServices, scratch: StoredServices, key: SessionKey) -> Session:
     if await real.store.info(key):
-        await scratch.store.restore(key, await real.store.dump(key))
+        await scratch.store.restore(key, await real.store.dump(key, with_keys=True))
         if session := await scratch.sessions.get_session(**key._asdict()):
             return session
     shared = await real.store.shared_state(key.app_name, key.user_id)

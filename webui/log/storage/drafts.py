@@ -2,6 +2,8 @@
 
 from aiosqlite import Connection
 
+from webui.base.keys import redact
+
 from .. import Entry, Event
 from ..content import Content
 from ..drafts import Drafts, ends
@@ -21,7 +23,7 @@ def words_of(event: Event, content: Content | None) -> Event:
 async def append(db: Connection, info: SessionInfo, piece: Event) -> None:
     words = words_of(piece, piece.content)
     words.partial = True
-    body = words.model_dump_json(by_alias=True, exclude_none=True)
+    body = redact(words.model_dump_json(by_alias=True, exclude_none=True))
     await db.execute("INSERT INTO drafts VALUES (?, ?)", (info.number, body))
 
 

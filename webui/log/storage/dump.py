@@ -73,9 +73,13 @@ class SessionDump(Record):
     artifacts: list[StoredArtifact] = Field(default_factory=list)
 
 
-async def dump(db: Connection, info: SessionInfo, through_seq: int | None) -> SessionDump:
+async def dump(
+    db: Connection, info: SessionInfo, through_seq: int | None, with_keys: bool
+) -> SessionDump:
     """The session as it was after entry `through_seq`, or as it is."""
-    entries = await asyncio.to_thread((await log.read(db, info, 0, None)).parse)
+    entries = await asyncio.to_thread(
+        (await log.read(db, info, 0, None)).parse, with_keys=with_keys
+    )
     cut = len(entries) if through_seq is None else max(through_seq, 0)
     kept, later = entries[:cut], entries[cut:]
     result = SessionDump(

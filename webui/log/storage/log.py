@@ -12,6 +12,7 @@ from aiosqlite import Connection
 from pydantic import BaseModel
 
 from webui.base.errors import StorageError
+from webui.base.keys import redact, seal, unseal
 from webui.base.plain import plain_text
 from webui.base.words import fold
 
@@ -60,11 +61,19 @@ def readable_text(entry: Entry) -> str:
     return "\n".join(filter(None, texts))
 
 
+def without_keys(entry: Entry) -> Entry:
+    """An entry that an earlier release stored, or whose key we have met since, may hold one."""
+    body = redact(given := _serialise(entry))
+    return entry if body is given else type(entry).model_validate_json(body)
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     """An entry that is numbered and ready to be inserted."""
 
     entry: Entry
+    shown: Entry
+    """The entry as readers will see it, with no key in it."""
     kind: str
     search_text: str
     body: str
@@ -76,9 +85,10 @@ class Row:
         set_seq(entry, seq)
         kind = _EVENT if isinstance(entry, Event) else entry.kind
         referring, attached = files.taken_out(entry)
-        body = _serialise(referring)
+        body = seal(given := _serialise(referring))
+        shown = entry if body is given else _parse(kind, body, with_keys=False)
         changes = state.serialise(state.changes(entry))
-        return cls(entry, kind, fold(readable_text(entry)), body, changes, attached)
+        return cls(entry, shown, kind, fold(readable_text(shown)), body, changes, attached)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +98,9 @@ class Unparsed:
     rows: Rows
     attached: files.Files
 
-    def parse(self) -> list[Entry]:
-        entries = [_parse(kind, body) for kind, body in self.rows]
+    def parse(self, *, with_keys: bool = False) -> list[Entry]:
+        """`with_keys` is for what goes back to the app, and never for what is shown or shared."""
+        entries = [_parse(kind, body, with_keys) for kind, body in self.rows]
         files.put_back(entries, self.attached)
         return entries
 
@@ -102,7 +113,7 @@ async def append(db: Connection, info: SessionInfo, new: Sequence[Row]) -> None:
     )
     for row in new:
         await files.write(db, info.number, row.attached)
-        info.advance(row.entry)
+        info.advance(row.shown)
 
 
 async def read(db: Connection, info: SessionInfo, after: int, through: int | None) -> Unparsed:
@@ -143,9 +154,9 @@ def _serialise(entry: Entry) -> str:
     return body
 
 
-def _parse(kind: str, body: str) -> Entry:
+def _parse(kind: str, body: str, with_keys: bool) -> Entry:
     model = Event if kind == _EVENT else NOTE_CLASSES.get(kind, OpaqueNote)
-    return model.model_validate_json(body)
+    return model.model_validate_json(unseal(body, with_keys=with_keys))
 
 
 @dataclass(slots=True)
@@ -157,7 +168,8 @@ class LoadedLog:
 
     def extended(self, after: int, news: Unparsed) -> tuple[list[Entry], list[Event]]:
         """The log up to the last of these rows, and those of its events that ADK would have."""
-        entries, stored, last_seq = news.parse(), news.rows, after + len(news.rows)
+        entries, stored = news.parse(with_keys=True), news.rows
+        last_seq = after + len(stored)
         with self._lock:
             self.chars += sum(len(each.data) for each in news.attached.values() if each)
             # Another reader may have been quicker, or have read further.

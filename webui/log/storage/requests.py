@@ -21,6 +21,8 @@ from typing import Any
 from aiosqlite import Connection
 from pydantic_core import to_json
 
+from webui.base.keys import redact_bytes
+
 from .database import Database
 from .failures import MissingRecordError
 from .rows import fetch_all, fetch_one
@@ -177,7 +179,7 @@ async def _extend(
 
 async def _pieces(db: Connection, session: int, values: list[Any]) -> list[int]:
     """Returns the piece of each value, and stores those that are new."""
-    bodies = list(map(to_json, values))
+    bodies = [redact_bytes(to_json(value)) for value in values]
     digests = list(map(_digest, bodies))
     known: dict[bytes, int] = {}
     for start in range(0, len(digests), _MOST_PARAMETERS):

@@ -7,6 +7,8 @@ from typing import Any
 from aiosqlite import Connection
 from pydantic_core import to_json
 
+from webui.base.keys import seal, unseal
+
 from .. import Entry, Event, InitialState
 from .catalog import SessionInfo
 from .keys import APP_PREFIX, TEMP_PREFIX, USER_PREFIX, owner
@@ -44,11 +46,12 @@ async def _rows(db: Connection, *owners: str) -> Rows:
 
 
 def parse(stored: Rows) -> dict[str, Any]:
-    return {name: json.loads(value) for name, value in stored}
+    return {name: json.loads(unseal(value, with_keys=True)) for name, value in stored}
 
 
 def serialise(values: Mapping[str, Any]) -> Rows:
-    return [(name, to_json(value).decode()) for name, value in values.items()]
+    """A key that no setting holds is kept here, since the app could not get it back otherwise."""
+    return [(name, seal(to_json(value).decode(), by_form=False)) for name, value in values.items()]
 
 
 async def write(db: Connection, info: SessionInfo, values: Rows) -> None:

@@ -201,9 +201,16 @@ class SessionStore:
         return await self._database.read(lambda db: state.read_shared(db, app_name, user_id))
 
     async def read(
-        self, key: SessionKey, after: int = 0, through: int | None = None
+        self,
+        key: SessionKey,
+        after: int = 0,
+        through: int | None = None,
+        *,
+        with_keys: bool = False,
     ) -> list[Entry]:
-        return await self._entries(key, lambda db, info: log.read(db, info, after, through))
+        """Keys read `[redacted]`, unless the entries are to be given to the app again."""
+        found = await self._read(key, lambda db, info: log.read(db, info, after, through))
+        return await self._parsed(found.rows, partial(found.parse, with_keys=with_keys))
 
     async def tail(self, key: SessionKey, count: int) -> list[Entry]:
         return await self._entries(
@@ -227,9 +234,11 @@ class SessionStore:
             lambda db: search.search(db, app_name, user_id, plain_text(query), limit)
         )
 
-    async def dump(self, key: SessionKey, *, through_seq: int | None = None) -> SessionDump:
+    async def dump(
+        self, key: SessionKey, *, through_seq: int | None = None, with_keys: bool = False
+    ) -> SessionDump:
         async def work(db: Connection) -> SessionDump:
-            return await dump.dump(db, await catalog.require(db, key), through_seq)
+            return await dump.dump(db, await catalog.require(db, key), through_seq, with_keys)
 
         return await self._database.read_at_length(work)
 
@@ -249,7 +258,7 @@ class SessionStore:
         parent_id: str | None = None,
     ) -> SessionInfo:
         """Makes a new, isolated session that is this one as it was after an entry."""
-        dumped = await self.dump(key, through_seq=through_seq)
+        dumped = await self.dump(key, through_seq=through_seq, with_keys=True)
         dumped.created = dumped.fork = None
         rows = await self._rows_of(dumped)
 

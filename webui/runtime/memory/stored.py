@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from aiosqlite import Connection
 
+from webui.base.keys import redact, seal, unseal
 from webui.base.plain import plain
 from webui.log import Event, live_events
 from webui.log.event import new_id
@@ -91,7 +92,8 @@ class StoredMemoryService(BaseMemoryService):
             matches = [(hit, body) for words, body in rows if (hit := wanted & {*words.split()})]
             counts = Counter(word for hit, _ in matches for word in hit)
             matches.sort(key=lambda match: -sum(1 / counts[word] for word in sorted(match[0])))
-            return [MemoryEntry.model_validate_json(body) for _, body in matches]
+            bodies = (unseal(body, with_keys=True) for _, body in matches)
+            return [MemoryEntry.model_validate_json(body) for body in bodies]
 
         return SearchMemoryResponse(memories=await self._database.read(work))
 
@@ -126,7 +128,7 @@ async def _insert(
             "INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?, ?)",
             (
                 *(whose, memory.id, session_id),
-                " ".join(keywords(memory.content.text)),
-                memory.model_dump_json(by_alias=True, exclude_none=True),
+                " ".join(keywords(redact(memory.content.text))),
+                seal(memory.model_dump_json(by_alias=True, exclude_none=True)),
             ),
         )

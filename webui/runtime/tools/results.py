@@ -28,14 +28,14 @@ class FixedResult:
 
 
 def storable(value: Any) -> Any:
-    """The value as plain data with no key in it. Raises `ToolError` if it cannot be made so."""
+    """The value as plain data with no known key in it. Raises `ToolError` if that fails."""
     try:
         value = plain(value)
     except Exception as error:  # An object's own `__str__` or iterator may raise anything.
         raise ToolError(f"The tool's result cannot be used: {error}.") from error
     # One search of the whole is far quicker than one of each string, and seldom finds anything.
     whole = json.dumps(value, ensure_ascii=False)
-    return value if redact(whole) == whole else _redact_all(value)
+    return value if redact(whole, by_form=False) == whole else _redact_all(value)
 
 
 def observe(call: FunctionCall, value: Any, outcome: Outcome | None) -> FixedResult:
@@ -104,7 +104,7 @@ def _describe(args: dict[str, Any]) -> str:
 
 def _redact_all(value: Any) -> Any:
     if isinstance(value, str):
-        return redact(value)
+        return redact(value, by_form=False)
     if isinstance(value, dict):
-        return {redact(key): _redact_all(each) for key, each in value.items()}
+        return {_redact_all(key): _redact_all(each) for key, each in value.items()}
     return [_redact_all(each) for each in value] if isinstance(value, list) else value

@@ -10,9 +10,11 @@ from pydantic import ConfigDict, Field
 
 from webui.base.errors import AlreadyExistsError, LimitExceededError, TurnscopeError
 from webui.base.foreign_json import BadJsonError, load, validate
+from webui.base.keys import redact, redact_bytes
 from webui.base.limits import MAX_IMPORT_BYTES
 from webui.base.records import Record
 from webui.log import Event, version_1
+from webui.log.content import is_media
 from webui.log.event import new_id
 from webui.log.storage import SessionDump, SessionInfo, SessionKey, SessionStore
 from webui.log.storage.state import lasting
@@ -89,17 +91,28 @@ def _encode(dumped: SessionDump) -> bytes:
 
     def text(value: Any) -> bytes:
         data = value.to_json() if isinstance(value, Record) else value
-        return json.dumps(data, ensure_ascii=False).encode()
+        # The state, artifacts and the sessions of earlier releases may hold keys.
+        return redact(json.dumps(data, ensure_ascii=False)).encode()
 
     def member(name: str, value: Any) -> bytes:
         if isinstance(value, list) and value:
             return b"%b: [\n%b\n]" % (text(name), b",\n".join(map(text, value)))
         return b"%b: %b" % (text(name), text(value))
 
+    _redact_files(dumped)
     lists = {name: getattr(dumped, name) for name in _LONG_LISTS}
     rest = dumped.model_copy(update={name: [] for name in lists}).to_json()
     document = {"format": FORMAT, "version": VERSION, **rest, **lists}
     return b"{\n%b\n}\n" % b",\n".join(member(*each) for each in document.items())
+
+
+def _redact_files(dumped: SessionDump) -> None:
+    """Text files are written in base64, where the search of the JSON cannot see a key."""
+    contents = (entry.content for entry in dumped.log if isinstance(entry, Event))
+    parts = [part for content in contents if content for part in content.parts]
+    for part in [*parts, *(artifact.part for artifact in dumped.artifacts)]:
+        if (blob := part.inline_data) and not is_media(blob) and 0 not in blob.data:
+            blob.data = redact_bytes(blob.data)
 
 
 def _read_ours(document: dict[str, Any]) -> SessionDump:

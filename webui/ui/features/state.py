@@ -8,6 +8,7 @@ from nicegui import ui
 
 from webui.base import foreign_json
 from webui.base.errors import SessionNotFoundError
+from webui.base.keys import REDACTED
 from webui.base.plain import plain
 from webui.log import Entry, Event, InitialState, TurnStarted
 from webui.log.storage.state import changes
@@ -127,6 +128,9 @@ async def _open_editor(page: Page) -> None:
             complain(str(error))
             return
         delta = _difference(before, after)
+        if REDACTED in str(delta):
+            complain(t("state.holds_hidden_key"))
+            return
         if delta and session:
             await session.edit_state(delta)
         elif delta:

@@ -6,7 +6,9 @@ from hashlib import sha256
 
 from markupsafe import Markup
 
+from webui.base.keys import redact
 from webui.hosting.session import HostedSession
+from webui.log.storage.log import without_keys
 from webui.ui import extend
 from webui.ui.chat import rows as chat
 from webui.ui.core.scene import Scene
@@ -20,9 +22,9 @@ from .header import is_scripted, render_counts
 
 
 async def export_html(session: HostedSession, tag: str = "en") -> str:
-    title = (await session.require()).title or session.id
+    title = redact((await session.require()).title or session.id)
     log = await session.read()
-    view = await asyncio.to_thread(SessionView, log)
+    view = await asyncio.to_thread(lambda: SessionView([*map(without_keys, log)]))
     with speaking(language_of(tag)):
         leads = {
             panel.name: await panel.export_lead(view, session)

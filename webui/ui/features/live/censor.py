@@ -1,9 +1,10 @@
-"""Takes settings, paths and tracebacks out of the log, before anything is rendered for a class.
+"""Takes keys, settings, paths and tracebacks out of the log, before a class sees any of it.
 
 Text is hidden by as many dots, so that the teacher's verdicts point at the same places in it.
 """
 
 import re
+import string
 from collections.abc import Iterable
 from enum import Enum
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from webui.base.keys import blank_out
 from webui.log import Event
 
 T = TypeVar("T")
@@ -18,6 +20,9 @@ T = TypeVar("T")
 _DROPPED = frozenset({"traceback", "printed", "remedy", "base_url", "configured_model"})
 _REPORTS = frozenset({"message", "error_message", "problem"})
 """Fields that say what went wrong with a provider, and so may name it and the account."""
+
+_KEY_CHARACTERS = string.ascii_letters + string.digits + "_-+/=."
+_ORDINARY = re.compile(r"[A-Z]?[a-z]{0,12}\.?|[\d.]+")
 
 _USUAL_ROOTS = ("home", "Users", "tmp", "var", "usr", "opt", "etc", "mnt", "srv", "root")
 """A session may have been imported from another machine."""
@@ -52,7 +57,12 @@ class Censor:
         )
 
     def text(self, text: str) -> str:
-        return self._private.sub(_dots, text)
+        return self._private.sub(_dots, blank_out(text, "•"))
+
+    def unfinished_text(self, text: str) -> str:
+        """A stream's last word waits if it may be half of a key, which cannot be recognised."""
+        before = text.rstrip(_KEY_CHARACTERS)
+        return self.text(text if _ORDINARY.fullmatch(text, len(before)) else before)
 
     def copy(self, value: T) -> T:
         """Of an entry, or of any part of one."""

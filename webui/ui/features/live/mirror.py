@@ -44,6 +44,6 @@ class Mirror:
         for entry in self._censored[self.view.last_seq : end]:
             self.view.add(entry)
         for stream in streams.values():
-            stream.text = self._censor.text(stream.text)
-            stream.reasoning = self._censor.text(stream.reasoning)
+            stream.text = self._censor.unfinished_text(stream.text)
+            stream.reasoning = self._censor.unfinished_text(stream.reasoning)
         self.streams = streams
