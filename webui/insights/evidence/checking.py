@@ -16,6 +16,7 @@ from .written_sums import written_sums
 
 _MOST_DERIVED = 60
 """The search for a calculation is made for this many figures of an answer."""
+_SECONDS = re.compile(r":\d\d:(?!00)(\d\d)")
 _HEAD = 50_000
 
 
@@ -64,7 +65,10 @@ def states_figure(answer: str, expected: str) -> bool:
     is_one = len(wanted) == 1 or [bool(each.dates) for each in wanted] == [True, False]
     if not is_one or re.sub(r"[-+\s,t]|零下|负", "", without_units(rest)):
         return False
-    stated = [each for each in read_values(answer) if not _is_idiom(each)]
+    stated: list[Claim] = []
+    for value in read_values(answer):
+        if not (_is_idiom(value) or (stated and value.start < stated[-1].value.end)):
+            stated.append(Claim(value, answer[value.start : value.end], ""))
     claims = (Claim(each, expected[each.start : each.end], folded) for each in wanted)
     return all(any(_is_same(claim, each) for each in stated) for claim in claims)
 
@@ -74,12 +78,15 @@ def _is_idiom(value: Value) -> bool:
     return value.unit == "name" or (value.incidental and value.amount == 1)
 
 
-def _is_same(claim: Claim, other: Value) -> bool:
-    value = claim.value
-    if not (value.numbers and other.numbers):
-        return claim.matches(other)
-    currencies = {value.currency, other.currency} - {None}
-    return value.amount == other.amount and claim.matches(other) and len(currencies) < 2
+def _is_same(claim: Claim, other: Claim) -> bool:
+    """Only the likeliest reading of each counts, so a bare 9:40 is not 21:40."""
+    one, two = claim.value, other.value
+    if one.minutes:
+        seconds = [_SECONDS.findall(each.written) for each in (claim, other)]
+        return one.minutes[:1] == two.minutes[:1] and seconds[0] == seconds[1]
+    if one.numbers and two.numbers and one.amount != two.amount:
+        return False
+    return claim.matches(two) and len({one.currency, two.currency} - {None}) < 2
 
 
 @lru_cache(maxsize=16)

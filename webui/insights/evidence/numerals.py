@@ -33,18 +33,16 @@ _GROUPED = re.compile(r"([1-9]\d{0,2}(?:,\d{2})*(?:[,'\s]\d{3})+)(?:\.(\d+))?")
 _CONTINENTAL = re.compile(r"([1-9]\d{0,2}(?:[.\s]\d{3})+|\d+)(?:,(\d+))?")
 
 
-def read_digits(text: str) -> list[Quantity]:
-    """Each value that the text can have: `1,250` is 1250 in London and 1.25 in Berlin."""
-    if len(text) > _LONGEST:
-        return []
-    if text.isdecimal():
-        return [Quantity(int(text))] if len(text.rstrip("0")) <= _LONGEST_WHOLE else []
-    values = []
+def read_digits(text: str) -> Quantity | None:
+    """A comma is a decimal mark only where it must be: `14,50`, but not `1,250`."""
+    is_identifier = text.isdecimal() and len(text.rstrip("0")) > _LONGEST_WHOLE
+    if is_identifier or len(text) > _LONGEST:
+        return None
     for notation in (_PLAIN, _GROUPED, _CONTINENTAL):
         if match := notation.fullmatch(text):
             whole, fraction = re.sub(r"\D", "", match[1]), match[2] or ""
-            values.append(Quantity(int(whole + fraction), -len(fraction)))
-    return values
+            return Quantity(int(whole + fraction), -len(fraction))
+    return None
 
 
 SCALES = (

@@ -186,7 +186,7 @@ def _read_number(match: re.Match[str], original: str) -> Iterator[Value]:
     # days", which is counted from dates and not quoted.
     has_unit = unit not in (None, "day")
     if digits := match["digits"]:
-        if not (numbers := read_digits(digits)):
+        if (number := read_digits(digits)) is None:
             whole = Value(*match.span("digits"), code=digits)
             yield from _read_cells(match) if "," in digits else [whole]
             return
@@ -196,23 +196,23 @@ def _read_number(match: re.Match[str], original: str) -> Iterator[Value]:
             unit = "name"
         incidental = unit == "name" and len(digits) == 1
     elif words := match["words"]:
-        numbers = [read_english(words)]
-        is_small = numbers[0].digits <= 10 and not (has_unit and numbers[0].digits != 1)
+        number = read_english(words)
+        is_small = number.digits <= 10 and not (has_unit and number.digits != 1)
         incidental = words in SCALES or is_small
     else:
         numeral = match["han"] or match["mixed"]
-        numbers = [read_chinese(numeral)]
+        number = read_chinese(numeral)
         is_year = len(numeral) == 4 and text.startswith("年", end)
         is_exact = "零" in numeral or not _ROUGH_COUNT.match(numeral)
         has_unit = has_unit or text.startswith("度", end)
-        is_amount = _COMPOUND.search(numeral) or (has_unit and numbers[0].digits != 1)
+        is_amount = _COMPOUND.search(numeral) or (has_unit and number.digits != 1)
         incidental = not (is_year or (is_exact and is_amount))
         if incidental and not (unit or _COUNTS.match(text, end)):
             return  # It is part of a word, such as 一些 or 十分.
     yield Value(
         start,
         end,
-        numbers=_scaled(numbers, match, unit),
+        numbers=_scaled(number, match, unit),
         negative=bool(_MINUS.search(text, max(start - 9, 0), start)),
         unit=unit,
         currency=currency_at(text, start, end) if unit == "money" else None,
@@ -222,9 +222,7 @@ def _read_number(match: re.Match[str], original: str) -> Iterator[Value]:
         yield from _read_cells(match)
 
 
-def _scaled(
-    numbers: list[Quantity], match: re.Match[str], unit: str | None
-) -> tuple[Quantity, ...]:
+def _scaled(number: Quantity, match: re.Match[str], unit: str | None) -> tuple[Quantity, ...]:
     scale = (match["scale"] or "").strip()
     powers = [int(match["power"] or 0) + SCALES.get(scale, 0)]
     if scale in ("k", "m", "b", "t") and unit != "money":  # 5m may be metres or millions.
@@ -233,18 +231,16 @@ def _scaled(
         powers.append(-2)
     elif not scale and (range_end := _RANGE_END.match(match.string, match.end())):
         powers.append(SCALES.get(range_end["scale"], -2))  # It is the 1.2 of "1.2 to 1.5 million".
-    return tuple(number.shifted(power) for power in powers for number in numbers)
+    return tuple(number.shifted(power) for power in powers)
 
 
 def _may_be_cells(match: re.Match[str]) -> bool:
-    """Whether what reads as one number may be several: `[100,200]`, a CSV row, `900 800`."""
-    start, end = match.span("digits")
-    edges = match.string[max(start - 1, 0) : start], match.string[end : end + 1]
-    in_row = edges[0] in ("[", ",") or (edges[0] in ("", "\n") and edges[1] in ",\r\n")
-    return " " in match["digits"] or ("," in match["digits"] and in_row)
+    """Whether what reads as one number may be several: `[100,200]`, `a,100,200` or `900 800`."""
+    start, digits = match.start("digits"), match["digits"]
+    return " " in digits or ("," in digits and match.string[start - 1 : start] in ("[", ","))
 
 
 def _read_cells(match: re.Match[str]) -> Iterator[Value]:
     for cell in re.compile(r"[^, ]+").finditer(match.string, *match.span("digits")):
-        numbers = tuple(read_digits(cell[0]))
-        yield Value(*cell.span(), numbers=numbers, code=None if numbers else cell[0])
+        number = read_digits(cell[0])
+        yield Value(*cell.span(), (number,)) if number else Value(*cell.span(), code=cell[0])
