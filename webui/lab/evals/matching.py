@@ -5,6 +5,8 @@ import unicodedata
 
 import regex
 
+from webui.insights.evidence import states_figure
+
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _PLAIN_MARKS = str.maketrans(
     dict.fromkeys("‘’‚‛ʼ′´", "'")
@@ -29,11 +31,16 @@ _ENDS = (
 
 
 def holds(answer: str, text: str) -> bool:
-    """Ignores case, typography and the amount of white space. 12 is not found in 1200."""
+    """Ignores case, typography and the amount of white space. 12 is not found in 1200.
+
+    A text that is only a date, a time or an amount is found in any spelling.
+    """
     wanted = _folded(text)
     before = next((guard for start, guard in _STARTS if re.match(start, wanted)), "")
     after = next((guard for end, guard in _ENDS if re.search(end, wanted)), "")
-    return re.search(before + re.escape(wanted) + after, _folded(answer)) is not None
+    if re.search(before + re.escape(wanted) + after, _folded(answer)):
+        return True
+    return states_figure(plain_typography(answer), plain_typography(text))
 
 
 def plain_typography(text: str) -> str:
