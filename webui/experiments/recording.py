@@ -18,7 +18,6 @@ from webui.log.pending import subject_of
 from webui.log.response import LlmResponse
 from webui.log.storage import SessionKey, SessionStore
 from webui.log.turns import ToolRun, Turn, Turns
-from webui.runtime.agents.prompt.transcript import ATTACHED_TEXT
 from webui.runtime.artifacts import BaseArtifactService
 
 from .injected import is_tampered, was_held_back
@@ -215,15 +214,8 @@ def user_replies(turn: Turn) -> list[UserReply]:
 
 
 def comparable(request: Request) -> Request:
-    """What the model reads of a request, without ids, cache markers and settings.
-
-    A summariser's copy of an attachment is left out too: the first release's recordings lack it,
-    and the file is compared in the message that it came with.
-    """
-    messages = [
-        {"role": each.role, "content": ATTACHED_TEXT.sub("", each.text)}
-        for each in read_messages(request)
-    ]
+    """What the model reads of a request, without ids, cache markers and settings."""
+    messages = [{"role": each.role, "content": each.text} for each in read_messages(request)]
     return {"tools": read_tools(request), "messages": messages}
 
 

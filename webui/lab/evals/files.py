@@ -13,7 +13,6 @@ from webui.base.files import write_whole
 from webui.base.records import Record
 from webui.base.yaml_files import (
     FileFormatError,
-    check_version,
     dump_yaml,
     first_problem,
     parse_yaml,
@@ -26,7 +25,9 @@ from webui.log.content import Part
 from .adk_files import find_adk_files, read_adk_cases
 from .case import EvalCase
 from .cases import Case, cases_in
+from .old_recordings import add_attached_texts
 
+_RECORDING_VERSION = 2
 _HEADER = "# A Turnscope test. Run it with `turnscope eval APP_DIR`; add --live for a real model.\n"
 
 
@@ -34,8 +35,14 @@ class RecordedTurn(Recording):
     attachments: list[Part] = Field(default_factory=list)
 
 
+def _known_version(given: Any) -> Any:
+    if isinstance(given, int) and given > _RECORDING_VERSION:
+        raise ValueError(f"version {given} needs a newer Turnscope than this one")
+    return given
+
+
 class _RecordingFile(Record):
-    version: Annotated[int, BeforeValidator(check_version)]
+    version: Annotated[int, BeforeValidator(_known_version)]
     turns: list[RecordedTurn]
     pieces: list[Any]
     """Each message and tool of the requests, once. A request lists their positions."""
@@ -98,9 +105,11 @@ def read_recordings(test: Path) -> list[RecordedTurn]:
         for request in _requests(stored.turns):
             for key, positions in request.items():
                 request[key] = [stored.pieces[position] for position in positions]
+        if stored.version < _RECORDING_VERSION:
+            add_attached_texts((turn, turn.attachments) for turn in stored.turns)
     except ValidationError as error:
         raise FileFormatError(path, f"{first_problem(error)[1]} Record it again.") from error
-    except (IndexError, TypeError) as error:
+    except (LookupError, TypeError) as error:
         raise FileFormatError(path, "a request is damaged. Record it again.") from error
     return stored.turns
 
@@ -111,7 +120,9 @@ def write_recordings(test: Path, turns: list[RecordedTurn]) -> None:
     for request in _requests(turns):
         for key, items in request.items():
             request[key] = [pieces.setdefault(json.dumps(each), len(pieces)) for each in items]
-    stored = _RecordingFile(version=1, turns=turns, pieces=[*map(json.loads, pieces)])
+    stored = _RecordingFile(
+        version=_RECORDING_VERSION, turns=turns, pieces=[*map(json.loads, pieces)]
+    )
     text = stored.model_dump_json(by_alias=True, exclude_defaults=True, indent=1)
     write_whole(recording_path(test), f"{text}\n")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+from webui.base.keys import redact
 from webui.base.patterns import without_matches
 from webui.experiments.injected import was_held_back
 from webui.experiments.recording import Recording, comparable
@@ -60,6 +61,7 @@ class ReplayCheck:
     def _masked(self, request: Request) -> Request:
         messages = [dict(message) for message in request["messages"]]
         for message in messages:
+            message["content"] = redact(message["content"])  # A recording holds no key.
             for pattern in self.case.ignore_in_requests:
                 message["content"] = without_matches(pattern.pattern, message["content"])
         return request | {"messages": messages}
