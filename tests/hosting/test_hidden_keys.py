@@ -8,7 +8,12 @@ import pytest
 from tests.support.provider import call
 from tests.support.server import dotenv
 from webui.base import keys
+from webui.experiments.controls import Controls
+from webui.experiments.setup import TurnSetup
+from webui.lab.fork import fork
+from webui.lab.last_turn import LastTurn
 from webui.log.content import Blob, Content, Part
+from webui.log.turns import Turns
 from webui.sources.imports.session_file import export_session
 from webui.ui.features.live.censor import Censor
 from webui.ui.shell.export import export_html
@@ -38,7 +43,7 @@ root_agent = LlmAgent(name="bot", tools=[sign_in, pay, fail])
 """
 
 
-@pytest.fixture(params=["webui.runtime"])
+@pytest.fixture(params=["webui.runtime", "google.adk"])
 def start(request, host_of, provider):
     """Each call gives the app as a new process would have it."""
 
@@ -75,7 +80,8 @@ async def test_secrets_are_hidden_and_the_app_keeps_them(start, provider):
     assert used(project) == [SETTING, ISSUED, ISSUED]
     assert "[redacted]" not in json.dumps(provider.requests)
 
-    provider.queue(call("fail"), "Sorry.")
+    provider.queue(call("fail"))
+    provider.queue(*["Sorry."] * (project.info.source != "adk"))  # ADK ends the turn there.
     await say(session, "Fail.")
     assert SETTING not in json.dumps(provider.requests)
     shown = str([await session.read(), await session.require()])
@@ -89,8 +95,22 @@ async def test_secrets_are_hidden_and_the_app_keeps_them(start, provider):
     assert SETTING.encode() not in stored
 
     provider.queue(call("pay"), "Paid.")
-    await say(start().session(session.user_id, session.id), "Pay after a restart.")
+    session = start().session(session.user_id, session.id)
+    await session.rewind(Turns(await session.read())[-1].started.invocation_id)
+    await say(session, "Pay after a restart.")
     assert used(project) == [SETTING, ISSUED]
+
+
+async def test_a_fork_and_a_second_run_get_the_real_values(start, provider):
+    project = start()
+    session = await project.create_session()
+    provider.queue(call("sign_in"), "Signed in.", call("pay"), "Paid.", "Paid again.")
+    await say(session, f"Use {ISSUED}")
+    answer = Turns(await session.read())[0].answer
+    await (await fork(session, answer.seq, TurnSetup(allow_live=True), label="again")).finish()
+    assert used(project) == [SETTING, ISSUED]
+    await (await (await LastTurn.of(session, Controls())).run_again()).finish()
+    assert len(provider.requests) == 5 and "[redacted]" not in json.dumps(provider.requests)
 
 
 async def test_a_key_in_a_message_is_not_stored_nor_exported_in_a_file(start, provider):

@@ -43,7 +43,8 @@ class LastTurn:
     async def of(cls, session: HostedSession, controls: Controls) -> Self:
         await session.project.require("chat")
         info = await session.require()
-        turns = Turns(await session.read(through=info.last_seq))
+        store = session.project.store
+        turns = Turns(await store.read(session.store_key, through=info.last_seq, with_keys=True))
         fork_seq = info.last_seq if info.fork_seq is None else info.fork_seq
         own = [turn for turn in turns if turn.started.seq > fork_seq]
         return cls(session, controls, turns, info.last_seq, TurnSetup.of(info), own)

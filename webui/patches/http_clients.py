@@ -2,7 +2,8 @@
 
 import functools
 import importlib
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
 from contextvars import ContextVar
 from typing import Any, Protocol
 
@@ -22,6 +23,22 @@ def observe_http(observer: HttpObserver) -> None:
     """Tells `observer` of the requests of this task, and of the tasks that it starts."""
     _tap_clients()
     _observer.set(observer)
+
+
+def overhear(response: Any, hear: Callable[[bytes], None]) -> None:
+    """Gives `hear` the decoded body of a response, as its caller reads it."""
+    if response.is_stream_consumed:
+        hear(response.content)
+        return
+    read = response.aiter_bytes
+
+    async def overheard(*args: Any, **options: Any) -> AsyncIterator[bytes]:
+        async with aclosing(read(*args, **options)) as pieces:
+            async for piece in pieces:
+                hear(piece)
+                yield piece
+
+    response.aiter_bytes = overheard
 
 
 @functools.cache

@@ -1,7 +1,9 @@
 """Takes a session back to before one of its turns."""
 
+import json
 from typing import Any
 
+from webui.base.keys import REDACTED, redact
 from webui.log import Event, EventActions, InitialState
 from webui.log.event import new_id
 from webui.log.storage import is_shared
@@ -29,7 +31,7 @@ async def rewind(services: Services, session: Session, invocation_id: str) -> No
             saved_since |= entry.actions.artifact_delta.keys()
     actions = EventActions(rewind_before_invocation_id=invocation_id)
     for key, value in session.state.items():
-        if not is_shared(key) and value != state.get(key):
+        if not is_shared(key) and not _is_same(value, state.get(key)):
             actions.state_delta[key] = state.get(key)
     for name in sorted(name for name in saved_since if not is_shared(name)):
         first_rewound = _first_version_since(session, name, first_seq)
@@ -37,6 +39,14 @@ async def rewind(services: Services, session: Session, invocation_id: str) -> No
         actions.artifact_delta[name] = await _restore(services, session, name, before)
     marker = Event(invocation_id=f"e-{new_id()}", author="user", actions=actions)
     await services.sessions.append_event(session, marker)
+
+
+def _is_same(current: Any, logged: Any) -> bool:
+    """After a restart the log reads `[redacted]` for a token that the state still holds."""
+    if current == logged:
+        return True
+    old = json.dumps(logged, default=str)
+    return REDACTED in old and redact(json.dumps(current, default=str)) == redact(old)
 
 
 def _first_version_since(session: Session, name: str, seq: int) -> int:

@@ -1,6 +1,7 @@
 """What is seen of one model call and of one tool call, until ADK stores its event."""
 
 import json
+import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -9,21 +10,24 @@ from typing import Any, Literal
 from google.adk.events import EventActions
 from google.adk.models.llm_request import LlmRequest
 
-from webui.base.keys import remember_key
+from webui.base.keys import remember_request
+from webui.base.plain import plain
 from webui.experiments.recording import RecordedResult
-from webui.log import Failure, ModelCall, Note, Observation, Retry
+from webui.log import Event, Failure, ModelCall, Note, Observation, Retry
 from webui.log.content import Content
 from webui.log.details import EventDetails
 from webui.log.history import Speaker
 from webui.log.observation import Injection, Origin
 from webui.log.storage.state import lasting
+from webui.patches.http_clients import overhear
 from webui.runtime import models
-from webui.runtime.tools.results import storable
 
 from .wording import Client, body_of
 
 _CHAT_PATH = "/chat/completions"
-_KEY_HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key")
+_CACHE_COUNT = re.compile(rb'"\w*[cC]ache(?:d|_?[rR]ead|_hit)\w*"\s*:\s*\d')
+_OVERLAP_BYTES = 100
+"""A field's name may be split between two pieces of a stream."""
 
 
 class ModelCallWatch:
@@ -42,6 +46,9 @@ class ModelCallWatch:
         """The reply, before the app's callbacks and planner have had it."""
         self.details = EventDetails()
         """What our client, or a recording, says of the reply. ADK's has no place for it."""
+        self.reports_cache = False
+        """Whether the provider's reply, as it crossed the wire, held a count of cached tokens."""
+        self._heard = b""
         self._request = request
         self._started = time.monotonic()
         self._last_reply: tuple[int, float] | None = None
@@ -66,11 +73,10 @@ class ModelCallWatch:
         record.duration = time.monotonic() - self._started
         if record.request is None and self._request:
             record.request = body_of(self._request, record.client)
-        record.request = storable(record.request)  # ADK sends a key that a tool has returned.
+        record.request = plain(record.request)
 
     async def sending(self, request: Any) -> None:
-        for header in _KEY_HEADERS:
-            remember_key(request.headers.get(header, "").removeprefix("Bearer "))
+        remember_request(str(request.url), request.headers.items())
         if self.is_over or not self.record.client or not request.url.path.endswith(_CHAT_PATH):
             return
         if self.record.base_url:
@@ -84,6 +90,21 @@ class ModelCallWatch:
 
     def received(self, response: Any) -> None:
         self._last_reply = response.status_code, time.time()
+        if self.record.client == "LiteLlm" and not self.is_over:
+            overhear(response, self._look_for_cache_count)
+
+    def _look_for_cache_count(self, data: bytes) -> None:
+        heard = self._heard + data
+        self.reports_cache = self.reports_cache or bool(_CACHE_COUNT.search(heard))
+        self._heard = heard[-_OVERLAP_BYTES:]
+
+    def correct_usage(self, event: Event) -> None:
+        """Adds the cache writes, and drops the 0 that `LiteLlm` gives for an unreported cache."""
+        event.turnscope.cache_writes = self.details.cache_writes
+        usage, record = event.usage_metadata, self.record
+        is_unreported = record.client == "LiteLlm" and not (self.reports_cache or record.origin)
+        if usage and is_unreported and usage.cached_content_token_count == 0:
+            usage.cached_content_token_count = None
 
     def _retry(self) -> Retry:
         """The model class retries by itself, so its wait is known only once it is over."""
@@ -131,12 +152,12 @@ class ToolCallWatch:
             self.duration = time.monotonic() - self.started
 
     def describe(self, observation: Observation) -> None:
-        observation.args = storable(self.args)
+        observation.args = plain(self.args)
         observation.duration = self.duration
         observation.from_agent = self.is_agent or None
         observation.origin, observation.injection = self.origin, self.injection
         observation.edited_from = self.edited_from
-        observation.state_delta = storable(lasting(self.actions.state_delta)) or None
+        observation.state_delta = plain(lasting(self.actions.state_delta)) or None
         observation.artifact_delta = dict(self.actions.artifact_delta) or None
         observation.acts = self.acts
         if self.error:

@@ -17,13 +17,13 @@ from google.adk.workflow._errors import NodeInterruptedError
 from google.adk.workflow._tool_node import _ToolNode
 from google.genai import types
 
+from webui.base.plain import plain
 from webui.experiments.calls import HeldBack
 from webui.experiments.experiment import Experiment
 from webui.experiments.nodes import held_back_error, held_back_event, repeated
 from webui.log import Event
 from webui.log.nodes import digest_of_inputs
 from webui.log.notes import NodeFinished, NodeStarted
-from webui.runtime.tools.results import storable
 
 from .recorder import Recorder
 from .translation import adk_event, our_event, to_adk
@@ -94,7 +94,7 @@ def _inputs(node: BaseNode, ctx: Context, node_input: Any) -> str:
 def _snapshot(event: AdkEvent, ctx: Context) -> Event:
     """ADK's JSON leaves out a model's None fields, which the next node's input has."""
     snapshot = our_event(event)
-    snapshot.output = storable(event.output)
+    snapshot.output = plain(event.output)
     snapshot.actions.artifact_delta |= ctx.actions.artifact_delta
     return snapshot
 

@@ -259,6 +259,7 @@ class Recorder:
         call.finish()
         record = event.turnscope.model_call = call.record
         event.turnscope.cut = event.turnscope.cut or call.details.cut
+        call.correct_usage(event)
         if call.said:
             record.reply = _if_changed(call.said, event)
         if event.error_code and not event.usage_metadata:

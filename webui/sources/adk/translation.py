@@ -10,6 +10,7 @@ from google.genai import types
 from pydantic import BaseModel
 
 from webui.base.foreign_json import validate_known
+from webui.base.plain import plain
 from webui.base.records import Record
 from webui.log import Event
 from webui.log.content import Content, Part
@@ -35,8 +36,11 @@ def json_of(value: BaseModel) -> Any:
 
 
 def event_json(event: AdkEvent) -> Any:
-    """With no key in it."""
-    data = storable(json_of(event))
+    """Results and errors lose their keys. The store hides the rest, which the app gets back."""
+    data = plain(json_of(event))
+    for holder in (data, *data.get("content", {}).get("parts", ())):
+        for name in holder.keys() & {"errorMessage", "functionResponse"}:
+            holder[name] = storable(holder[name])
     _unfold_thoughts(data.get("content", {}))
     return data
 
@@ -57,7 +61,7 @@ def to_adk(model: type[Model], value: Record) -> Model:
 def our_reply(content: types.Content) -> Content:
     """Each part keeps the fields that we lack, since Gemini wants its signatures back."""
     parts = []
-    for given in storable(parts_json(content)):
+    for given in plain(parts_json(content)):
         part, unknown = validate_known(Part, given)
         if unknown:
             part.part_metadata = {**(part.part_metadata or {}), UNKNOWN_FIELDS: unknown}

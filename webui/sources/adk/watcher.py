@@ -16,6 +16,7 @@ from google.adk.tools.function_tool import FunctionTool
 from google.adk.tools.tool_context import ToolContext
 
 from webui.log import Note
+from webui.log.details import CacheWrites
 from webui.log.history import Speaker
 from webui.patches.http_clients import observe_http
 from webui.runtime.tools.mcp_tool.mcp_tool import acts_by_hints
@@ -81,6 +82,9 @@ class Watcher(BasePlugin):
                 call.streamed()
             else:
                 call.finish()
+                usage = llm_response.usage_metadata
+                if written := getattr(usage, "cache_creation_input_tokens", None):
+                    call.details.cache_writes = CacheWrites(tokens=written)
                 call.said = our_reply(llm_response.content) if llm_response.content else None
 
     async def on_model_error_callback(
