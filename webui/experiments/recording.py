@@ -110,7 +110,7 @@ class RecordingReader:
         return RecordingReader(self._store, self._artifact_service, key)
 
     async def turns(self, after: int = 0) -> Turns:
-        return Turns(await self._store.read(self._key, after=after))
+        return Turns(await self._store.read(self._key, after=after, with_keys=True))
 
     async def came_from(self, session_id: str) -> bool:
         """Whether that session, which this one was copied from, is still there."""

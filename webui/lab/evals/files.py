@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from webui.base.errors import TurnscopeError
 from webui.base.files import write_whole
+from webui.base.keys import redact
 from webui.base.records import Record
 from webui.base.yaml_files import (
     FileFormatError,
@@ -124,7 +125,7 @@ def write_recordings(test: Path, turns: list[RecordedTurn]) -> None:
         version=_RECORDING_VERSION, turns=turns, pieces=[*map(json.loads, pieces)]
     )
     text = stored.model_dump_json(by_alias=True, exclude_defaults=True, indent=1)
-    write_whole(recording_path(test), f"{text}\n")
+    write_whole(recording_path(test), f"{redact(text)}\n")
 
 
 def _requests(turns: list[RecordedTurn]) -> list[dict[str, Any]]:
