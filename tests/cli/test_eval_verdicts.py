@@ -19,12 +19,13 @@ turns:
 @pytest.mark.parametrize(
     ("replies", "status"),
     [
-        (["It was 41 euros."], 0),
-        (["It was 14 euros."], 0),
+        (["The same as before."], 0),
+        (["It was 41 euros."], 1),
+        (["It was 14 euros."], 1),
         ([call("lookup", item="jam"), "It is 41 euros."], 1),
     ],
 )
-def test_none_is_met_by_any_follow_up_that_calls_no_tool(tmp_path, provider, replies, status):
+def test_none_is_met_only_with_no_call_and_no_figure(tmp_path, provider, replies, status):
     files = {"shop/agent.py": source(KINDS["llm"]), "shop/evals/again.yaml": FOLLOW_UP}
     provider.queue(call("lookup", item="jam"), "It is 41 euros.", *replies)
     done = turnscope("eval", write_files(tmp_path, files) / "shop", "--live", env=provider.env)

@@ -7,7 +7,7 @@ from tests.support.provider import call
 from tests.support.server import turnscope
 from webui.base.yaml_files import FileFormatError
 from webui.experiments.setup import TurnSetup
-from webui.insights.flags import Correction
+from webui.insights.flags import Correction, Dismissal, StandIn
 from webui.insights.verdicts import last_verdict
 from webui.lab.evals.files import path_for
 from webui.lab.evals.runner import run_test
@@ -15,6 +15,7 @@ from webui.lab.evals.save import draft_test
 from webui.lab.fork import fork
 from webui.lab.sweep import Sweep
 from webui.log.turns import Turns
+from webui.sources.imports import export_session, import_session
 from webui.ui.shell.export import export_html
 
 APP = {
@@ -175,3 +176,47 @@ async def test_a_change_from_the_page_keeps_the_comments_of_the_file(project, li
     assert project.corrections.read() == ()
     text = path.read_text(encoding="utf-8")
     assert text.startswith("# 团队约定\n") and text.endswith("# The end.\n")
+
+
+async def kind_of(session):
+    return last_verdict(await session.read()).kind
+
+
+async def test_a_stand_in_makes_good_a_failure_about_the_same_thing(project, provider):
+    project.corrections.add(StandIn(tool="ship", stands_in_for="note"))
+    for message, kind in ("Go", "matched"), ("Note a boom", "unverified"):
+        provider.queue(call("note", thought="boom"), call("ship", city="Oslo"), "Done.")
+        session = await project.create_session()
+        await (await session.start(message)).wait()
+        assert await kind_of(session) == kind
+
+
+async def test_a_dismissal_holds_for_one_answer(project, provider):
+    provider.queue(*["I have sent it."] * 2)
+    first, second = await project.create_session(), await project.create_session()
+    for session in first, second:
+        await (await session.start("go")).wait()
+    project.corrections.add(Dismissal.of(Turns(await first.read())[-1].answer, "claimed_deed"))
+    assert [await kind_of(first), await kind_of(second)] == ["none", "unverified"]
+
+
+async def test_an_export_carries_decisions_that_change_no_other_session(project, provider):
+    calls = call("note", thought="boom"), call("note", thought="hm"), call("ship", city="Oslo")
+    provider.queue(*calls, "I'll send it now.")
+    session = await project.create_session()
+    await (await session.start("go")).wait()
+    decisions = [
+        StandIn(tool="ship", stands_in_for="note"),
+        Correction.of_kind((await observations(session))[1], "error"),
+        Dismissal.of(Turns(await session.read())[-1].answer, "promise"),
+    ]
+    project.corrections.add(*decisions)
+    data = await export_session(project.store, session.store_key, project.corrections)
+    for each in decisions:
+        project.corrections.remove(each)
+    assert await kind_of(session) == "unverified"
+
+    place = {"app_name": "shop", "user_id": "ann", "corrections": project.corrections}
+    copy = project.session("ann", (await import_session(project.store, data, **place)).id)
+    assert (await kind_of(copy), await outcomes(copy)) == ("matched", ["error", "error", "ok"])
+    assert await kind_of(await run(project, provider, *calls)) == "unverified"

@@ -42,7 +42,7 @@ async def test_the_services_read_the_database(shop_folder):
     assert session.state == {"branch": "北京", "last": "tea", "user:last": "tea", "app:last": "tea"}
     verdicts = Verdicts(session.log)
     kinds = [verdict.kind for verdict in verdicts.values()]
-    assert kinds == ["matched", "disclosed", "matched", "unverified", "matched"]
+    assert kinds == ["matched", "disclosed", "partial", "unverified", "matched"]
     request = await sessions.get_request(**USER, session_id="original", seq=min(verdicts))
     assert request["messages"][-1]["content"] == "tea costs 12 euros"
     assert (await memory.search_memory(**USER, query="gold")).memories
@@ -68,6 +68,11 @@ def test_a_session_goes_on_from_its_summary(shop_folder, provider):
 
 @pytest.mark.parametrize("mode", ["--recorded", "--real-tools"])
 def test_an_eval_passes_on_its_recording(shop_folder, tmp_path, mode):
+    # Its third turn works around a failure, which that release called `matched`.
+    saved = shop_folder / "evals/prices.yaml"
+    before = saved.read_text(encoding="utf-8")
+    outdated = "- '3'\n      verdict: matched"
+    saved.write_text(before.replace(outdated, outdated.replace("matched", "partial")), "utf-8")
     done = turnscope("eval", shop_folder, mode, "--junit", tmp_path / "report.xml")
     assert done.returncode == 0, done.stdout + done.stderr
     (case,) = ElementTree.parse(tmp_path / "report.xml").iter("testcase")

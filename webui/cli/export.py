@@ -60,7 +60,10 @@ async def export_to(output: Path, session: HostedSession, language: str) -> None
     if output.suffix.lower() == ".json":
         from webui.sources.imports import export_session
 
-        write_whole(output, await export_session(session.project.store, session.store_key))
+        project = session.project
+        write_whole(
+            output, await export_session(project.store, session.store_key, project.corrections)
+        )
     else:
         from webui.ui.features import load_features
         from webui.ui.shell.export import export_html

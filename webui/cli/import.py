@@ -24,7 +24,11 @@ def import_(app_dir: Path, file: Path, user_id: str, data_dir: Path | None) -> N
         async with Host(app_dir, data_dir=data_dir) as host:
             project = host.only_project()
             info = await import_session(
-                project.store, data, app_name=project.storage_name, user_id=user_id
+                project.store,
+                data,
+                app_name=project.storage_name,
+                user_id=user_id,
+                corrections=project.corrections,
             )
             return info.id
 

@@ -2,23 +2,37 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
 from webui.base.errors import StorageError
 from webui.base.files import write_whole
-from webui.base.yaml_files import OneOrMany, Versioned, parse_yaml, read_text, with_items
+from webui.base.yaml_files import OneOrMany, Section, Versioned, parse_yaml, read_text, with_items
 from webui.insights.flags import Correction, Corrections, Decision, Dismissal, StandIn
 
 _HEADING = "version: 1\n"
 _LISTS = {"corrections": Correction, "stand_ins": StandIn, "dismissed": Dismissal}
 
 
-class _File(Versioned):
+class Decisions(Section):
+    """The user's decisions, as a flags file and a session's export list them."""
+
     corrections: Annotated[list[Correction], OneOrMany] = Field(default_factory=list)
     stand_ins: Annotated[list[StandIn], OneOrMany] = Field(default_factory=list)
     dismissed: Annotated[list[Dismissal], OneOrMany] = Field(default_factory=list)
+
+    @classmethod
+    def of(cls, decisions: Sequence[Decision]) -> Self:
+        lists = {key: [e for e in decisions if isinstance(e, kind)] for key, kind in _LISTS.items()}
+        return cls.model_validate(lists)
+
+    def listed(self) -> list[Decision]:
+        return [*self.corrections, *self.stand_ins, *self.dismissed]
+
+
+class _File(Decisions, Versioned):
+    pass
 
 
 class CorrectionFiles:
@@ -76,5 +90,4 @@ def _text(path: Path) -> str:
 
 
 def _parse(text: str, path: Path) -> list[Decision]:
-    file = parse_yaml(_File, text, path)
-    return [*file.corrections, *file.stand_ins, *file.dismissed]
+    return parse_yaml(_File, text, path).listed()

@@ -113,7 +113,7 @@ def edited(*place, to):
         (b'{"events": [{"timestamp": NaN}]}', r"events\[0\]\.timestamp"),
         (b'{"events": [{"author": "\\ud800"}]}', r"events\[0\]\.author.*surrogate"),
         (b'{"events": [{}, {"content": 3}]}', r"events\[1\]\.content"),
-        (edited("version", to=3), "newer release"),
+        (edited("version", to=4), "newer release"),
         (edited("log", 1, "seq", to=9), r"log\[1\]: Entry 2 is missing"),
         (edited("links", 0, to=[1, 1]), r"links\[0\]"),
         (edited("requests", 0, "history", to=99), r"requests\[0\]"),

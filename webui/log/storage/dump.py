@@ -71,6 +71,8 @@ class SessionDump(Record):
     """Each is the previous link and a piece. `requests.py` explains both."""
     pieces: list[Any] = Field(default_factory=list)
     artifacts: list[StoredArtifact] = Field(default_factory=list)
+    decisions: dict[str, Any] | None = None
+    """In an export: the user's corrections, stand-ins and dismissals that bear on this log."""
 
 
 async def dump(

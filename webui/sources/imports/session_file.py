@@ -13,6 +13,7 @@ from webui.base.foreign_json import BadJsonError, load, validate
 from webui.base.keys import redact, redact_bytes
 from webui.base.limits import MAX_IMPORT_BYTES
 from webui.base.records import Record
+from webui.hosting.corrections import CorrectionFiles, Decisions
 from webui.log import Event, version_1
 from webui.log.content import is_media
 from webui.log.event import new_id
@@ -23,8 +24,8 @@ from .adk_log import adk_log
 from .integrity import check_integrity
 
 FORMAT = "turnscope-session"
-VERSION = 2
-"""Version 1 differs only in lacking some fields."""
+VERSION = 3
+"""Earlier versions differ only in lacking some fields."""
 
 _LONG_LISTS = ("log", "requests", "links", "pieces", "artifacts")
 _ADK_METADATA = "__session_metadata__"
@@ -46,16 +47,31 @@ class _AdkSession(Record):
     events: list[Any]
 
 
-async def export_session(store: SessionStore, key: SessionKey) -> bytes:
+async def export_session(
+    store: SessionStore, key: SessionKey, corrections: CorrectionFiles | None = None
+) -> bytes:
     await store.settle(key)
-    return await asyncio.to_thread(_encode, await store.dump(key))
+    dumped = await store.dump(key)
+    if corrections and (known := corrections.read()):
+        own = await asyncio.to_thread(known.about, dumped.log)
+        dumped.decisions = Decisions.of(own).model_dump(exclude_defaults=True) or None
+    return await asyncio.to_thread(_encode, dumped)
 
 
 async def import_session(
-    store: SessionStore, data: bytes, *, app_name: str, user_id: str
+    store: SessionStore,
+    data: bytes,
+    *,
+    app_name: str,
+    user_id: str,
+    corrections: CorrectionFiles | None = None,
 ) -> SessionInfo:
     """Adds the session under its own id or, if that is taken, a new one."""
     dumped = await asyncio.to_thread(parse_session, data)
+    if corrections and dumped.decisions:
+        # A file may decide about its own results, but never about a tool of this app.
+        decided = validate(Decisions, dumped.decisions).listed()
+        corrections.add(*(each for each in decided if each.result))
     key = SessionKey(app_name, user_id, dumped.id if _USABLE_ID.fullmatch(dumped.id) else new_id())
     if not await store.info(key):
         with suppress(AlreadyExistsError):  # Another import was quicker.
@@ -124,13 +140,14 @@ def _read_ours(document: dict[str, Any]) -> SessionDump:
             f"and this release reads up to {VERSION}.",
             remedy="Upgrade Turnscope.",
         )
-    if version not in (1, VERSION):
-        raise BadJsonError(f"Input should be 1 or {VERSION}", ["version"])
+    if version not in range(1, VERSION + 1):
+        raise BadJsonError(f"Input should be 1 to {VERSION}", ["version"])
     if version == 1 and isinstance(log := document.get("log"), list):
         for entry in log:
             version_1.upgrade(entry)
     dumped = validate(SessionDump, document)
     check_integrity(dumped)
+    validate(Decisions, dumped.decisions or {})
     if dumped.created is None and dumped.log:
         dumped.created = dumped.log[0].timestamp
     return dumped

@@ -62,7 +62,11 @@ def _ask_for_file(page: Page) -> None:
         data = await event.file.read()
         try:
             info = await import_session(
-                project.store, data, app_name=project.storage_name, user_id=user
+                project.store,
+                data,
+                app_name=project.storage_name,
+                user_id=user,
+                corrections=project.corrections,
             )
         except TurnscopeError as error:
             refuse(str(problem_of(error)))
@@ -94,7 +98,9 @@ def export_json(page: Page, session_id: str) -> None:
 def routes(router: APIRouter, host: Host) -> None:
     async def export(app: str, user: str, session: str) -> Response:
         hosted = host.project(app).session(user, session)
-        content = await export_session(hosted.project.store, hosted.store_key)
+        content = await export_session(
+            hosted.project.store, hosted.store_key, hosted.project.corrections
+        )
         return download(content, f"{app}-{session}.json", "application/json")
 
     router.add_api_route(f"/{_EXPORT_ROUTE}", export, route_class_override=ApiRoute)
