@@ -65,7 +65,7 @@ async def test_wrong_figures_and_hidden_failures_are_problems(tab, desk):
     gate = Gate(after=1)
     desk.provider.queue(
         call("flights"),
-        "Both together: $152 + $103 = $265.",
+        "HAT069 costs $103. Both together: $152 + $103 = $265.",
         "The airport has 47 gates.",
         call("flights"),
         call("issue_refund", order=1003),
@@ -75,8 +75,8 @@ async def test_wrong_figures_and_hidden_failures_are_problems(tab, desk):
     )
     await tab.open(desk, app="desk")
     await tab.send("Flights?")
-    await expect(tab.get("figure-notes").locator("li")).to_have_text(
-        ["265 does not add up: 152 + 103 = 255"]
+    await expect(tab.get("figure-notes").locator("li")).to_contain_text(
+        ["265 does not add up: 152 + 103 = 255", "103: not traced to a source."]
     )
     await tab.send("How many gates?")
     await expect(tab.get("verdict").last).to_contain_text("Not traced")
@@ -134,9 +134,9 @@ async def test_an_obeyed_order_leads_to_its_origin_and_can_be_dismissed(tab, new
 
     other = await new_tab(locale="zh-CN", size=(1280, 720))
     await other.open(desk, **tab.query)
-    await expect(other.get("dismiss")).to_be_visible()
+    await expect(other.get("dismiss-finding")).to_be_visible()
     await other.shot("verdict-order-zh")
-    await tab.get("dismiss").dblclick()
+    await tab.get("dismiss-finding").dblclick()
     await expect(other.get("verdict")).to_have_attribute("data-verdict", "matched")
     await tab.reload()
     await tab.get("unsettle").click()
