@@ -77,6 +77,20 @@ def test_a_custom_call_takes_free_text():
     assert CHAT.read_request({"messages": [message]}).messages[0].calls == reply.message.calls
 
 
+def test_snowflake_fills_every_unused_field_with_blanks():
+    function = {"name": "add", "arguments": '{"a": 1}'}
+    message = {
+        "role": "assistant",
+        "tool_calls": [{"id": "c", "custom": {"name": "", "input": ""}, "function": function}],
+        "function_call": {"name": "", "arguments": ""},
+        "audio": {"data": "", "transcript": ""},
+        "reasoning_details": [{"type": "reasoning.text", "text": "Hm."}],
+    }
+    reply = whole(CHAT, completion(message, ""))
+    assert (calls(reply), reply.reasoning, reply.unread) == ([("add", {"a": 1})], "Hm.", [])
+    assert CHAT.read_request({"messages": [message]}).messages[0].calls == reply.message.calls
+
+
 def test_a_reply_that_is_only_a_picture():
     image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PNG_BASE64}"}}
     reply = whole(CHAT, completion({"content": None, "images": [image]}))

@@ -175,4 +175,4 @@ def test_a_bomb_is_refused_before_it_takes_memory():
     finally:
         tracemalloc.stop()
     assert "longer than 32 MB" in reply.failure.words
-    assert peak < 100 * 2**20
+    assert peak < 50 * 2**20

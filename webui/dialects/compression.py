@@ -14,9 +14,8 @@ class TooLargeError(ValueError):
 class Decompressor:
     """Decompresses the successive pieces of one body. Its errors are all `ValueError`s."""
 
-    def __init__(self, encoding: str, limit: int = MAX_REPLY_BYTES) -> None:
+    def __init__(self, encoding: str) -> None:
         self._encoding = encoding.strip().lower()
-        self._limit = limit
         self._size = 0
         self._decoder = None
         if self._encoding not in ("", "identity"):
@@ -31,8 +30,8 @@ class Decompressor:
         while piece := self._next_piece(data):
             data = b""
             self._size += len(piece)
-            if self._size > self._limit:
-                raise TooLargeError(f"the body is longer than {self._limit // 2**20} MB")
+            if self._size > MAX_REPLY_BYTES:
+                raise TooLargeError(f"the body is longer than {MAX_REPLY_BYTES // 2**20} MB")
             yield piece
 
     def _next_piece(self, data: bytes) -> bytes:

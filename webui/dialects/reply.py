@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from webui.base.errors import ModelError
-from webui.base.limits import MAX_REPLY_BYTES
 from webui.log import Notice
 from webui.log.content import GenerateContentResponseUsageMetadata, Part
 from webui.log.response import LlmResponse
@@ -21,8 +20,6 @@ from .stream import StreamReader
 ReplyState = Literal["answered", "paused", "queued", "awaits_approval", "failed", "unread"]
 
 _MAX_ERROR_BYTES = 2**20
-_MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
-"""A stream wraps each token in an event, so it is far longer than the reply that it carries."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,8 +55,7 @@ class ReplyReader:
         self._headers = {name.lower(): value for name, value in headers.items()}
         self._draft = dialect.new_draft()
         self._stream = StreamReader(self._draft)
-        encoding = self._headers.get("content-encoding", "")
-        self._decompressor = Decompressor(encoding, _MAX_STREAM_BYTES)
+        self._decompressor = Decompressor(self._headers.get("content-encoding", ""))
         self._received = 0
         self._error_body = bytearray()
         self._failure: CallFailure | ModelError | None = None
@@ -89,7 +85,8 @@ class ReplyReader:
         if self._failure or self._is_unreadable or len(self._error_body) > _MAX_ERROR_BYTES:
             return parts
         try:
-            for piece in self._decompressor.feed(data):
+            # All is decompressed before any is parsed, so that a bomb is refused at once.
+            for piece in list(self._decompressor.feed(data)):
                 if self._is_refused:
                     self._error_body += piece
                 else:

@@ -141,6 +141,18 @@ def lines(values: Iterable[Any]) -> str:
     return "\n".join(filter(None, map(as_text, values)))
 
 
+def custom_call(call: Json) -> Json:
+    """The name and input of a call to a custom tool. Snowflake adds a blank pair to every call."""
+    custom = as_object(call.get("custom"))
+    return custom if any(custom.values()) else {}
+
+
+def message_text(message: Json) -> str:
+    """The text blocks of a chat-completions message that we built, joined with nothing between."""
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
 def _answer_in(text: str) -> str:
     """The text without white space, and without reasoning that stands between tags."""
     return "".join(text.rpartition("</think>")[2].split())
@@ -148,7 +160,7 @@ def _answer_in(text: str) -> str:
 
 def _call(call: Json) -> ToolCall:
     function = as_object(call.get("function"))
-    if custom := as_object(call.get("custom")):
+    if custom := custom_call(call):
         function = custom | {"arguments": {"input": custom.get("input")}}
     name, arguments = as_text(function.get("name")), as_text(function.get("arguments"))
     return ToolCall(as_text(call.get("id")), name, arguments)

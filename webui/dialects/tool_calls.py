@@ -9,7 +9,7 @@ from webui.base.plain import plain_text
 from webui.log.content import FunctionCall, Part
 
 from .json_values import Json, as_text, parse_arguments
-from .request import ToolCall
+from .request import ToolCall, custom_call
 
 
 @dataclass
@@ -39,8 +39,8 @@ class ToolCalls:
         return bool(self._calls)
 
     def add(self, delta: Json) -> None:
-        custom = delta.get("custom") or {}
-        function = delta.get("function") or custom
+        custom = custom_call(delta)
+        function = custom or delta.get("function") or {}
         call_id, name = str(delta.get("id") or ""), str(function.get("name") or "")
         arguments = function.get("arguments") or custom.get("input") or ""
         if not isinstance(arguments, str):

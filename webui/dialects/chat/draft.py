@@ -82,7 +82,7 @@ class ChatDraft(ReplyDraft):
             self.leave_out("audio")
         self._has_reasoning_field |= bool(delta.get("reasoning"))
         self._has_reasoning_content |= delta.get("reasoning_content") is not None
-        parts = self._add_reasoning(delta.get("reasoning_content") or delta.get("reasoning") or "")
+        parts = self._add_reasoning(_reasoning_in(delta))
         content = delta.get("content") or audio.get("transcript") or ""
         if isinstance(content, list):
             return parts + [part for block in content for part in self._add_block(block)]
@@ -139,6 +139,13 @@ class ChatDraft(ReplyDraft):
             keep_on(parts[0], reasoningField="reasoning")  # vLLM's name for it.
         if fields:
             keep_on(parts[-1], messageFields=fields)
+
+
+def _reasoning_in(delta: Json) -> str:
+    """OpenRouter repeats its reasoning in `reasoning_details`, and Snowflake has it only there."""
+    details = objects(delta.get("reasoning_details"))
+    in_details = "".join(each.get("text") or each.get("summary") or "" for each in details)
+    return delta.get("reasoning_content") or delta.get("reasoning") or in_details
 
 
 def _text_in(value: Any) -> str:

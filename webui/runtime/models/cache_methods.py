@@ -7,11 +7,11 @@ from typing import Protocol
 from webui.dialects import Json
 from webui.dialects.failures import CallFailure
 from webui.dialects.json_values import merged, without
+from webui.dialects.request import message_text
 
 from .cache_config import ContextCacheConfig
 from .providers import GEMINI_PATH, QWEN
 from .settings import Endpoint
-from .wire import message_text
 
 logger = logging.getLogger(__name__)
 

@@ -12,6 +12,7 @@ from webui.dialects import Json
 from webui.dialects.draft import ReplyDraft
 from webui.dialects.failures import CallFailure
 from webui.dialects.json_values import merged
+from webui.dialects.request import message_text
 from webui.log import Note, Notice, Retry
 from webui.log.response import LlmResponse
 
@@ -31,7 +32,7 @@ from .reasoning import reasoning_fields
 from .settings import Endpoint, ModelSettings
 from .tool_names import ToolNames
 from .tool_schemas import complete_schemas
-from .wire import attachment_problems, message_text, request_body
+from .wire import attachment_problems, request_body
 
 _FIRST_WAIT = 0.5
 _LONGEST_BACK_OFF = 30.0

@@ -165,8 +165,3 @@ def attachment_problems(content: Content) -> list[str]:
     """For each attachment that cannot be sent, the sentence that the model reads in its place."""
     blobs = [part.inline_data for part in content.parts if part.inline_data]
     return [_unreadable(blob) for blob in blobs if not is_media(blob) and blob.as_text() is None]
-
-
-def message_text(message: Json) -> str:
-    content = message.get("content") or ""
-    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)

@@ -7,9 +7,9 @@ from webui.base.errors import EndpointError, ModelNotFoundError
 from webui.dialects import CHAT, RESPONSES, Dialect, Json
 from webui.dialects.failures import CallFailure
 from webui.dialects.responses import ECHO
+from webui.dialects.responses.from_chat import responses_body
 from webui.log import Note, Notice
 
-from ..responses_body import responses_body
 from ..settings import Endpoint
 from ..values import DialectName
 from . import repairs

@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 from webui.dialects import Json
 from webui.dialects.json_values import without
-
-from ..wire import message_text
+from webui.dialects.request import message_text
 
 Repair = Callable[[Json], Json]
 

@@ -7,8 +7,8 @@ from webui.dialects import Json
 from webui.dialects.failures import NEEDS_RESPONSES, NO_CHOICES
 from webui.dialects.json_values import merged, without
 from webui.dialects.responses import ECHO
+from webui.dialects.responses.from_chat import RESPONSES_DEFAULTS
 
-from ..responses_body import RESPONSES_DEFAULTS
 from ..tool_schemas import simplify_schemas
 from ..values import ReasoningEffort
 from . import repairs

@@ -1,10 +1,8 @@
 """Turns the body of a chat completion into one for the Responses API."""
 
-from webui.dialects import Json
-from webui.dialects.json_values import merged, without
-from webui.dialects.responses import ECHO
-
-from .wire import message_text
+from ..json_values import Json, merged, without
+from ..request import message_text
+from .draft import ECHO
 
 RESPONSES_DEFAULTS: Json = {
     "store": False,
