@@ -145,6 +145,12 @@ async def test_apps_that_run_at_once_each_read_their_own_variables():
     assert not {"SHOP_A", "SHOP_B"} & os.environ.keys()
 
 
+def test_a_password_that_an_app_sets_is_its_own():
+    with exported({}):
+        os.environ["SHOP_PASSWORD"] = "swordfish"
+    assert "SHOP_PASSWORD" not in os.environ
+
+
 def test_a_lent_variable_reaches_child_processes_and_can_be_changed():
     with exported({"SHOP_A": "1"}):
         child = [sys.executable, "-c", "import os; print(os.environ['SHOP_A'], end='')"]

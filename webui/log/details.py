@@ -87,7 +87,7 @@ class SummaryDetails(Record):
     """None when ADK made the summary."""
     tokens_before: int
     tokens_after: int
-    """Both are estimates: characters ÷ 4."""
+    """Both are estimates from the length of the text."""
     shared: bool = True
     """False when the range holds parallel branches: then only the event's own branch reads it."""
 

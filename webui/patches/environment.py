@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from webui.base.key_rules import is_secret_name
 from webui.base.keys import remember_keys
 
 OwnVariables = MutableMapping[str, str | None]
@@ -35,6 +36,10 @@ _covered: dict[str, str | None] = {}
 _own: ContextVar[OwnVariables | None] = ContextVar("own_variables", default=None)
 
 
+def _is_private(name: str) -> bool:
+    return bool(_CONNECTION_SETTING.fullmatch(name)) or is_secret_name(name)
+
+
 class _EnvironOfEachApp(os._Environ[str]):
     def __getitem__(self, name: str) -> str:
         own = _own.get()
@@ -49,7 +54,7 @@ class _EnvironOfEachApp(os._Environ[str]):
     def __setitem__(self, name: str, value: str) -> None:
         own = _own.get()
         with _lock:
-            if own is not None and (name in own or _CONNECTION_SETTING.fullmatch(name)):
+            if own is not None and (name in own or _is_private(name)):
                 self.encodevalue(value)  # Refuses what is not text, before it is kept.
                 remember_keys({name: value})
                 own[name] = value

@@ -5,6 +5,7 @@ from tests.support.provider import Reply, call, error
 from webui.insights.calls import Calls
 from webui.runtime.agents import LlmAgent, ParallelAgent, SequentialAgent
 from webui.runtime.apps import EventsCompactionConfig, LlmEventSummarizer
+from webui.runtime.apps.ranges import estimate_tokens
 from webui.runtime.errors import ContextFullError
 from webui.runtime.events import CompactionFailed, Event, EventActions, EventCompaction, Notice
 from webui.runtime.models import OpenAILlm
@@ -155,3 +156,8 @@ async def test_a_summary_that_is_refused_still_counts_as_spend(provider):
     await chat.say("u1")
     usage = Calls(await chat.entries(CompactionFailed)).usage
     assert (usage.calls, usage.unreported_calls) == (1, 0)
+
+
+def test_chinese_is_not_estimated_at_four_characters_a_token():
+    sizes = [estimate_tokens([Content.from_text(each * 400)]) for each in "a茶"]
+    assert sizes == [100, 300]

@@ -36,6 +36,7 @@ async def recall(service, query, **who):
         ("住在哪里", ["我住在杭州，用Python工作"]),
         ("python", ["我住在杭州，用Python工作"]),
         ("你的狗呢", []),
+        ("teams", ["My team meets at the Café"]),
         ("te", []),
         ("", []),
     ],

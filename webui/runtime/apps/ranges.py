@@ -62,14 +62,15 @@ def prompt_tokens(events: Sequence[Event]) -> int | None:
 
 
 def estimate_tokens(contents: Iterable[Content | None]) -> int:
-    characters = 0
+    """Counts bytes, which is ADK's estimate for English, and three times that for Chinese."""
+    texts = []
     for part in (part for content in contents if content for part in content.parts):
-        characters += len(part.text or "")
+        texts.append(part.text or "")
         if call := part.function_call:
-            characters += len(call.name) + len(json.dumps(call.args, ensure_ascii=False))
+            texts += call.name, json.dumps(call.args, ensure_ascii=False)
         if response := part.function_response:
-            characters += len(response.name) + len(response.as_text())
-    return characters // CHARS_PER_TOKEN
+            texts += response.name, response.as_text()
+    return sum(len(text.encode(errors="replace")) for text in texts) // CHARS_PER_TOKEN
 
 
 def serialised_size(contents: Iterable[Content | None]) -> int:

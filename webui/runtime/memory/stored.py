@@ -16,7 +16,7 @@ from webui.log.storage.keys import owner
 from webui.log.storage.rows import fetch_all
 
 from ..types import Content
-from ._keywords import keywords
+from ._keywords import keywords, query_keywords
 from .base_memory_service import BaseMemoryService, SearchMemoryResponse
 from .memory_entry import MemoryEntry
 
@@ -81,7 +81,7 @@ class StoredMemoryService(BaseMemoryService):
     async def search_memory(
         self, *, app_name: str, user_id: str, query: str
     ) -> SearchMemoryResponse:
-        wanted = keywords(query)
+        wanted = query_keywords(query)
 
         async def work(db: Connection) -> list[MemoryEntry]:
             rows = await fetch_all(
