@@ -31,7 +31,7 @@ _FINISH_REASONS = {Ending.WHOLE: FinishReason.STOP, Ending.TOKEN_LIMIT: FinishRe
 
 
 class ReplyDraft(ABC):
-    """One attempt's reply, so far. A dialect's subclass reads its chunks into it."""
+    """The reply of one attempt as it arrives. Each dialect's subclass reads its own chunks."""
 
     reads_json_lines: ClassVar[bool] = False
     """Whether a stream has a bare JSON object on each line, in place of server-sent events."""
@@ -42,9 +42,9 @@ class ReplyDraft(ABC):
         self.id: str | None = None
         """The provider's name for the reply, which a later request may continue from."""
         self.finish_reason: str | None = None
-        """As the provider wrote it, in lower case."""
+        """The reason is as the provider wrote it, in lower case."""
         self.usage: GenerateContentResponseUsageMetadata | None = None
-        """Set as soon as it is reported, so it is here even if the reply then fails."""
+        """The usage is set as soon as it is reported, so a reply that then fails still has it."""
         self.server: Any = None
         """The `system_fingerprint`."""
         self.notices: list[Notice] = []

@@ -15,12 +15,12 @@ from webui.base.plain import plain_text
 Cause = Literal["rate_limit", "server_error", "timeout", "connection", "broken_stream"]
 
 _LONGEST_QUOTE = 2000
-"""More than any provider's message, and less than an error page."""
+"""A provider's own message fits in this many characters, and an error page does not."""
 _SEARCHED = 10 * _LONGEST_QUOTE
 """An error may repeat the whole request, and a search of that holds up every thread."""
 
 _MALFORMED_CALL_RETRIES = 3
-"""Another sample often mends a call, and waiting does not."""
+"""A garbled call gets few retries, because a new sample often mends it and waiting does not."""
 
 NO_CHOICES = "the reply held no choices"
 NEEDS_RESPONSES = (
@@ -47,13 +47,13 @@ class CallFailure(Exception):
         super().__init__(self.words)
         self.status = status
         self.cause = cause
-        """None when trying again will not help."""
+        """The cause is None when trying again will not help."""
         self.error_type = error_type
         self.parameter = parameter
         self.wait = wait
         """The seconds that the provider asked us to wait."""
         self.remedy: str | None = None
-        """In place of the usual one for the error's type."""
+        """This advice replaces the usual remedy for the error's type."""
         self.most_retries: int | None = None
         self.injected = False
 

@@ -11,7 +11,7 @@ from .draft import ReplyDraft
 from .failures import CallFailure, read_failure, too_long
 
 _LINE_COST = 64
-"""About what keeping a line takes, beside its text."""
+"""Keeping a line takes about this many bytes, beside its text."""
 
 
 class StreamReader:

@@ -12,7 +12,7 @@ from .llm_request import LlmRequest
 from .wire import content_messages, request_body
 
 _HISTORIES_KEPT = 64
-"""More than run at once on one machine. One that is dropped is only converted again."""
+"""This is more agents than run at once. A history that is dropped is only converted again."""
 
 
 @dataclass(slots=True)
@@ -36,7 +36,7 @@ _histories: OrderedDict[tuple[str, bool], _History] = OrderedDict()
 
 
 def rebuilt_body(request: LlmRequest) -> Json:
-    """`request_body`, converting only what the agent's previous request did not hold."""
+    """Gives what `request_body` does, but converts only what is new since the last request."""
     if request.cache_key is None:
         return request_body(request)
     body = request_body(request.model_copy(update={"contents": []}))

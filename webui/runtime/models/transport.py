@@ -23,7 +23,7 @@ from .settings import Endpoint
 
 _CONNECT_TIMEOUT = 10.0
 _LONGEST_ERROR = 2**20
-"""Room for an error that repeats the request."""
+"""This leaves room for an error that repeats the whole request."""
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=100)
 
 announced_limits: dict[Endpoint, str] = {}

@@ -12,10 +12,10 @@ from ..types import Blob, Content, GenerateContentConfig, Part
 from .llm_request import LlmRequest
 
 _Piece = str | Json
-"""A text, or else a block."""
+"""A piece of a message is either a text or a content block."""
 
 _LONG_FILE = 1_000_000
-"""Characters. A longer text is a block of its own, since joining it to others would copy it."""
+"""A file of more characters gets a block of its own, since joining it to others would copy it."""
 
 _PARAMETERS = {
     "temperature": "temperature",
