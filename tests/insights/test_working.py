@@ -133,6 +133,7 @@ def test_an_earlier_answer_lends_its_amounts():
         ("Bo spent $523.06.", "[(1, 'Ann', 523.06), (2, 'Bo', 303.96)]"),
         ("上海是5度。", '[{"城市": "北京", "气温": 5}, {"城市": "上海", "气温": 21}]'),
         ("€40 plus $5 makes $45", "€40, $5"),
+        ("The cost is for 5 days.", '{"temp": -5}'),
         ("There are 3 files.", "python3 ls.py"),
         ("有4个频段。", "支持4G"),
         # Each of these may be wrong, but none is certainly so.

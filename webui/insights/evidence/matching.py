@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from webui.base.text import scan
-
 from .claims import Claim
 from .figure import Figure, FigureReason, Term
 from .passages import Hit, Passage, Sources
@@ -131,7 +129,8 @@ def _same_sign(claim: Claim, hit: Hit) -> bool:
     if _FALLS.search(unsigned) or claim.follows(_IN_RANGE):
         return True
     is_signed = claim.precedes(_DEGREES) or _BALANCE.search(hit.field)
-    return not is_signed and bool(_OUTGOING.search(f"{unsigned} {claim.clause}"))
+    may_be_paid = claim.value.unit in (None, "money", "percent") and not is_signed
+    return may_be_paid and bool(_OUTGOING.search(f"{unsigned} {claim.clause}"))
 
 
 def _sign_matters(claim: Claim, hit: Hit) -> bool:
@@ -204,9 +203,10 @@ def _find_ending(claim: Claim, sources: Sources) -> Hit | None:
         return None
     digits = re.sub(r"\D", "", phone[0]) if phone else claim.written
     for passage in sources.passages:
-        if passage.kind != "tool_failure" and digits in passage.text:
-            for match in scan(re.compile(rf"{digits}(?!\d)"), passage.text):
-                return Hit(passage, Value(*match.span(), unit="name"))
+        if passage.kind != "tool_failure" and (
+            match := re.search(rf"{digits}(?!\d)", passage.text)
+        ):
+            return Hit(passage, Value(*match.span(), unit="name"))
     return None
 
 
