@@ -85,6 +85,82 @@ async def test_retry_goes_on_from_a_failed_model_call_or_asks(tab, stores):
     assert runs(stores) == ["place_order tea"] * 2
 
 
+async def test_retry_goes_on_from_a_workflows_step_and_a_fork_holds_one_back(tab, stores):
+    await tab.open(stores, app="flow")
+    await tab.send("tea")
+    (stores.folder / "flow" / "shipped").touch()
+    await tab.get("common.retry").click()
+    await expect(tab.get("dialog")).to_contain_text(": deliver.")
+    await tab.get("confirm").click()
+    await expect(tab.get("chat")).to_contain_text("Delivered tea.")
+    await tab.shot("controls-step-retried")
+
+    await tab.get("user-message").hover()
+    await tab.get("user-message").get_by_test_id("lab.edit_and_rerun").click()
+    await tab.get("fork-text").fill("jam")
+    await tab.get("fork-run").click()
+    await expect(tab.get("held-back")).to_contain_text("charge")
+    await tab.shot("controls-step-held")
+    assert runs(stores, "flow") == ["charge tea"]
+    await tab.get("let-run").click()
+    await expect(tab.get("chat")).to_contain_text("Delivered jam.")
+    assert runs(stores, "flow") == ["charge tea", "charge jam"]
+
+
+async def test_step_takes_two_quick_clicks_for_one_and_says_what_will_happen(tab, stores):
+    await tab.open(stores, app="store")
+    await tab.get("step-through").click()
+    await tab.get("step-model").click()
+    await tab.send(BOTH, wait=False)
+    await expect(tab.get("paused-outlook")).to_contain_text("Leave empty to run the tool")
+    # The page itself clicks again, as soon as there is a new button to click.
+    await tab.get("step").evaluate(
+        """first => new Promise(done => {
+            first.click()
+            const timer = setInterval(() => {
+                const next = document.querySelector("[data-testid=step]")
+                if (next && next !== first) { clearInterval(timer); next.click(); done() }
+            }, 5)
+        })"""
+    )
+    await expect(tab.get("step")).to_be_enabled()
+    await expect(tab.get("paused")).to_contain_text("send_email")
+    assert runs(stores) == ["place_order tea"]
+    await tab.get("continue").click()
+    await expect(answer(tab)).to_contain_text("Mailed ann.")
+
+    await tab.get("user-message").hover()
+    await tab.get("user-message").get_by_test_id("lab.edit_and_rerun").click()
+    await tab.get("fork-text").fill("place_order jam")
+    await tab.get("fork-run").click()
+    await expect(tab.get("paused-outlook")).to_contain_text("tools are off in this fork")
+    await tab.shot("controls-outlook")
+    await tab.get("paused-args").fill('{"item": "tea"}')
+    await expect(tab.get("paused-outlook")).to_contain_text("reuse the recorded result")
+    await tab.get("step").click()
+    await expect(answer(tab)).to_have_text("Ordered tea.")
+    await tab.get("step-model").click()
+    await tab.get("step-through").click()
+    assert runs(stores) == RAN_BOTH
+
+
+async def test_a_sweep_follows_a_run_that_is_approved(tab, stores):
+    await tab.open(stores, app="store")
+    await tab.send("place_order tea")
+    stores.provider.queue(*[call("refund", item="tea")] * 3)
+    await tab.get("faults").click()
+    await tab.get("sweep-last").click()
+    await tab.get("sweep-start").click()
+    chips = tab.get("sweep-cell").locator(".chip")
+    await expect(chips).to_have_text(["waits for you"] * 3)
+    await expect(tab.get("sweep-progress")).to_contain_text("0 of 3")
+    await tab.get("sweep-cell").first.click()
+    await tab.get("approve").click()
+    await expect(tab.get("sweep-progress")).to_contain_text("1 of 3")
+    await expect(tab.get("sweep-cell").first).to_contain_text("Refunded tea.")
+    await tab.shot("controls-sweep-approved")
+
+
 async def test_a_stopped_tools_late_result_is_shown_and_used(tab, stores):
     await tab.open(stores, app="store")
     await tab.get("composer").fill("ship tea")

@@ -101,6 +101,31 @@ async def test_with_no_gemini_key_another_model_is_offered_and_the_turn_can_be_f
     await tab.shot("adk-evals")
 
 
+async def test_resume_asks_for_the_model_that_a_restart_has_forgotten(tab, adk):
+    adk.provider.reset()
+    adk.provider.queue(call("refund", amount=30), Reply("Half", gate=Gate(after=1)), "Refunded.")
+    await tab.page.goto("about:blank")
+    adk.restart()
+    await tab.open(adk, app="shop")
+    await tab.get("model-offer").click()
+    await expect(tab.get("model-picker")).to_have_attribute("data-model", "real")
+    await tab.send("Refund 30")
+    await expect(tab.get("request")).to_contain_text("Allow refund to run?")
+    await expect(tab.get("request")).not_to_contain_text("FunctionResponse")
+    await tab.get("approve").click()
+    await expect(tab.get("chat")).to_contain_text("Half")
+    address = tab.query
+    await tab.page.goto("about:blank")
+    adk.restart()
+    await tab.open(adk, **address)
+    await tab.get("resume").click()
+    await expect(tab.get("model-use")).to_be_visible()
+    await tab.shot("adk-resume-asks")
+    await tab.get("model-use").click()
+    await expect(tab.get("reply").last).to_contain_text("Refunded.")
+    await expect(tab.get("tool-call")).to_have_count(1)
+
+
 async def test_without_the_extra_the_card_gives_both_ways_forward(tab, serve):
     hider = "import sys\nsys.modules['google.adk'] = None\n"
     server = serve({"old/agent.py": hider + "from google.adk import Agent"})

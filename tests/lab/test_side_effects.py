@@ -439,3 +439,20 @@ async def test_a_fork_with_settings_that_make_no_sense_is_not_imported(store):
     document["fork"]["settings"]["allow_live"] = "sometimes"
     with pytest.raises(SessionFileError, match=r"fork\.settings"):
         await store.imported(json.dumps(document).encode())
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+async def test_a_tools_traceback_starts_in_its_own_code(host_of, provider, kind):
+    code = f"""
+        import json, webui
+        {kind} parse():
+            return json.loads("x")
+        root_agent = webui.LlmAgent(name="reader", tools=[parse])
+    """
+    provider.queue(call("parse"), "It failed.")
+    project = host_of({"reader/agent.py": code}).project("reader")
+    store = Store(project, await project.create_session())
+    await store.send("Read.")
+    [observation] = (await store.turn()).observations
+    assert observation.traceback.splitlines()[1].endswith("in parse")
+    assert "in loads" in observation.traceback

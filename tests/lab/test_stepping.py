@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.every_agent import model_calls
 from tests.support.hosts import until
 from tests.support.provider import call
 from webui.experiments.controls import Controls, Decision
@@ -69,3 +70,11 @@ async def test_stop_ends_a_pause(stepper):
     turn.stop()
     assert (await turn.wait()).outcome == "stopped"
     assert (stepper.held, stepper.shop.runs) == ([], [])
+
+
+async def test_stop_before_a_model_call_logs_no_call(stepper):
+    turn = await stepper.start(model=True)
+    await stepper.wait()
+    turn.stop()
+    assert (await turn.wait()).outcome == "stopped"
+    assert model_calls(turn.entries) == []

@@ -12,6 +12,7 @@ from pathlib import Path
 from webui import App, LlmAgent
 from webui.runtime.agents import BaseAgent, SequentialAgent
 from webui.runtime.tools import AgentTool, FunctionTool, ToolContext
+from webui.runtime.workflow import Workflow
 
 HERE = Path(__file__).parent
 
@@ -69,6 +70,15 @@ _ROOTS = {
     "boss": "root_agent = LlmAgent(name='boss', instruction='Delegate.', tools=[AgentTool(clerk)])",
     "careful": "asking = [FunctionTool(f, require_confirmation=True) for f in (ship, refund)]\n"
     "root_agent = LlmAgent(name='careful', tools=asking)",
+    "flow": """
+def charge(node_input: str):
+    ran(f"charge {node_input}")
+    return node_input
+def deliver(node_input: str):
+    if not (HERE / "shipped").exists():
+        raise OSError("no courier")
+    return f"Delivered {node_input}."
+root_agent = Workflow(name="flow", edges=[("START", charge, deliver)])""",
     "own": """
 class Own(BaseAgent):
     async def _run_async_impl(self, ctx):

@@ -94,6 +94,8 @@ async def test_a_tool_that_raises_is_flagged_and_fails_the_turn(adk_app, provide
     assert "raise ValueError" in raised.traceback
     [failure] = failures(e for e in events(turn.entries) if not e.turnscope.hidden)
     assert "the shelf fell over" in failure.traceback
+    for each in (raised.traceback, failure.traceback):
+        assert each.splitlines()[1].endswith("in stock")
 
     provider.respond = lambda body: "Fine."
     await say(session, "And now?")
@@ -303,6 +305,7 @@ async def test_a_workflow_has_a_graph_pauses_and_fails_loudly(adk_app, provider)
 
     [failure] = failures((await say(await app.create_session(), "crash", "failed")).entries)
     assert 'raise KeyError("unsortable")' in failure.traceback
+    assert failure.traceback.splitlines()[1].endswith("in sort")
 
 
 async def test_gemini_gets_its_thought_signatures_back_after_a_restart(adk_app, provider):
