@@ -96,7 +96,7 @@ async def test_retry_goes_on_from_a_workflows_step_and_a_fork_holds_one_back(tab
     await tab.shot("controls-step-retried")
 
     await tab.get("user-message").hover()
-    await tab.get("user-message").get_by_test_id("lab.edit_and_rerun").click()
+    await tab.get("chat").get_by_test_id("lab.edit_and_rerun").first.click()
     await tab.get("fork-text").fill("jam")
     await tab.get("fork-run").click()
     await expect(tab.get("held-back")).to_contain_text("charge")
@@ -130,7 +130,7 @@ async def test_step_takes_two_quick_clicks_for_one_and_says_what_will_happen(tab
     await expect(answer(tab)).to_contain_text("Mailed ann.")
 
     await tab.get("user-message").hover()
-    await tab.get("user-message").get_by_test_id("lab.edit_and_rerun").click()
+    await tab.get("chat").get_by_test_id("lab.edit_and_rerun").first.click()
     await tab.get("fork-text").fill("place_order jam")
     await tab.get("fork-run").click()
     await expect(tab.get("paused-outlook")).to_contain_text("tools are off in this fork")

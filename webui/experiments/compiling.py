@@ -1,4 +1,4 @@
-"""From a `TurnSetup`, and what its session has stored, to the `Experiment` that runs."""
+"""Builds the `Experiment` for a turn from its `TurnSetup` and what its session has stored."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -25,7 +25,7 @@ async def compile_setup(
     controls: Controls | None,
     tools: Collection[str],
 ) -> Experiment:
-    """What a fork has changed holds whoever starts its turn, resumes it or runs it again."""
+    """A fork's changes apply to its turn whether that is started, resumed or run again."""
     stored = TurnSetup.of(info)
     setup = setup.after(stored)
     experiment = partial(Experiment, session_id=info.id, controls=controls, tools=tools)
@@ -84,7 +84,7 @@ async def _replay_up_to(
         ],
         branch_order=branch_order(each for each in turn.events if each.seq < live_from),
     )
-    # The last one for its arguments wins, and that should be the nearest before this turn.
+    # The last result for given arguments wins, so the nearest before this turn comes last.
     others = []
     for ancestor in await original.ancestors():
         others += await ancestor.results(await ancestor.turns())

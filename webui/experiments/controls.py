@@ -19,11 +19,11 @@ class Decision:
     """How the user lets a held call go on."""
 
     args: dict[str, Any] | None = None
-    """Arguments in place of the model's."""
+    """The arguments to use in place of the model's."""
     result: str | None = None
     """A result in place of the tool's, which then does not run."""
     stop_again: bool = True
-    """False lets the rest of the turn run."""
+    """Whether to pause at the next call too. If not, the rest of the turn runs."""
 
 
 @dataclass(eq=False, slots=True)
@@ -33,7 +33,7 @@ class Pause:
     session_id: str
     agent: str
     tool: str | None
-    """None before a model call."""
+    """The tool's name, or None before a model call."""
     details: dict[str, Any]
     """The tool's arguments, or the request's body."""
     outlook: Callable[[dict[str, Any]], Outlook] = lambda _: "runs"
@@ -80,7 +80,7 @@ class Controls:
         return self.stepping and tool not in self.skipped
 
     def held(self, session_id: str | None) -> list[Pause]:
-        """Oldest first."""
+        """The session's calls that are held, the oldest first."""
         return [pause for pause in self._held if pause.session_id == session_id]
 
     async def hold(self, pause: Pause) -> Decision:

@@ -15,7 +15,7 @@ BREAKAGES: tuple[Breakage, ...] = get_args(Breakage)
 MODEL_FAULTS: tuple[ModelFault, ...] = get_args(ModelFault)
 
 REFUSED_TEMPERATURE = 0.7
-"""Sent when the agent sets none, so that there is one to refuse."""
+"""The temperature that is sent when the agent sets none, so that there is one to refuse."""
 
 
 class Fault(Section):
@@ -24,7 +24,7 @@ class Fault(Section):
     model_config = ConfigDict(frozen=True)
 
     tool: str | None = None
-    """None for a fault of the model."""
+    """The tool to break, or None for a fault of the model."""
     kind: Annotated[Literal[Breakage, "text", ModelFault], Keyword]
     text: str | None = None
     """What the tool returns, when the kind is `text`."""
@@ -48,7 +48,7 @@ class Fault(Section):
 
     @property
     def injection(self) -> Injection:
-        """Of a tool's fault: what the Observation records."""
+        """What the Observation of a broken tool records about this fault."""
         return cast(Injection, self.kind)
 
     def result(self, time_limit: float) -> str:
@@ -84,7 +84,7 @@ class EditedArguments(Section):
 
 
 def find_fault(faults: list[Fault], tool: str | None, args: Data | None = None) -> Fault | None:
-    """The first that would break this call. `tool` is None for a call to the model."""
+    """The first fault that would break this call. `tool` is None for a call to the model."""
     return next((each for each in faults if each.tool == tool and each.args in (None, args)), None)
 
 

@@ -10,7 +10,7 @@ from webui.log import Event
 Branch = str | None
 
 _PATIENCE = 5.0
-"""Seconds. A branch that is due, and idle for so long, has left the recorded path."""
+"""A branch that is due, and idle for this many seconds, has left the recorded path."""
 
 
 def branch_order(events: Iterable[Event]) -> list[Branch]:

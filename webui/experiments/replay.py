@@ -16,7 +16,7 @@ from webui.log.history import Speaker
 from .recording import SUMMARISER, RecordedReply, RecordedResult, Recording
 
 _RENUMBERED = re.compile(r"_\d+_\d+$")
-"""What a call's id gains when a rewound turn of the session has used it."""
+"""The suffix that a call's id gains when a rewound turn of the session has used that id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class AskedRequest:
     agent: str
     request: Request
     reply: RecordedReply | None
-    """None when the recording had no more."""
+    """The reply that was given, or None when the recording had no more."""
     adapted_forms: Iterable[Request] = ()
     """What the request may have become on its way to the provider that was recorded."""
 
@@ -122,7 +122,7 @@ class Replay:
             self.result(result.call.name, result.call.args, result.confirmed)
 
     def _lane(self, speaker: Speaker) -> Speaker:
-        """The same for this agent in every run."""
+        """The key of this agent's recorded replies, which is the same in every run."""
         if speaker.author == SUMMARISER:
             return Speaker(SUMMARISER)
         if (call_id := speaker.parent_call_id) and call_id not in self._lasting_ids:

@@ -61,7 +61,7 @@ class Driver(ABC):
     @property
     @abstractmethod
     def info(self) -> AppInfo | None:
-        """None until it has loaded."""
+        """The app's structure, or None until the driver has loaded."""
 
     @property
     @abstractmethod

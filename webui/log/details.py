@@ -26,10 +26,17 @@ def own_traceback(error: BaseException) -> str:
     whole = traceback.TracebackException.from_exception(error)
     link: traceback.TracebackException | None = whole
     while link:
-        own = (at for at, frame in enumerate(link.stack) if not _is_framework(frame.filename))
-        del link.stack[: next(own, 0)]
+        del link.stack[: _first_own_frame(link) or 0]
+        # A framework that catches the app's error and raises it again chains one of its own to it.
+        if link.__context__ and _first_own_frame(link.__context__) is None:
+            link.__context__ = None
         link = link.__cause__ or link.__context__
     return "".join(whole.format())
+
+
+def _first_own_frame(link: traceback.TracebackException) -> int | None:
+    own = (at for at, frame in enumerate(link.stack) if not _is_framework(frame.filename))
+    return next(own, None)
 
 
 def _is_framework(filename: str) -> bool:

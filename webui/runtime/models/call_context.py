@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Literal
 
+from webui.dialects import Json
 from webui.log import ModelCall, Note
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,16 @@ class CallContext:
     def start(self) -> None:
         """Starts the clock afresh, so that time spent held is not counted as the model's."""
         self.started, self.is_held = time.perf_counter(), False
+
+    def note_token(self) -> None:
+        if self.record.time_to_first_token is None:
+            self.record.time_to_first_token = self.elapsed
+
+    def note_end(self, rebuild: Callable[[], Json | None]) -> None:
+        """`rebuild` gives the request to record if the client has not shown what it sent."""
+        self.record.duration = self.elapsed
+        if self.record.request is None:
+            self.record.request = rebuild()
 
 
 _current: ContextVar[CallContext | None] = ContextVar("model_call", default=None)

@@ -21,6 +21,7 @@ from webui.log.observation import Injection, Origin
 from webui.log.storage.state import lasting
 from webui.patches.http_clients import overhear
 from webui.runtime import models
+from webui.runtime.models.call_context import CallContext
 
 from .wording import Client, body_of
 
@@ -30,27 +31,24 @@ _OVERLAP_BYTES = 100
 """A field's name may be split between two pieces of a stream."""
 
 
-class ModelCallWatch:
-    """Builds a call's `record`: from HTTP for ADK's model classes. Our client fills it in."""
+class ModelCallWatch(CallContext):
+    """The context of a model call on ADK. For ADK's own classes it fills the record from HTTP."""
 
     def __init__(
         self, request: LlmRequest | None, client: Client, report: Callable[[Note], Awaitable[None]]
     ) -> None:
-        self.record = ModelCall(model=(request.model if request else None) or "", client=client)
-        self.report = report
+        model = (request.model if request else None) or ""
+        super().__init__(ModelCall(model=model, client=client), report)
         self.is_over = False
-        self.is_held = False
-        """True while the call waits for the experiment, and still true if it was stopped there."""
         self.error: Exception | None = None
-        self.said: Content | None = None
+        self.reply: Content | None = None
         """The reply, before the app's callbacks and planner have had it."""
         self.details = EventDetails()
-        """What our client, or a recording, says of the reply. ADK's has no place for it."""
+        """What our client, or a recording, says of the reply. ADK's reply has no place for it."""
         self.reports_cache = False
         """Whether the provider's reply, as it crossed the wire, held a count of cached tokens."""
         self._heard = b""
         self._request = request
-        self._started = time.monotonic()
         self._last_reply: tuple[int, float] | None = None
 
     @property
@@ -58,21 +56,11 @@ class ModelCallWatch:
         """Whether the call has reached a model. It never does if a callback answers it first."""
         return any((self.is_over, self.record.base_url, self.record.time_to_first_token))
 
-    def restart(self) -> None:
-        """The time for which a call was held is not the model's."""
-        self._started, self.is_held = time.monotonic(), False
-
-    def streamed(self) -> None:
-        if self.record.time_to_first_token is None:
-            self.record.time_to_first_token = time.monotonic() - self._started
-
     def finish(self) -> None:
         if self.is_over:
             return
-        self.is_over, record = True, self.record
-        record.duration = time.monotonic() - self._started
-        if record.request is None and self._request:
-            record.request = body_of(self._request, record.client)
+        self.is_over, record, request = True, self.record, self._request
+        self.note_end(lambda: body_of(request, record.client) if request else None)
         record.request = plain(record.request)
 
     async def sending(self, request: Any) -> None:

@@ -18,7 +18,7 @@ from webui.log.history import Speaker
 from webui.runtime import models
 from webui.runtime.agents.loop.generation import generate
 from webui.runtime.agents.prompt.stand_ins import stand_in_notices
-from webui.runtime.models.call_context import CallContext, ModelFault
+from webui.runtime.models.call_context import ModelFault
 from webui.runtime.models.injected import injected_failure
 from webui.runtime.models.pacing import pace
 from webui.runtime.models.sent_forms import sent_forms
@@ -60,7 +60,7 @@ class RelayedCall:
         )
         self.watch.is_held = True
         answer = await self.experiment.on_model_call(call)
-        self.watch.restart()
+        self.watch.start()
         if isinstance(answer, RecordedReply):
             record.client, self.watch.details = client, answer.response.turnscope
             with_thoughts = bool(client) or expects_thoughts(request, self.own)
@@ -95,7 +95,7 @@ class RelayedCall:
         self, given: LlmRequest, stream: bool, fault: Fault | None
     ) -> Replies:
         experiment, author, llm = self.experiment, self.speaker.author, models.OpenAILlm()
-        request, context = our_request(given), CallContext(self.watch.record, self.watch.report)
+        request, context = our_request(given), self.watch
         if author:
             request.cache_key = experiment.cache_key(f"{self.recorder.session_id}/{author}")
             request.invocation_id = self.recorder.invocation_id

@@ -260,8 +260,8 @@ class Recorder:
         record = event.turnscope.model_call = call.record
         event.turnscope.cut = event.turnscope.cut or call.details.cut
         call.correct_usage(event)
-        if call.said:
-            record.reply = _if_changed(call.said, event)
+        if call.reply:
+            record.reply = _if_changed(call.reply, event)
         if event.error_code and not event.usage_metadata:
             event.usage_metadata = record.take_failed_usage()
         if record.instruction == self._instructions.get(speaker.author):

@@ -79,13 +79,13 @@ class Watcher(BasePlugin):
     ) -> None:
         if call := self._recorder.model_calls.get(self.speaker(callback_context)):
             if llm_response.partial:
-                call.streamed()
+                call.note_token()
             else:
                 call.finish()
                 usage = llm_response.usage_metadata
                 if written := getattr(usage, "cache_creation_input_tokens", None):
                     call.details.cache_writes = CacheWrites(tokens=written)
-                call.said = our_reply(llm_response.content) if llm_response.content else None
+                call.reply = our_reply(llm_response.content) if llm_response.content else None
 
     async def on_model_error_callback(
         self, *, callback_context: CallbackContext, llm_request: LlmRequest, error: BaseException

@@ -28,13 +28,10 @@ async def generate(
                 if not response.partial:
                     reply = response
                     continue
-                if call.time_to_first_token is None:
-                    call.time_to_first_token = context.elapsed
+                context.note_token()
                 yield response
     finally:
-        call.duration = context.elapsed
-        if call.request is None:
-            call.request = rebuilt_body(request)
+        context.note_end(lambda: rebuilt_body(request))
     yield require_answer(reply, call)
 
 

@@ -99,7 +99,7 @@ class _ForkForm:
                 any(o.origin == "injected" for o in self._turn.observations)
             )
             armed_hint(self._page)
-            self._allow_live = allow_live_checkbox(info)
+            self._allow_live = allow_live_checkbox(self._session.project)
             with kit.dialog_buttons():
                 kit.button(t("common.cancel"), self._dialog.close)
                 self._run_button = kit.button(t("lab.run_fork"), self._run, "primary", "fork-run")

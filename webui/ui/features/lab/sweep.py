@@ -24,7 +24,7 @@ _TONES: dict[CellStatus, str] = {
 
 
 async def open_sweep_dialog(page: Page, seq: int) -> None:
-    info = await page.project.require("replay")
+    await page.project.require("replay")
     session = shown_session(page)
     sweep = Sweep.plan(session, await read_turn(page, seq), describe_fault)
     if not sweep.tasks:
@@ -46,7 +46,7 @@ async def open_sweep_dialog(page: Page, seq: int) -> None:
         armed_hint(page)
         if page.controls.stepping:
             hint(t("lab.sweep_never_pauses"))
-        allow_live = allow_live_checkbox(info)
+        allow_live = allow_live_checkbox(page.project)
         with kit.dialog_buttons():
             kit.button(t("common.cancel"), dialog.close)
             label = t("lab.start_runs", runs=len(sweep.tasks))

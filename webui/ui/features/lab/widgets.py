@@ -7,8 +7,8 @@ from typing import TypeVar
 from nicegui import ui
 
 from webui.experiments.faults import Fault
-from webui.hosting.app_info import AppInfo
 from webui.hosting.driver import Ability
+from webui.hosting.project import Project
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.core.topics import Topic
@@ -58,14 +58,15 @@ def armed_hint(page: Page) -> None:
         kit.testid(ui.label(t("lab.armed_too", faults=names)), "armed-too").classes("callout amber")
 
 
-def allow_live_checkbox(info: AppInfo) -> ui.checkbox:
+def allow_live_checkbox(project: Project) -> ui.checkbox:
     with kit.box("lab-option") as option:
         box = checkbox(t("lab.allow_live"), False, "allow-live")
         hint(t("lab.allow_live_hint"))
-    if info.source == "watch":
+    if not project.can("control_tools"):
         option.set_visibility(False)
         hint(t("watch.fork_hint"))
-    if own_code := [node.name for node in info.root.walk() if node.kind == "custom"]:
+    nodes = project.info.root.walk() if project.info else ()
+    if own_code := [node.name for node in nodes if node.kind == "custom"]:
         hint(t("lab.runs_again", names=listed(own_code)))
     return box
 

@@ -67,7 +67,7 @@ class _PromptLoop:
 
     async def _draw_form(self) -> None:
         page, turn = self._page, self._turn
-        info = await page.project.require("replay")
+        await page.project.require("replay")
         log = await self._session.read(through=turn.entries[-1].seq)
         self._verdict = await asyncio.to_thread(last_verdict, log)
         calls = (await asyncio.to_thread(Calls, log)).of_agents
@@ -79,7 +79,7 @@ class _PromptLoop:
                 t("evals.prompt_of", turn=turn.started.number, message=self._case.name)
             ).classes("muted ellipsis")
             self._form = VariantForm(page, self._desk.prompt, self._written)
-            self._allow_live = allow_live_checkbox(info)
+            self._allow_live = allow_live_checkbox(page.project)
             with kit.box("hstack wrap"):
                 press = kit.one_at_a_time(self._try)
                 self._button = kit.button(t("evals.try"), press, "primary", "prompt-run")

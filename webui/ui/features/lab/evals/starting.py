@@ -89,7 +89,8 @@ def _tokens_a_run(turn: Turn) -> int | None:
 
 async def open_repeat_dialog(page: Page, seq: int) -> None:
     """Run 10 times. A source that cannot replay is sent the message afresh."""
-    info, session = await page.project.require("chat"), shown_session(page)
+    await page.project.require("chat")
+    session = shown_session(page)
     turn, can_replay = await read_turn(page, seq), page.project.can("replay")
 
     async def start() -> None:
@@ -109,7 +110,7 @@ async def open_repeat_dialog(page: Page, seq: int) -> None:
             kit.testid(hint(t("evals.repeat_cost", tokens=number(tokens))), "repeat-cost")
         times = kit.field(t("evals.runs"), "10", testid="repeat-times")
         armed_hint(page)
-        allow_live = allow_live_checkbox(info) if can_replay else None
+        allow_live = allow_live_checkbox(page.project) if can_replay else None
         with kit.dialog_buttons():
             kit.button(t("common.cancel"), dialog.close)
             press = kit.one_at_a_time(start)
