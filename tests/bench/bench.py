@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.provider import Provider
 
-from .product import Adk, Released, Turnscope
+from .product import Adk, Turnscope
 from .tab import Tab, launch_chromium, new_profile
 
 
@@ -26,9 +26,6 @@ class Bench(ExitStack):
 
     def on_ours(self, work):
         return self._on(Turnscope, sys.executable, work)
-
-    def on_released(self, work):
-        return self._on(Released, sys.executable, work)
 
     def on_both(self, work):
         """What `work(bench, product)` gives for Turnscope, and then for `adk web`."""

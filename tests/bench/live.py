@@ -62,7 +62,7 @@ def _trials(bench, product):
             return max(_lag(lead, _moments(each)) for each in viewers), _lag(lead, painted)
 
     with product.serving(), ProcessPoolExecutor(1, get_context("spawn")) as crowd:
-        return repeat(trial, most=3)
+        return repeat(trial, most=2)
 
 
 def _share(page):

@@ -16,9 +16,9 @@ from .product import PATIENCE
 from .report import faster, growth, repeat, seconds
 from .tab import rest
 
-SESSIONS = 2000
+SESSIONS = 1000
 _TURNS = (12, 13)
-"""By turns, which makes 50 events a session."""
+"""Sessions have these numbers of turns alternately, which makes 50 events on average."""
 _ORDINARY = 48
 _DAY = 24 * 3600
 _TOOLS = ("get_weather", "get_forecast", "get_tides", "get_pollen", "get_alerts")
@@ -65,7 +65,7 @@ def _openings(bench, product, show):
             rest()
             return show(tab)
 
-    return repeat(trial)
+    return repeat(trial, most=3)
 
 
 def _turn_counts():

@@ -1,12 +1,9 @@
 """The two products, and what differs in starting and driving them."""
 
-import compileall
 import http.client
-import io
 import json
 import socket
 import subprocess
-import tarfile
 import time
 import urllib.request
 import uuid
@@ -132,28 +129,6 @@ class Turnscope(Product):
         "google.adk": "webui.runtime",
         "google.genai": "webui.runtime",
     }
-
-
-class Examples(Turnscope):
-    name = "notebook"
-    command = ("turnscope", "--no-open")
-
-
-class Released(Turnscope):
-    """The first release, from this repository's history, on the same libraries."""
-
-    commit = "089d7fa"
-
-    def __init__(self, python, folder, model):
-        super().__init__(python, folder, model)
-        code = folder / "released"
-        archive = subprocess.check_output(["git", "archive", self.commit], cwd=_APP.parents[2])
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(code, filter="data")
-        compileall.compile_dir(code / "webui", quiet=1)
-        self.env["PYTHONPATH"] = str(code)
-        where = [python, "-c", "import webui; print(webui.__file__)"]
-        assert str(code) in subprocess.check_output(where, cwd=folder, env=self.env, text=True)
 
 
 class Adk(Product):

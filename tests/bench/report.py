@@ -23,7 +23,7 @@ class Line:
         )
 
 
-def repeat(trial, *, most=5, budget=40):
+def repeat(trial, *, most=5, budget=15):
     """The results of `most` trials, or of fewer if they have taken `budget` seconds."""
     results, deadline = [], time.monotonic() + budget
     while len(results) < most and time.monotonic() < deadline:

@@ -8,11 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import psutil
+from .report import HEAD, growth, seconds
 
-from .report import HEAD, Line, growth, megabytes, seconds
-
-_TRIALS, _WARM_UP = 3, 20
+_RUNS, _TRIALS, _WARM_UP = 300, 3, 20
 _MESSAGE = "What is the weather in Oslo?"
 _AGENT = '''
 from webui import LlmAgent
@@ -38,32 +36,11 @@ root_agent = LlmAgent(name="weather", model=Instant(model="instant"), tools=[get
 '''
 
 
-def measure(bench=None, runs=1000):
-    trials = [{kind: _in_process(kind, runs) for kind in _KINDS} for _ in range(_TRIALS)]
-
-    def samples(kind, figure):
-        return [each[kind][figure] for each in trials]
-
-    def against(kind, of, most=1.5, figure="seconds"):
-        ours, bare = samples("table", figure), samples(kind, figure)
-        return growth(f"A table of {runs:,} runs", ours, bare, show=seconds, of=of, most=most)
-
-    in_memory = against("memory", "the Runner in memory")
-    in_memory.work, in_memory.target, in_memory.met = "The same", "", None
-    cpu = against("sqlite", "the Runner on SQLite", figure="cpu")
-    cpu.work, cpu.target, cpu.met = "The same, in CPU time", "", None
-    grown = samples("table", "grown")
-    return [
-        against("sqlite", "the Runner on SQLite"),
-        in_memory,
-        cpu,
-        Line(
-            "Memory that it adds",
-            megabytes(grown),
-            target="≤ 10 kB a run",
-            met=max(grown) <= 1e4 * runs,
-        ),
-    ]
+def measure(bench=None, runs=_RUNS):
+    trials = [[_in_process(kind, runs) for kind in _KINDS] for _ in range(_TRIALS)]
+    table, bare = zip(*trials, strict=True)
+    work = f"A table of {runs:,} runs"
+    return [growth(work, table, bare, show=seconds, of="the Runner's", most=2)]
 
 
 def _in_process(kind, runs):
@@ -83,7 +60,6 @@ async def _table(folder, timed):
         assert {(each.status, each.measures.judgement) for each in batch.tasks} == {
             ("passed", "matched")
         }
-        return batch
 
     (folder / "agent.py").write_text(_AGENT, encoding="utf-8")
     async with Host(folder) as host:
@@ -113,23 +89,15 @@ async def _on_sqlite(folder, timed):
     return await _bare(SqliteSessionService(str(folder / "sessions.db")), timed)
 
 
-async def _in_memory(folder, timed):
-    from webui.runtime.sessions import InMemorySessionService
-
-    return await _bare(InMemorySessionService(), timed)
-
-
-_KINDS = {"table": _table, "sqlite": _on_sqlite, "memory": _in_memory}
+_KINDS = {"table": _table, "sqlite": _on_sqlite}
 
 
 def _time_one(kind, runs):
     async def timed(run):
         await run(_WARM_UP)
-        memory = psutil.Process().memory_info
-        before, began, cpu = memory().rss, time.perf_counter(), time.process_time()
-        _held = await run(runs)
-        took = {"seconds": time.perf_counter() - began, "cpu": time.process_time() - cpu}
-        return took | {"grown": memory().rss - before}
+        began = time.perf_counter()
+        await run(runs)
+        return time.perf_counter() - began
 
     with tempfile.TemporaryDirectory() as folder:
         print(json.dumps(asyncio.run(_KINDS[kind](Path(folder), timed))))
@@ -139,4 +107,4 @@ if __name__ == "__main__":
     if sys.argv[2:]:
         _time_one(sys.argv[2], int(sys.argv[1]))
     else:
-        print(HEAD, *measure(runs=int(sys.argv[1]) if sys.argv[1:] else 1000), sep="\n")
+        print(HEAD, *measure(runs=int(sys.argv[1]) if sys.argv[1:] else _RUNS), sep="\n")

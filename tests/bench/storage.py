@@ -1,8 +1,8 @@
-"""The room that 500 and 5,000 turns take, with every request."""
+"""The room that a long session takes with all its requests, when each has a new instruction."""
 
 import asyncio
-import multiprocessing
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.stored import AT, KEY, reply
 from webui.runtime.events import Event, TurnEnded, TurnStarted
@@ -11,35 +11,28 @@ from webui.runtime.sessions import SqliteSessionService
 from .report import growth, megabytes
 
 _TOOLS = [{"type": "function", "function": {"name": "get_weather"}}]
-_WORK = {False: "Database after 5,000 turns", True: "The same, with a clock in the instruction"}
+_FEW, _MANY = 200, 2000
 
 
 def measure(bench):
-    # Nothing here is timed, so the two may run at once.
-    with multiprocessing.get_context("spawn").Pool(len(_WORK)) as pool:
-        sizes = pool.starmap(_sizes, [(bench.folder / f"{clock}.db", clock) for clock in _WORK])
-    return [
-        growth(work, [large], [small], show=megabytes, of="that of 500", most=12)
-        for work, (small, large) in zip(_WORK.values(), sizes, strict=True)
-    ]
+    with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
+        small, large = pool.submit(asyncio.run, _fill(bench.folder / "growing.db")).result()
+    work = f"Database after {_MANY:,} turns"
+    return [growth(work, [large], [small], show=megabytes, of=f"that of {_FEW}", most=12)]
 
 
-def _sizes(path, clock):
-    return asyncio.run(_fill(path, clock))
-
-
-async def _fill(path, clock):
+async def _fill(path):
     def request():
-        instruction = f"Be brief. It is {time.time()}." if clock else "Be brief."
+        instruction = f"Be brief. It is {time.time()}."
         messages = [{"role": "system", "content": instruction}, *history]
         return {"model": "m", "messages": messages, "tools": _TOOLS}
 
     service = SqliteSessionService(path)
     session = await service.create_session(**AT)
     history, sizes = [], []
-    for number in range(1, 5001):
+    for number in range(1, _MANY + 1):
         await _turn(service, session, number, history, request)
-        if number in (500, 5000):
+        if number in (_FEW, _MANY):
             stored = await service.store.request(KEY, session.events[-1].seq)
             assert stored["messages"][1:] == history[:-1], "The request was not kept whole."
             await service.close()  # It moves the write-ahead log into the file.

@@ -12,7 +12,7 @@ import psutil
 from .product import PATIENCE
 
 _BUSY = 0.25
-"""Of one core. An open page stays below it."""
+"""An open page that does nothing uses less than this share of one core."""
 _LONGEST_REST = 15
 
 

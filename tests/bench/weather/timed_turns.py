@@ -1,4 +1,4 @@
-"""`timed_turns.py DATABASE MODEL SESSION...` prints the seconds of a turn in each session."""
+"""`timed_turns.py DATABASE SESSION...` prints the seconds of a turn in each session."""
 
 import asyncio
 import json
@@ -37,9 +37,8 @@ async def timed_turn(runner, session_id):
     return seconds
 
 
-async def main(database, model, *session_ids):
-    if model == "instant":
-        root_agent.model = Instant(model="instant")
+async def main(database, *session_ids):
+    root_agent.model = Instant(model="instant")
     sessions = SqliteSessionService(database)
     runner = Runner(app_name="weather", agent=root_agent, session_service=sessions)
     print(json.dumps([await timed_turn(runner, each) for each in session_ids]))
