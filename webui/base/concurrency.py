@@ -37,7 +37,7 @@ def exit_as_error() -> Iterator[None]:
 
 
 async def settle(result: Any) -> Any:
-    """The result of a function that may be sync or async."""
+    """Returns a function's result, which is awaited first if the function was async."""
     return await result if inspect.isawaitable(result) else result
 
 
@@ -57,7 +57,7 @@ async def outcome_of(future: Future[T]) -> T:
 
 
 async def run_in_thread(function: Callable[[], T]) -> T:
-    """Calls it in a daemon thread, so that one that hangs neither fills a pool nor blocks exit."""
+    """Calls the function in a daemon thread, which cannot fill a pool or block exit by hanging."""
     outcome: Future[T] = Future()
     finished: Future[None] = Future()
     finished.set_running_or_notify_cancel()
@@ -107,12 +107,13 @@ class Stopwatch:
             self._resumed = time.perf_counter()
 
     def ran_across(self, seconds: float) -> bool:
-        """False for a coroutine that was late only because another one held up the loop."""
+        """Tells whether the coroutine itself, and not another, blocked the loop past the limit."""
         return self._resumed <= self._started + seconds < self._ended
 
 
 async def gather(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Runs them side by side. The first error cancels the rest, and is raised as it is."""
+    """Runs the coroutines side by side. The first error cancels the rest, and is raised as it
+    is."""
 
     async def contained(coroutine: Coroutine[Any, Any, T]) -> T:
         with exit_as_error():

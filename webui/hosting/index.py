@@ -31,7 +31,7 @@ _CLOSE_SECONDS = 3
 
 @dataclass(slots=True)
 class _Edition:
-    """The digests made under one set of rules. The table only spares the next start this work."""
+    """An edition holds the digests of one set of rules. The table keeps them for the next start."""
 
     rules: str
     corrections: Corrections
@@ -60,12 +60,12 @@ class Reading:
 
     overview: Overview
     waiting: int
-    """How many sessions have turns that it does not count yet."""
+    """This many sessions have turns that the overview does not count yet."""
     unreadable: list[tuple[SessionInfo, Failure]]
 
 
 class SessionIndex:
-    """The digests behind the overview. It works only when asked, and then calls `on_change`."""
+    """The index digests sessions only when asked, and calls `on_change` when it has new digests."""
 
     def __init__(
         self,
@@ -82,11 +82,12 @@ class SessionIndex:
         self._wanted = self._closed = False
 
     def row(self, info: SessionInfo) -> DigestRow | None:
-        """As of the last `refresh`; it may lack the latest turns."""
+        """Returns the session's digest as of the last `refresh`, which may lack the latest
+        turns."""
         return self._edition.rows.get(info.number) if self._edition else None
 
     async def refresh(self) -> None:
-        """Returns with what was stored. The rest is read in the background."""
+        """Loads the stored digests, and starts to make the missing ones in the background."""
         await self._current_edition()
         self._wake()
 

@@ -20,7 +20,7 @@ from .finders import add_finder, remove_finder
 _numbers = itertools.count(1)
 
 _INSTALLED = list(sys.path)
-"""Taken before any app has run: one that adds its folder must not lend its modules to the rest."""
+"""This is the import path before any app has run, since an app may add its own folder to it."""
 
 
 class AppModules:
@@ -34,7 +34,7 @@ class AppModules:
     ) -> None:
         self.folder = folder
         self._root = f"_turnscope_app_{next(_numbers)}"
-        """Stands for the folder above the app's, so that `from ..shared import x` works."""
+        """This package stands for the app's parent folder, so that `from ..x import y` works."""
         self._package = f"{self._root}.{folder.name.replace('.', '_')}"
         self._private_names: dict[str, str | None] = {}
         self.on_read = on_read

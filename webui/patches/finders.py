@@ -13,7 +13,7 @@ _changing = threading.Lock()
 
 
 def add_finder(finder: "MetaPathFinderProtocol") -> None:
-    """First in line, and with the files that were written since the last import in view."""
+    """Puts the finder first, and clears the import caches so that new files are found."""
     with _changing:
         if finder not in sys.meta_path:
             importlib.invalidate_caches()

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any, TextIO
 
 MAX_PRINTED_CHARS = 20_000
-"""Some hundreds of lines: more than anyone reads beside an Observation."""
+"""This limit allows hundreds of lines, which is more than anyone reads beside an Observation."""
 
 
 class Printed:

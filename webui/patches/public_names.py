@@ -46,7 +46,7 @@ class PublicNames(Loader):
 
 @contextmanager
 def public_names(modules: AppModules) -> Iterator[PublicNames]:
-    """Only for this thread, and only while the file is read."""
+    """Makes the app's modules importable by their usual names, in this thread and this block."""
     names = PublicNames(modules)
     with _one_at_a_time:
         add_finder(names)

@@ -38,7 +38,7 @@ async def owner_of(
 async def owners(
     db: Connection, app_name: str, user_id: str, session_id: str | None
 ) -> tuple[str, str]:
-    """Everyone whose files this session sees."""
+    """Returns the owners of the files that this session sees: its own, and its `user:` files."""
     return (
         await owner_of(db, app_name, user_id, session_id, ""),
         await owner_of(db, app_name, user_id, session_id, USER_PREFIX),

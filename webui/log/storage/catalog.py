@@ -15,12 +15,12 @@ from .rows import fetch_all, fetch_one
 TITLE_CHARS = 60
 
 _DELETED = "/deleted"
-"""In place of the app's name, which cannot hold a slash."""
+"""A deleted session gets this app name. No real app has it, since it holds a slash."""
 
 
 @dataclass(slots=True)
 class SessionInfo:
-    """One row, with the columns in the table's order."""
+    """A row of the `sessions` table. The fields are in the order of the columns."""
 
     number: int
     app_name: str
@@ -42,7 +42,7 @@ class SessionInfo:
     label: str | None
     """What the fork changed, in words."""
     fork_settings: str | None
-    """The same as JSON, for the code that runs the fork's turns."""
+    """This JSON says what the fork changed, for the code that runs its turns."""
     renamed: bool
 
     def __post_init__(self) -> None:
@@ -136,7 +136,7 @@ async def update(db: Connection, info: SessionInfo) -> None:
 
 
 async def mark_deleted(db: Connection, key: SessionKey) -> None:
-    """Deletes its state and files, and moves its log out of every app's sight."""
+    """Deletes the session's state and artifacts, and hides its log until `purge` deletes it."""
     for table in ("state", "artifacts"):
         await db.execute(f"DELETE FROM {table} WHERE owner = ?", (owner(*key),))
     await db.execute(

@@ -69,7 +69,7 @@ class Database(ABC):
         return results[0]
 
     async def write_from_reserve(self, work: Work[None]) -> None:
-        """A write that gives room back, and so has to work on a full disk too."""
+        """Runs a deletion, which has to work on a full disk too."""
         await self.write(work)
 
     @abstractmethod

@@ -12,7 +12,7 @@ from .rows import fetch_all, fetch_one
 class DigestRow(NamedTuple):
     session: int
     through: int
-    """The last entry that it covers."""
+    """The digest covers the log up to this entry."""
     copied: int
     """The last entry that is a copy of another session's."""
     original: int | None
@@ -23,7 +23,7 @@ class DigestRow(NamedTuple):
 
 
 async def read(db: Connection, rules: str) -> dict[int, DigestRow]:
-    """By session. One that is damaged, or was made under other rules, is as good as missing."""
+    """Reads the digests by session, less those that are damaged or were made under other rules."""
     columns = ", ".join(DigestRow._fields)
     rows = await fetch_all(
         db, f"SELECT {columns} FROM digests WHERE rules = ? AND json_valid(body)", (rules,)
@@ -40,7 +40,8 @@ async def write(db: Connection, rules: str, rows: Iterable[DigestRow]) -> None:
 
 
 async def copied_from(db: Connection, info: SessionInfo) -> tuple[int, int | None]:
-    """A row's `copied` and `original`. Entries hold their time, so equal ones are copies."""
+    """Works out a digest's `copied` and `original`. Equal entries are copies, as each has its
+    time."""
     forked = info.fork_seq or 0
     if not info.isolated:
         return forked, None

@@ -21,7 +21,7 @@ Files = dict[bytes, FileContents | None]
 
 _LARGE_BYTES = 100_000
 _MARK = b"\0turnscope file"
-"""A reference is this and a digest. Both fill whole groups of base64, so JSON can be searched."""
+"""A reference is this mark and a digest. Both fill whole base64 groups, for `_IN_JSON` to find."""
 _DIGEST_BYTES = 18
 _IN_JSON = re.compile(rf"{base64.urlsafe_b64encode(_MARK).decode()}[\w-]{{24}}", re.ASCII)
 

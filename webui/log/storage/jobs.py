@@ -40,7 +40,7 @@ async def update_task(
 async def newest_first(
     db: Connection, key: JobKey, limit: int, session_id: str | None
 ) -> list[tuple[str, str]]:
-    """Each job's id and body."""
+    """Returns the id and the JSON of each job."""
     return await fetch_all(
         db,
         "SELECT id, body FROM jobs WHERE app_name = ? AND user_id = ? AND kind = ? "

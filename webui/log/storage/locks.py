@@ -17,7 +17,7 @@ class ProcessLocks:
         self._holders: dict[Hashable, object] = {}
 
     def acquire(self, key: Hashable) -> Release | None:
-        """The way to release the lock, or None if it is held."""
+        """Returns a function that releases the lock, or None if another holder has it."""
         me = object()
         return (lambda: self._holders.pop(key)) if self._holders.setdefault(key, me) is me else None
 
@@ -32,7 +32,7 @@ class FileLocks:
         self._folder = database.with_name(f"{database.name}-locks")
 
     def acquire(self, key: SessionKey) -> Release | None:
-        """The way to release the lock, or None if it is held."""
+        """Returns a function that releases the lock, or None if another holder has it."""
         import filelock  # 50 ms that a launch need not pay.
 
         lock = filelock.FileLock(self._path(key), thread_local=False)

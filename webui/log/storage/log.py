@@ -26,7 +26,7 @@ from .rows import Rows, fetch_all
 _EVENT = "event"
 
 _SAFE_BRACKETS = 150
-"""With no more than this, a body cannot pass the 200 levels that pydantic parses."""
+"""JSON with no more brackets than this stays within the 200 levels that pydantic parses."""
 
 _CACHED_SESSIONS = 4
 _CACHED_CHARS = 500_000
@@ -137,7 +137,7 @@ async def _rows(db: Connection, info: SessionInfo, after: int, through: int | No
 
 
 class _AnyObject(BaseModel):
-    """Meets the parser's limits as an entry would, in a fraction of the time: it keeps nothing."""
+    """Parsing into this model checks the parser's limits quickly, since it keeps no field."""
 
 
 def _serialise(entry: Entry) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _BYTES = 512 * 1024
-"""Dozens of times what it takes to open the database and to mark a session as deleted."""
+"""The reserve is dozens of times what opening the database and deleting a session need."""
 
 
 class Reserve:
@@ -13,13 +13,13 @@ class Reserve:
         self._path = database.with_name(f"{database.name}-reserve")
 
     def fill(self) -> None:
-        """Takes as much of it as the disk has."""
+        """Fills the reserve, as far as the disk has room."""
         with suppress(OSError), self._path.open("ab", buffering=0) as file:
             # Random, since some file systems give zeros no room.
             file.write(os.urandom(max(_BYTES - file.tell(), 0)))
 
     def release(self) -> bool:
-        """False if there was none."""
+        """Frees the reserve's room. Returns False if there was no reserve."""
         try:
             self._path.unlink()
         except OSError:

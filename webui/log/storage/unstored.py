@@ -16,19 +16,19 @@ class Unstored:
     replies: list[Event] = field(default_factory=list)
 
     def keep(self, event: Event) -> None:
-        """Only a reply's words: its tool calls were never made."""
+        """Keeps the text of a reply, but not its tool calls, which were never made."""
         reply = words_of(event, Content.from_text(event.text, role="model"))
         reply.id, reply.interrupted = new_id(), True
         self.replies.append(reply)
 
     def shown(self) -> list[Entry]:
-        """For those who follow the session. None of these has a sequence number."""
+        """Returns the entries to show to the session's followers. They have no sequence number."""
         said = self.failure.message, self.failure.remedy
         notice = Notice(code="turn_not_stored", message=" ".join(filter(None, said)))
         return [notice, *(each.model_copy(update={"partial": True}) for each in self.replies)]
 
     def error_event(self, started: Entry) -> Event:
-        """For the log, once it has room again."""
+        """Returns the event that records the failure, once the database takes writes again."""
         error = Event(
             invocation_id=started.invocation_id,
             author=started.author,

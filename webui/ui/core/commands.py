@@ -15,7 +15,7 @@ Command = Callable[Concatenate[Page, P], Coroutine[Any, Any, None]]
 
 
 async def send(page: Page, message: str | Content) -> bool:
-    """False when a feature held the message back. A refusal raises."""
+    """Sends the message. Returns False if a feature held it back, and raises if it is refused."""
     if not await may_send(page):
         return False
     await start_turn(page, message)
@@ -40,7 +40,7 @@ async def start_turn(
 
 
 class _Starting(asyncio.Lock):
-    """Held by a tab from a press until its turn runs."""
+    """A tab holds this lock from the press of a button until its turn runs."""
 
 
 def starts_one_turn(command: Command[P]) -> Command[P]:

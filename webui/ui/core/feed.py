@@ -43,14 +43,14 @@ class Stream:
 
 
 class Feed:
-    """Tabs that show the same session share one, so that a long log is read and held once."""
+    """Tabs that show the same session share one feed, so that its log is read and held once."""
 
     def __init__(self, session: HostedSession | None = None) -> None:
         self.session = session
         self.view = SessionView()
         self.streams: dict[str, Stream] = {}
         self.unstored: Notice | None = None
-        """Why some of the last turn could not be stored. Its words stay among the streams."""
+        """This says why part of the last turn was not stored. That text stays in `streams`."""
         self.error: TurnscopeError | None = None
         """Why the session is no longer followed."""
         self._corrections = session.project.corrections.read() if session else None

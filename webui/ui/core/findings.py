@@ -10,14 +10,14 @@ from .view import SessionView
 
 
 class Findings:
-    """The verdicts, turned round: by the Observation that they speak of."""
+    """This fold indexes a session's verdicts by the Observations that they refer to."""
 
     def __init__(self) -> None:
         self.unverified = 0
         self.followed_by: dict[tuple[int, str], int] = {}
-        """By sequence number and call id: the unverified answer that came after a failed call."""
+        """This maps a failed call's sequence number and id to the unverified answer after it."""
         self.quoted: defaultdict[tuple[int, str], set[tuple[int, int]]] = defaultdict(set)
-        """By sequence number and call id: the stretches of an Observation that answers use."""
+        """This maps a call's sequence number and id to the spans of its result that answers use."""
         self._awaited: list[int] = []
         self._seen: object = None
 

@@ -25,7 +25,7 @@ def box(classes: str, tag: str = "div") -> ui.element:
 
 
 class _Island(ui.element, component=STATIC_DIR / "js" / "island.js"):
-    """Its one child must never be replaced: the browser would not notice."""
+    """An island's one child must never be replaced, since the browser would not notice."""
 
 
 def island(classes: str, tag: str = "div") -> ui.element:
@@ -182,7 +182,7 @@ async def ask(title: str, label: str, value: str = "") -> str | None:
 
 
 def on_enter(element: ui.element, handler: Callable[..., Any]) -> None:
-    """Enter also ends the composing of Chinese input; that one does not count."""
+    """Handles Enter, unless that press only confirms the characters of an input method."""
     unless_composing = "(e) => { if (!e.isComposing && e.keyCode !== 229) emit() }"
     element.on("keydown.enter", handler, js_handler=unless_composing)
 

@@ -23,7 +23,7 @@ class Listing(Generic[Row]):
     render: Callable[[Scene, Row], str]
     seq: Callable[[Row], int]
     empty: str | None = None
-    """A catalogue key."""
+    """This is the catalogue key of the words that are shown when there are no rows."""
     classes: str = ""
     newest_first: bool = False
     overview: Callable[[SessionView], str] | None = None

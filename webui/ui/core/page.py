@@ -27,7 +27,7 @@ from .watchers import Watchers
 T = TypeVar("T")
 
 _FIRST_PAINT_SECONDS = 0.3
-"""How long the rest of a long log leaves the processor to the painting of its end."""
+"""Reading the rest of a long log waits this long, so that the browser can paint its end first."""
 
 
 class Page:
@@ -92,7 +92,8 @@ class Page:
         return self.moment is not None
 
     def stamp(self, seq: int) -> object:
-        """For a `RowList`: it spares old rows a rendering between Send and the first token."""
+        """Returns a value that changes when the entry's row in a `RowList` must be rendered
+        again."""
         settled = self.view.stamp(seq)
         return settled and (settled, self.presenting, id(self.info))
 

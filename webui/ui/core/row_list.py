@@ -18,7 +18,7 @@ Row = TypeVar("Row")
 _WINDOW_PIXELS = 1600
 """The height of the rows that are sent before the browser has said how many it needs."""
 _FIRST_CHARS = 200_000
-"""Those rows end once they are this long, since the whole page is built in one stretch."""
+"""The first rows of a list end at this much HTML, so that the page is built quickly."""
 _MAX_WINDOW_ROWS = 400
 
 
@@ -129,7 +129,8 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
             self.run_method("patch", patch)
 
     def _patch(self) -> dict[str, Any]:
-        """What the browser lacks. A row that it already has is sent as its key alone."""
+        """Returns the update for the browser. A row that it already has is sent as its key
+        alone."""
         rows = self._rows()
         end = self._window_end(rows)
         window = self._render_window(rows[max(end - self._count, 0) : end])

@@ -18,7 +18,8 @@ class SessionFacts:
     when: str
     model: str | None
     problems: int
-    """Both come from the project's index, and are blank until that has read the session."""
+    """The model and the problems come from the index, and are blank until it has read the
+    session."""
     forked_from: str | None
 
     def __str__(self) -> str:

@@ -40,7 +40,7 @@ class SessionView:
         self.turns = Turns()
         self.pending = PendingCalls()
         self.verdicts: dict[int, Verdict] | None = None
-        """Those that a `Checker` has worked out. With none, each is worked out on request."""
+        """A `Checker` fills in these verdicts. Without one, each is worked out on request."""
         self.counts_are_ready = True
         """False until the answers that are likely to count as problems have been checked."""
         self._answer_seqs: set[int] = set()
@@ -59,7 +59,7 @@ class SessionView:
         return self.entries[index] if 0 <= index < len(self.entries) else None
 
     def turns_named(self, first_seq: int, last_seq: int) -> str:
-        """Such as "Turns 1–2"."""
+        """Names the turns that hold these entries, as in "Turns 1–2"."""
         first, last = self.turns.run_at(first_seq), self.turns.run_at(last_seq)
         if not (first and last):
             return t("timeline.earlier_turns")
@@ -68,7 +68,7 @@ class SessionView:
         return t("timeline.turns", first=first.number, last=last.number)
 
     def verdict(self, answer_seq: int | None) -> Verdict | None:
-        """None also while the earlier sources are being read, or the answer is being checked."""
+        """Returns None while the rest of the log is being read, or the answer is being checked."""
         if answer_seq is None or answer_seq not in self._answer_seqs:
             return None
         if self.verdicts is None:
@@ -86,7 +86,8 @@ class SessionView:
             self._revision = object()
 
     def verdict_covering(self, seq: int) -> Verdict | None:
-        """That of the answer which the reply is, or began before it was stopped."""
+        """Returns the reply's verdict. For a stopped reply, that is the resumed answer's
+        verdict."""
         entry = self.entry(seq)
         if isinstance(entry, Event) and entry.turnscope.is_broken_off:
             verdict = self.verdict(self.turns.holding(seq).runs[-1].answer_seq)
@@ -106,13 +107,13 @@ class SessionView:
         return index < len(self._summaries) and self._summaries[index][1].first_seq <= seq
 
     def stamp(self, seq: int) -> object:
-        """Stays the same while a running turn can change nothing about the entry. Else None."""
+        """Returns a value that changes when the entry's row may, or None if it can at any time."""
         recent = [run.started for run in self.turns.runs[-2:]]
         settled = recent and seq < recent[0].seq and not recent[-1].resumed
         return self._revision if settled else None
 
     def fold(self, factory: Callable[[], T]) -> T:
-        """The one fold of this kind, with every entry added."""
+        """Returns this view's fold of that kind, brought up to date."""
         fold: T
         fold, done = self._folds.get(factory) or (factory(), 0)
         for index in range(done, len(self.entries)):
@@ -121,7 +122,7 @@ class SessionView:
         return fold
 
     def fold_like(self, other: "SessionView") -> None:
-        """Does now the folding that the page asks of `other`, so that taking its place is quick."""
+        """Brings every fold that `other` has up to date here, so that this view can replace it."""
         for factory in other._folds:
             self.fold(factory)
 

@@ -11,11 +11,11 @@ from nicegui.slot import Slot
 from .topics import Topic
 
 _HEAD_START = 0.1
-"""Seconds. Too short to look like a delay, and long enough for the chat to be painted."""
+"""The other panes wait this many seconds for the chat's paint, which is too short to notice."""
 
 
 class Pane(ui.element):
-    """While it is hidden, the watchers inside it wait."""
+    """The watchers inside a pane wait while it is hidden."""
 
 
 class Foreground(ui.element):
@@ -50,7 +50,7 @@ class Watchers:
         self._call(watcher)
 
     def forget(self, owner: ui.element, *, keep: Callable[[], object]) -> None:
-        """For a container that is emptied: the watchers of what it held go too."""
+        """Drops the watchers of a container's content, when the container is emptied."""
         for watcher in self._watchers.copy():
             if watcher.owner is owner and watcher.callback is not keep:
                 watcher.due = False
