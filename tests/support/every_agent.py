@@ -7,12 +7,12 @@ import pytest
 
 from tests.support.provider import call
 from tests.support.server import PATIENCE, write_files
+from webui.dialects.request import message_text
 from webui.experiments.setup import TurnSetup
 from webui.lab.fork import fork
 from webui.lab.sweep import Sweep
 from webui.log.turns import Turns
 from webui.runtime.events import Event, PendingCalls
-from webui.runtime.models.wire import message_text
 from webui.runtime.types import Content, FunctionResponse, Part
 from webui.server.host import Host
 

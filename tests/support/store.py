@@ -3,7 +3,7 @@
 import re
 
 from tests.support.provider import call
-from webui.runtime.models.wire import message_text
+from webui.dialects.request import message_text
 
 _TOOLS = '''
 import time
