@@ -85,6 +85,9 @@ async def test_initial_state_changes_and_editing(tab, notebook):
     await expect(tab.get("state-values")).to_contain_text(HOSTILE)
 
     await tab.get("state-edit").click()
+    await save_state(tab, '{"owner": ["Ann", "[redacted]"]}')
+    await expect(tab.get("state-problem")).to_contain_text("would replace the real key")
+    await tab.shot("state-hidden-key")
     await save_state(tab, '{"owner": "Ann", "count": true}')
     edit = tab.get("state-change").filter(has_text="Set by the user")
     await expect(edit.locator("b")).to_have_text(["count", "note"])
