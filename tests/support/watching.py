@@ -14,6 +14,7 @@ import pytest
 from tests.support.provider import Raw, call, json_response
 from tests.support.server import turnscope
 from webui.experiments.setup import TurnSetup
+from webui.insights.flags import with_flags
 from webui.insights.verdicts import Verdicts
 from webui.log import Event, Notice
 from webui.log.turns import Turns
@@ -36,7 +37,7 @@ class Seen:
 
     @classmethod
     def in_file(cls, path):
-        return cls(parse_session(path.read_bytes()).log)
+        return cls(list(map(with_flags, parse_session(path.read_bytes()).log)))
 
     @property
     def turns(self):
@@ -95,7 +96,7 @@ async def watched(tmp_path, provider):
         host = await stack.enter_async_context(Host(tmp_path, for_command=True))
         project = host.only_project()
 
-        async def watch(program, setup=None, controls=None, url=None):
+        async def watch(program, setup=None, controls=None, url=None, patience=60):
             run = SimpleNamespace(error=None)
 
             async def caller(relay, stop):
@@ -111,7 +112,7 @@ async def watched(tmp_path, provider):
                 await proxy.close()
 
             session = await project.create_session()
-            project.driver.prepared[session.id] = Watch(caller)
+            project.driver.prepared[session.id] = Watch(caller, patience=patience)
             await (await session.start(None, setup or TurnSetup(), controls=controls)).wait()
             if run.error:
                 raise run.error

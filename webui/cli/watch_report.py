@@ -4,9 +4,12 @@ import asyncio
 import sys
 
 from webui.base.errors import TurnscopeError
+from webui.base.keys import redact
 from webui.hosting.running_turn import TurnResult
+from webui.insights.flags import with_flags
 from webui.insights.verdicts import Verdicts
 from webui.log import Entry, Event, Notice
+from webui.log.notes import ApiCall
 from webui.log.turns import Turns
 from webui.sources.watch.problems import not_recorded
 from webui.sources.watch.relay import Relay
@@ -33,8 +36,11 @@ class WatchReport(Transcript):
     def show(self, entry: Entry) -> None:
         if isinstance(entry, Notice):
             self.warn(entry.message)
+        if isinstance(entry, ApiCall) and entry.problem:
+            self._aside(f"{entry.method} {entry.url}: {entry.problem}", "red")
         if not isinstance(entry, Event):
             return
+        entry = with_flags(entry)
         for each in entry.turnscope.observations or ():
             if each.origin != "replayed" and (each.outcome != "ok" or each.origin):
                 self._show_observation(each, "")
@@ -46,13 +52,16 @@ class WatchReport(Transcript):
             self._show_event(entry)
 
     async def conclude_run(self, log: list[Entry], result: TurnResult, relay: Relay) -> ExitStatus:
-        turns, verdicts = Turns(log), await asyncio.to_thread(Verdicts, log)
-        warnings = [each for each in verdicts.values() if each.is_warning]
-        checked = [each for each in verdicts.values() if each.kind != "none"]
+        verdicts = await asyncio.to_thread(Verdicts, log)
+        # A turn that was resumed, by a late step or a late retry, counts as it ended last.
+        turns = {turn.started.invocation_id: turn for turn in Turns(log)}.values()
+        answers = [turn.answer for turn in turns if turn.answer]
+        checked = [each for e in answers if (each := verdicts.get(e.seq)) and each.kind != "none"]
+        warnings = [each for each in checked if each.is_warning]
         for verdict in (warnings or checked[-1:])[:_MOST_VERDICTS]:
             self._show_verdict(verdict)
         failed = sum(bool(turn.ended and turn.ended.outcome == "failed") for turn in turns)
-        is_stopped = relay.is_stopping or result.outcome == "stopped"
+        is_stopped = relay.rebuilder.interruption.is_stopping or result.outcome == "stopped"
         if result.error and not isinstance(result.error, TurnscopeError):
             self.show(not_recorded(result.error))  # Our own errors have been shown as they came.
         if is_stopped:
@@ -60,7 +69,7 @@ class WatchReport(Transcript):
         elif failed:
             share = f" ({failed} of {len(turns)} turns)" if len(turns) > 1 else ""
             self._aside(f"Verdict: failed{share}.", "red")
-        elif result.error or relay.is_incomplete:
+        elif result.error or relay.recorder.is_incomplete:
             self._aside("Verdict: none: the recording is incomplete.", "red")
         elif not checked:
             self.say("Verdict: none: no tool was used, so no answer could be checked.")
@@ -68,19 +77,20 @@ class WatchReport(Transcript):
 
         if is_stopped:
             return ExitStatus.STOPPED
-        if result.error or relay.is_incomplete or relay.meddler.has_departed:
+        if failed or result.error or relay.recorder.is_incomplete or relay.tamperer.has_departed:
             return ExitStatus.FAILED
-        if warnings or any(turn.answer and turn.answer.turnscope.cut for turn in turns):
+        is_partly_read = any(isinstance(e, Notice) and e.code == "content_not_read" for e in log)
+        if warnings or is_partly_read or any(answer.turnscope.cut for answer in answers):
             return ExitStatus.DOUBTFUL
         return ExitStatus.USAGE if mistyped else ExitStatus.ANSWERED
 
     def _check_faults(self, relay: Relay) -> bool:
         """A fault that never fired makes the program seem to cope. True if one was mistyped."""
-        named = {each.tool for each in relay.meddler.experiment.setup.faults if each.tool}
-        for tool in sorted(named - relay.meddler.fired):
-            tools = ", ".join(sorted(relay.tools)) or "none"
+        named = {each.tool for each in relay.tamperer.experiment.setup.faults if each.tool}
+        for tool in sorted(named - relay.tamperer.fired):
+            tools = ", ".join(sorted(relay.rebuilder.tools)) or "none"
             self.warn(f"The fault on {tool} never fired. The program's tools are: {tools}.")
-        return not named <= relay.tools
+        return not named <= relay.rebuilder.tools
 
     def _aside(self, text: str, colour: str | None = None) -> None:
-        super()._aside(f"turnscope: {text}", colour)
+        super()._aside(f"turnscope: {redact(text)}", colour)

@@ -13,7 +13,7 @@ from webui.experiments.setup import TurnSetup
 from webui.hosting.session import HostedSession
 from webui.server.host import Host
 from webui.sources.watch.commands import Command
-from webui.sources.watch.driver import Watch, WatchDriver
+from webui.sources.watch.driver import UNHURRIED_SECONDS, Watch, WatchDriver
 from webui.sources.watch.program import Program
 from webui.sources.watch.recorded import read_recording
 
@@ -142,6 +142,7 @@ class Watching:
     async def _run(self, session: HostedSession, *, attended: bool = False) -> None:
         assert self._program and self._command
         watch = Watch(self._program, self._command, checks_replay=True)
+        watch.patience = watch.patience if attended else UNHURRIED_SECONDS
         self._driver.prepared[session.id] = watch
         message = self._message if self._command.takes_message else None
         controls = self._project.controls(self._user_id) if attended else None

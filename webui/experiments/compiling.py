@@ -75,6 +75,9 @@ async def _replay_up_to(
     turns = await original.turns()
     turn = turns.holding(point.seq)
     live_from = apply_edits(turn, point.seq, setup)
+    at = turns.index(turn)
+    if setup.allow_live:  # A watched program then runs again, and so goes through all its turns.
+        turn = turns.joined_at(point.seq)
     recording = Recording(
         replies=[each for each in await original.replies(turn) if each.seq < live_from],
         results=[
@@ -88,7 +91,6 @@ async def _replay_up_to(
     others = []
     for ancestor in await original.ancestors():
         others += await ancestor.results(await ancestor.turns())
-    at = turns.index(turn)
     others += await original.results([*reversed(turns[at + 1 :]), *turns[:at]])
     spare = [each for each in (*others, *done) if each.is_genuine]
     return Replay(recording, spare=spare, live_from=live_from)

@@ -250,27 +250,3 @@ class Experiment:
         decision = await self._controls.hold(pause)
         self._is_released |= not decision.stop_again
         return decision
-
-    # `sources.watch` still uses these.
-
-    @property
-    def is_stepping(self) -> bool:
-        return self._controls.stepping
-
-    @property
-    def has_faults(self) -> bool:
-        return bool(self.faults or self._controls.faults)
-
-    def fire_model_fault(self) -> ModelFault | None:
-        fault = self._fire(None)
-        return cast(ModelFault, fault.kind) if fault else None
-
-    def fire_tool_fault(self, tool: str, args: dict[str, Any]) -> Fault | None:
-        return self._fire(tool, args)
-
-    async def before_model(self, agent: str, request: dict[str, Any]) -> None:
-        if self._stops_before(None):
-            await self._pause(Pause(self._session_id, agent, None, request))
-
-    async def intercept(self, call: ToolCall) -> Substitute | None:
-        return await self._substitute(call, can_hold=False)

@@ -4,27 +4,30 @@ import asyncio
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from webui.base.records import Record
 from webui.base.yaml_files import Data
-from webui.insights.requests import Request, is_whole, read_messages, read_tools
+from webui.insights.requests import Request, is_whole, unified_diff
 from webui.log import Event, EventActions, Observation, PendingCalls, ToolConfirmation
 from webui.log.content import FunctionCall, Part
-from webui.log.exchange import WireReply
+from webui.log.exchange import Exchange, WireReply
 from webui.log.model_call import ModelCall
-from webui.log.notes import NodeFinished
+from webui.log.notes import ApiCall, NodeFinished
 from webui.log.pending import subject_of
 from webui.log.response import LlmResponse
 from webui.log.storage import SessionKey, SessionStore
 from webui.log.turns import ToolRun, Turn, Turns
 from webui.runtime.artifacts import BaseArtifactService
 
+from .comparing import comparable, comparable_whole, with_route, without_keys
 from .injected import is_tampered, was_held_back
 from .nodes import node_call
 
 SUMMARISER = ""
 """The agent name under which the summariser calls its model."""
+API_CALLER = "the provider's other APIs"
+"""The agent name for a watched program's calls that ask for no reply, such as embeddings."""
 
 
 class RecordedReply(Record):
@@ -42,8 +45,23 @@ class RecordedReply(Record):
     """As `comparable` gives it. None when the whole request is not known."""
     overflowed: bool = False
     """True when the provider first said that the context was full."""
-    failure: WireReply | None = None
-    """What a watched program got in place of a `response`."""
+    wire: WireReply | None = Field(default=None, validation_alias=AliasChoices("wire", "failure"))
+    """The bytes that a watched program got. Release 0.2 kept them only for a `failure`."""
+    sent: Request | None = None
+    """A watched program's whole request, as `with_route` gives it. It stands for `request`."""
+
+    def expected(self) -> Request | None:
+        """The recorded request, in the form in which it is compared."""
+        return self.request if self.sent is None else self.form_of(self.sent)
+
+    def form_of(self, request: Request) -> Request:
+        return comparable(request) if self.sent is None else comparable_whole(request)
+
+    def difference(self, request: Request) -> str:
+        """A diff from the recorded request to this one. It is empty if they read the same."""
+        if request == self.sent or (expected := self.expected()) is None:
+            return ""
+        return unified_diff(expected, self.form_of(without_keys(request)))
 
 
 class RecordedResult(Record):
@@ -126,9 +144,21 @@ class RecordingReader:
     async def replies(self, turn: Turn, *, with_failures: bool = False) -> list[RecordedReply]:
         """`with_failures` is for a watched program, whose own code has to meet them again."""
         replies, overflowed = [], False
-        for event in turn.events:
+        seqs = range(turn.started.seq, turn.entries[-1].seq + 1)
+        stored = await self._store.exchanges(self._key, seqs) if turn.started.conversation else []
+        exchanges = {each.id: each for each in stored}
+        for event in turn.entries:
+            if isinstance(event, ApiCall) and (with_failures or not event.problem):
+                exchange = exchanges.get(event.exchange)
+                replies += [_from_wire(exchange, event.seq)] if exchange else []
+            if not isinstance(event, Event):
+                continue
             details, call = event.turnscope, event.turnscope.model_call
             if call is None or details.cut == "stopped":
+                continue
+            if attempts := [exchanges[id] for id in call.exchanges or () if id in exchanges]:
+                wanted = attempts if with_failures else [] if details.failure else attempts[-1:]
+                replies += [_from_wire(each, event.seq, event) for each in wanted]
                 continue
             failures = (call.failed_replies or []) if with_failures else []
             if details.failure and not failures:
@@ -136,7 +166,7 @@ class RecordingReader:
             reply, request = _reply(event, call), await self._store.request(self._key, event.seq)
             reply.request = comparable(request) if request and is_whole(request) else None
             failed = reply.model_copy(update={"response": LlmResponse()})
-            replies += [failed.model_copy(update={"failure": each}, deep=True) for each in failures]
+            replies += [failed.model_copy(update={"wire": each}, deep=True) for each in failures]
             if not details.failure:
                 reply.overflowed = overflowed
                 replies.append(reply)
@@ -213,10 +243,17 @@ def user_replies(turn: Turn) -> list[UserReply]:
     return replies
 
 
-def comparable(request: Request) -> Request:
-    """What the model reads of a request, without ids, cache markers and settings."""
-    messages = [{"role": each.role, "content": each.text} for each in read_messages(request)]
-    return {"tools": read_tools(request), "messages": messages}
+def _from_wire(exchange: Exchange, seq: int, event: Event | None = None) -> RecordedReply:
+    """Calls that are no part of a conversation may come in any order, so each is a branch."""
+    reply = RecordedReply(
+        seq=seq, agent=API_CALLER, branch=exchange.id, model="", response=LlmResponse()
+    )
+    if event and (call := event.turnscope.model_call) and exchange.method == "POST":
+        reply.agent = "the summariser" if event.actions.compaction else event.author
+        reply.branch = exchange.id if event.actions.compaction else event.branch
+        reply.model, reply.scripted = call.model, call.scripted
+    reply.wire, reply.sent = exchange.reply, with_route(exchange.request, exchange.url)
+    return reply
 
 
 def _reply(event: Event, call: ModelCall) -> RecordedReply:

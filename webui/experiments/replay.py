@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from webui.base.errors import ContextFullError, ModelError
-from webui.base.keys import redact
 from webui.base.plain import plain
 from webui.insights.requests import Request
 from webui.log.history import Speaker
 
+from .comparing import without_keys
 from .recording import SUMMARISER, RecordedReply, RecordedResult, Recording
 
 _RENUMBERED = re.compile(r"_\d+_\d+$")
@@ -35,7 +35,7 @@ class Replay:
     A tool call gets the results recorded for its arguments in order, and then the last again.
     `spare` results serve only arguments that the recording lacks. The results from before
     `live_from` are history. An `offline` replay never goes on to the live model, and keeps the
-    requests that it was asked.
+    requests that it was asked, unless they are the recorded ones to the letter.
     """
 
     def __init__(
@@ -56,7 +56,8 @@ class Replay:
         self._replies: dict[Speaker, deque[RecordedReply]] = defaultdict(deque)
         for reply in recording.replies:
             lane = self._lane(Speaker(reply.agent, reply.branch, reply.parent_call_id))
-            self._replies[lane].append(reply.model_copy(deep=True))
+            response = reply.response.model_copy(deep=True)
+            self._replies[lane].append(reply.model_copy(update={"response": response}))
         recorded: dict[str, deque[RecordedResult]] = defaultdict(deque)
         for result in recording.results:
             # A callback, or the user while stepping, may have changed the model's arguments.
@@ -85,8 +86,8 @@ class Replay:
             replies[0].overflowed = False
             raise ContextFullError("The context was full here in the recording.")
         reply = replies.popleft() if replies else None
-        if self.is_offline:
-            asked, adapted = _as_recorded(request), map(_as_recorded, adapted_forms)
+        if self.is_offline and not (reply and reply.sent == request):
+            asked, adapted = without_keys(request), map(without_keys, adapted_forms)
             self.asked.append(AskedRequest(speaker.author, asked, reply, adapted))
         if reply is None:
             agent = speaker.author or "the summariser"
@@ -128,12 +129,6 @@ class Replay:
         if (call_id := speaker.parent_call_id) and call_id not in self._lasting_ids:
             call_id = _RENUMBERED.sub("", call_id)
         return speaker._replace(parent_call_id=call_id if call_id in self._lasting_ids else None)
-
-
-def _as_recorded(request: Request) -> Request:
-    """A recording holds no keys, so a request is compared with it without them."""
-    text = json.dumps(request, ensure_ascii=False, default=str)
-    return request if (hidden := redact(text)) is text else json.loads(hidden)
 
 
 def _key_of(result: RecordedResult) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from webui.base.errors import StorageError
 from webui.experiments.controls import Controls
-from webui.log.storage import SessionInfo, SessionStore
+from webui.log.storage import SessionInfo, SessionKey, SessionStore
 from webui.log.storage.database import MemoryDatabase
 
 from .app import HostedApp
@@ -44,6 +44,7 @@ class Project:
         data_dir: Path,
         announce: Callable[[News], None],
         driver: Driver | None = None,
+        recover: Callable[[SessionStore, SessionKey], Awaitable[bool]] | None = None,
     ) -> None:
         self.name = name
         self.folder = folder
@@ -52,6 +53,8 @@ class Project:
         self.data_dir = data_dir
         self.announce = announce
         self.driver = driver
+        self.recover = recover
+        """Reads into a session the watched calls that a killed process had only stored."""
         self.prices = Prices(data_dir)
         self.corrections = CorrectionFiles(
             data_dir if folder.bundled else folder.path,

@@ -58,7 +58,7 @@ class HostedSession:
         info = await self.project.store.info(self.store_key)
         if info is None:
             raise self.not_found()
-        if info.turn_open and self.turn is None and await self._close_dead_turn():
+        if self.turn is None and await self._close_dead_turn(info):
             self._announce()
             return await self.require()
         return info
@@ -226,9 +226,12 @@ class HostedSession:
         self._announce_running()
         self.project.sessions_changed()
 
-    async def _close_dead_turn(self) -> bool:
+    async def _close_dead_turn(self, info: SessionInfo) -> bool:
+        store, recover = self.project.store, self.project.recover
         try:
-            return await self.project.store.settle(self.store_key) is not None
+            if recover and await store.has_unread_exchanges(info):
+                return await recover(store, self.store_key)
+            return info.turn_open and await store.settle(self.store_key) is not None
         except StorageError:
             return False  # On a full disk the session can still be read. The next write reports it.
 

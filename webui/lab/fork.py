@@ -28,7 +28,10 @@ async def fork(
     project = original.project
     await project.require("replay")
     setup = changes.after(TurnSetup.of(await original.require()))
-    turn = Turns(await project.store.read(original.store_key, with_keys=True)).holding(seq)
+    turns = Turns(await project.store.read(original.store_key, with_keys=True))
+    turn = turns.holding(seq)
+    # A watched program that runs again does so from its start.
+    first = turns.joined_at(seq) if setup.allow_live else turn
     if turn.ended is None:
         raise SessionBusyError("This turn is still running.", remedy="Wait for it, or stop it.")
     if setup.model and project.app:
@@ -43,13 +46,13 @@ async def fork(
     replies = [each for each in user_replies(turn) if each.seq != live_from]
     info = await project.store.fork(
         original.store_key,
-        through_seq=turn.started.seq - 1,
+        through_seq=first.started.seq - 1,
         label=label,
         fork_settings=setup.model_dump_json(),
         parent_id=parent_id,
     )
     rerun = Rerun(project.session(original.user_id, info.id), replies, controls)
-    opener = turn.message
+    opener = first.message
     try:
         await rerun.start(
             opener.content if opener else None,

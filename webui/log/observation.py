@@ -83,6 +83,8 @@ class Observation(Record):
     """Set when the origin is `injected`."""
     from_agent: bool | None = None
     """True when the result is another agent's reply."""
+    is_partial: bool | None = None
+    """True when a provider ran the tool, and its model read more than `text` shows."""
     state_delta: dict[str, Any] | None = None
     """This call's own share of the event's state changes, so that a replay can repeat them."""
     artifact_delta: dict[str, int] | None = None

@@ -9,7 +9,7 @@ from webui.base.errors import TurnscopeError
 from .content import FunctionCall
 from .event import Event
 from .history import live_events
-from .notes import Entry, ToolFinished, TurnEnded, TurnOutcome, TurnStarted
+from .notes import ApiCall, Entry, ToolFinished, TurnEnded, TurnOutcome, TurnStarted
 from .observation import Observation
 from .pending import REQUEST_CONFIRMATION, REQUEST_INPUT, is_approval, subject_of
 
@@ -194,6 +194,19 @@ class Turns(list[Turn]):
             joined[-1].runs += turn.runs
             joined[-1].entries += turn.entries
         return joined
+
+    def joined_at(self, seq: int) -> Turn:
+        """The turn that holds the entry, merged with the others of its run of a watched program."""
+        started = self.holding(seq).started.seq
+        return next(each for each in reversed(self.joined()) if each.started.seq <= started)
+
+    def has_other_calls(self, seq: int) -> bool:
+        """Whether a watched program, from this entry's turn on, did more than one conversation."""
+        turn, run = self.holding(seq), self.joined_at(seq)
+        own = (event for event in turn.events if not event.turnscope.hidden)
+        branches = {event.branch for event in own if event.turnscope.model_call}
+        has_api_call = any(isinstance(entry, ApiCall) for entry in turn.entries)
+        return len(branches) > 1 or has_api_call or run.runs[-1] is not turn.runs[-1]
 
     def first_seq(self, invocation_id: str) -> int:
         """Where that turn began. It is 0 for one from before the entries that were added."""

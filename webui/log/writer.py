@@ -82,13 +82,21 @@ class TurnWriter:
         if self._saving is None:
             self._saving = asyncio.create_task(self._save_drafts())
 
-    async def end(self, outcome: TurnOutcome | None = None, *, at: float | None = None) -> None:
-        """With no outcome, the agents ran to their end, and the events say how that went."""
+    async def end(
+        self,
+        outcome: TurnOutcome | None = None,
+        *,
+        at: float | None = None,
+        answer: Event | None = None,
+    ) -> None:
+        """Closes the run. The events say what the source does not: how it went, and its answer."""
         assert self.started, "begin comes first"
         if self._saving:
             self._saving.cancel()
         events = [each for each in self.events if not self._is_made_good(each)]
         self.ended = ending(self.started, events, outcome)
+        if answer and answer.seq and self.ended.outcome == "answered":
+            self.ended.answer_seq = answer.seq
         self.ended.timestamp = at or self.ended.timestamp
         await self.write(self.ended)
 

@@ -18,6 +18,7 @@ from webui.hosting.project import Project
 from webui.hosting.services import DATA_FOLDER, keep_private
 from webui.hosting.settings.app_settings import Launch
 from webui.hosting.settings.env_file import remember_env_keys
+from webui.log.storage import SessionKey, SessionStore
 from webui.patches.environment import shell_variables
 from webui.sources.loading import load_backend
 
@@ -140,7 +141,9 @@ class Host:
             data_dir = folder.path / DATA_FOLDER
         keep_private(data_dir)
         remember_env_keys(folder.path)
-        return Project(name, folder, data_dir=data_dir, announce=self._changes.tell)
+        return Project(
+            name, folder, data_dir=data_dir, announce=self._changes.tell, recover=_recover
+        )
 
     def _give_code(self, project: Project) -> None:
         project.driver = HostedApp(
@@ -173,3 +176,9 @@ class Host:
                     next_scan = now + max(_RESCAN_SECONDS, (now - began) * _RESCAN_REST)
             except OSError as error:
                 logger.warning("Could not look for edits: %s", error)
+
+
+async def _recover(store: SessionStore, key: SessionKey) -> bool:
+    from webui.sources.watch.recovery import recover  # It is seldom needed, and loads slowly.
+
+    return await recover(store, key)

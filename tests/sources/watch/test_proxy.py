@@ -91,7 +91,8 @@ async def test_an_unknown_encoding_is_passed_on_and_told(watched, provider):
     async def program(client):
         assert (await client.post("/chat/completions", json=BODY)).content == b"packed"
 
-    assert (await watched(program)).notices == ["not_recorded"]
+    seen = await watched(program)
+    assert (seen.notices, seen.outcomes) == (["content_not_read"], ["failed"])
 
 
 async def test_a_websocket_passes_through_and_is_said_to_be_unread(watched):
@@ -118,7 +119,7 @@ async def test_a_websocket_passes_through_and_is_said_to_be_unread(watched):
 async def test_a_refused_certificate_names_what_is_not_carried_over(watched, provider):
     provider.queue(Raw("<html><title>400 No required SSL certificate was sent</title>", 400))
     [failure] = (await watched(lambda client: client.ask(user("Hi")))).failures
-    assert "client certificate or SSL context" in failure.remedy
+    assert "a local gateway that presents the client certificate" in failure.remedy
 
 
 async def test_other_routes_pass_through_unrecorded(watched, provider):

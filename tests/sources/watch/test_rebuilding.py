@@ -12,7 +12,7 @@ from webui.insights.calls import Calls
 from webui.insights.summaries import Summaries
 from webui.log import Retry
 from webui.sources.imports.session_file import export_session, parse_session
-from webui.sources.watch import conversation
+from webui.sources.watch import turns
 
 ASK = user("What does a room in Oslo cost?")
 PRICE = call("price", city="Oslo")
@@ -162,7 +162,7 @@ async def test_text_loops_side_by_side(watched, provider, template):
     assert seen.turns[0].answer.text == "It is 120 euros."
 
 
-async def test_calls_that_share_no_history_are_turns_and_no_summary(watched, provider):
+async def test_calls_that_share_no_history_are_steps_and_no_summary(watched, provider):
     provider.queue("A long draft about Oslo.", "In short: Oslo.", "Kurz: Oslo.")
 
     async def program(client):
@@ -171,7 +171,8 @@ async def test_calls_that_share_no_history_are_turns_and_no_summary(watched, pro
         await client.ask(user(f"Translate: {short['content']}"))
 
     seen = await watched(program)
-    assert seen.outcomes == ["answered"] * 3
+    [turn] = seen.turns
+    assert (turn.message.text, turn.answer.text) == ("Write about Oslo.", "Kurz: Oslo.")
     assert not Summaries(seen.log).attempts and not seen.notices
 
 
@@ -299,8 +300,7 @@ async def test_structured_output_through_a_call_is_an_answer(watched, provider, 
 
 
 async def test_a_slow_tool_does_not_keep_other_turns_out_of_the_log(watched, provider, monkeypatch):
-    monkeypatch.setattr(conversation, "_TOOL_SECONDS", 0.01)
-    monkeypatch.setattr(conversation, "_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(turns, "_BUSY_SECONDS", 0.01)
     provider.queue(PRICE, "Hi.", "It is 120 euros.")
     project = watched.project
 

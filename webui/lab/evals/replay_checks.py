@@ -7,7 +7,7 @@ from itertools import chain
 from webui.base.keys import redact
 from webui.base.patterns import without_matches
 from webui.experiments.injected import was_held_back
-from webui.experiments.recording import Recording, comparable
+from webui.experiments.recording import RecordedReply, Recording
 from webui.experiments.replay import AskedRequest, Replay
 from webui.insights.requests import Request, unified_diff
 from webui.log.content import FunctionCall
@@ -39,10 +39,11 @@ class ReplayCheck:
             if asked.reply is None:
                 if not may_fail:
                     yield self._difference("no_reply", agent)
-            elif asked.reply.request is None:
+            elif diff:  # One changed line is in every later request too.
+                continue
+            elif (expected := asked.reply.expected()) is None:
                 self.result.uncompared += 1
-            # One changed line is in every later request too, so only the first is worth reading.
-            elif not diff and (diff := self._diff(asked.reply.request, asked)):
+            elif diff := self._diff(expected, asked.reply, asked):
                 yield self._difference("request", agent, diff)
         if held_back := [each for each in turn.observations if was_held_back(each)]:
             calls = [FunctionCall(name=each.tool, args=each.args) for each in held_back]
@@ -50,10 +51,10 @@ class ReplayCheck:
         if unused := replay.unused_replies:
             yield self._difference("unused_replies", unused[0].agent or "the summariser")
 
-    def _diff(self, recorded: Request, asked: AskedRequest) -> str:
+    def _diff(self, recorded: Request, reply: RecordedReply, asked: AskedRequest) -> str:
         recorded, diffs = self._masked(recorded), []
         for form in chain([asked.request], asked.adapted_forms):
-            diffs.append(unified_diff(recorded, self._masked(comparable(form))))
+            diffs.append(unified_diff(recorded, self._masked(reply.form_of(form))))
             if not diffs[-1]:
                 return ""
         return "--- recorded\n+++ now\n" + min(diffs, key=len).split("\n", 2)[2]

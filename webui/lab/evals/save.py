@@ -13,7 +13,7 @@ from webui.experiments.recording import RecordingReader, user_replies
 from webui.hosting.driver import Driver
 from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, Verdicts
-from webui.log import Entry, Event, InitialState
+from webui.log import Entry, Event, InitialState, Notice
 from webui.log.answers import answer_text
 from webui.log.turns import Turn, Turns
 
@@ -75,7 +75,7 @@ async def record_turn(reader: RecordingReader, turn: Turn) -> RecordedTurn:
     return RecordedTurn(
         attachments=[part for part in message.parts if part.text is None] if message else [],
         branch_order=branch_order(turn.events),
-        replies=[each for each in replies if not (each.failure and each.failure.injected)],
+        replies=[each for each in replies if not (each.wire and each.wire.injected)],
         results=[each for each in await reader.results([turn]) if each.is_genuine],
     )
 
@@ -98,6 +98,12 @@ def _turns_to_test(log: list[Entry], through_seq: int | None) -> list[Turn]:
             problem = f"was {turn.ended.outcome}"
         elif any(map(was_held_back, turn.observations)):
             problem = "made a call that was not allowed to run"
+        elif any(isinstance(e, Notice) and e.code == "part_of_run" for e in turn.entries):
+            raise TurnscopeError(
+                "This fork did not run the program, so it holds only a part of the program's run.",
+                remedy="Edit and re-run with the program, and save the test from that fork.",
+                case="part_of_run",
+            )
         else:
             continue
         raise TurnscopeError(

@@ -13,11 +13,12 @@ from webui.base.records import Record
 
 from .. import Entry, Event, TurnStarted
 from ..notes import NOTE_CLASSES, KnownNote, OpaqueNote
-from . import artifacts, catalog, log, state
+from . import artifacts, catalog, exchanges, log, state
 from .artifacts import StoredArtifact
 from .catalog import SessionInfo
+from .exchanges import StoredExchange
 from .keys import SessionKey, is_shared, owner
-from .requests import insert_pieces
+from .requests import StoredRequest, insert_pieces
 from .rows import fetch_all
 
 
@@ -34,16 +35,6 @@ _TaggedEntry = Annotated[
     | Annotated[OpaqueNote, Tag("opaque")],
     Discriminator(_entry_tag),
 ]
-
-
-class StoredRequest(Record):
-    """The request of entry `seq`: two pieces, and the last links of two chains."""
-
-    seq: int
-    frame: int
-    tools: int
-    instructions: int
-    history: int
 
 
 class Lineage(Record):
@@ -67,6 +58,7 @@ class SessionDump(Record):
     state: dict[str, Any] = Field(default_factory=dict)
     log: list[_TaggedEntry]
     requests: list[StoredRequest] = Field(default_factory=list)
+    exchanges: list[StoredExchange] = Field(default_factory=list)
     links: list[tuple[int, int]] = Field(default_factory=list)
     """Each is the previous link and a piece. `requests.py` explains both."""
     pieces: list[Any] = Field(default_factory=list)
@@ -167,14 +159,16 @@ async def _dump_requests(db: Connection, session: int, into: SessionDump) -> Non
         StoredRequest(seq=seq, frame=frame, tools=tools, instructions=instructions, history=history)
         for seq, frame, tools, instructions, history in rows
     ]
-    last_link = max((max(each.instructions, each.history) for each in into.requests), default=0)
+    into.exchanges = await exchanges.read(db, session, range(1, len(into.log) + 1))
+    stored = [*into.requests, *into.exchanges]
+    last_link = max((max(each.instructions, each.history) for each in stored), default=0)
     into.links = await fetch_all(
         db,
         "SELECT previous, piece FROM links WHERE session = ? AND id <= ? ORDER BY id",
         (session, last_link),
     )
     used = [piece for _, piece in into.links]
-    used += [max(each.frame, each.tools) for each in into.requests]
+    used += [max(each.frame, each.tools) for each in stored]
     rows = await fetch_all(
         db,
         "SELECT body FROM pieces WHERE session = ? AND id <= ? ORDER BY id",
@@ -184,6 +178,7 @@ async def _dump_requests(db: Connection, session: int, into: SessionDump) -> Non
 
 
 async def _restore_requests(db: Connection, session: int, dumped: SessionDump) -> None:
+    await exchanges.restore(db, session, dumped.exchanges)
     await insert_pieces(db, session, 1, map(to_json, dumped.pieces))
     await db.executemany(
         "INSERT INTO links VALUES (?, ?, ?, ?)",

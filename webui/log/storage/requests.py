@@ -13,8 +13,9 @@ import json
 import marshal
 from bisect import bisect_left
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import accumulate, count, repeat, takewhile
 from typing import Any
 
@@ -22,13 +23,14 @@ from aiosqlite import Connection
 from pydantic_core import to_json
 
 from webui.base.keys import redact_bytes
+from webui.base.records import Record
 
 from .database import Database
 from .failures import MissingRecordError
 from .rows import fetch_all, fetch_one
 
-_MESSAGE_FIELDS = ("messages", "input")
-_INSTRUCTION_FIELDS = ("instructions", "system")
+_MESSAGE_FIELDS = ("messages", "input", "contents")
+_INSTRUCTION_FIELDS = ("instructions", "system", "systemInstruction")
 """Where a dialect has its instruction outside the messages. The frame then names a piece."""
 _PIECE = "$piece"
 
@@ -40,6 +42,24 @@ _REMEMBERED_BYTES = 16 * 2**20
 
 _ChainKey = tuple[int, str, str]
 """A chain is remembered by its session, its agent, and which of the agent's two chains it is."""
+
+
+RequestParts = tuple[int, int, int, int]
+"""The pieces of a request's frame and tools, and the last links of its two chains."""
+
+
+class StoredRequest(Record):
+    """The request of entry `seq`: two pieces, and the last links of two chains."""
+
+    seq: int
+    frame: int
+    tools: int
+    instructions: int
+    history: int
+
+    @property
+    def parts(self) -> RequestParts:
+        return self.frame, self.tools, self.instructions, self.history
 
 
 @dataclass(slots=True)
@@ -67,6 +87,12 @@ class RequestWriter:
     async def write(
         self, db: Connection, session: int, seq: int, author: str, request: dict[str, Any]
     ) -> None:
+        parts = await self.write_parts(db, session, author, request)
+        await db.execute("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?)", (session, seq, *parts))
+
+    async def write_parts(
+        self, db: Connection, session: int, author: str, request: dict[str, Any]
+    ) -> RequestParts:
         if self._rollbacks != self._database.rollbacks:
             self._rollbacks = self._database.rollbacks
             self._latest.clear()
@@ -89,10 +115,7 @@ class RequestWriter:
             chain = self._latest.pop((session, author, name), None) or _Chain()
             last_links.append(await _extend(db, session, chain, listed))
             self._remember((session, author, name), chain)
-        await db.execute(
-            "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?)",
-            (session, seq, frame_piece, tools, *last_links),
-        )
+        return frame_piece, tools, last_links[0], last_links[1]
 
     def _remember(self, key: _ChainKey, chain: _Chain) -> None:
         latest = self._latest
@@ -119,10 +142,45 @@ async def read(db: Connection, session: int, seq: int) -> dict[str, Any] | None:
     if instructions or history:
         chains = [await _read_chain(db, session, link) for link in (instructions, history)]
         request[_message_field(request)] = [message for chain in chains for message in chain]
-    for name in _INSTRUCTION_FIELDS:
-        if isinstance(request.get(name), dict) and isinstance(request[name].get(_PIECE), int):
-            request[name] = await _read_piece(db, session, request[name][_PIECE])
+    for name, piece in _named_pieces(request).items():
+        request[name] = await _read_piece(db, session, piece)
     return request
+
+
+async def read_many(
+    db: Connection, session: int, stored: Sequence[StoredRequest]
+) -> list[dict[str, Any]]:
+    """Reads each piece once, so that the requests of a long conversation share their messages."""
+    bodies = dict(await fetch_all(db, "SELECT id, body FROM pieces WHERE session = ?", (session,)))
+    rows = await fetch_all(
+        db, "SELECT id, previous, piece FROM links WHERE session = ?", (session,)
+    )
+    links = {id: (previous, piece) for id, previous, piece in rows}
+    piece = cache(lambda id: json.loads(bodies[id]))
+    chains: dict[int, list[Any]] = {0: []}
+
+    def chain(last: int) -> list[Any]:
+        link, added = last, []
+        while link not in chains:
+            link, id = links[link]
+            added.append(piece(id))
+        return chains.setdefault(last, chains[link] + added[::-1])
+
+    def request(each: StoredRequest) -> dict[str, Any]:
+        body = dict(piece(each.frame)) | ({"tools": piece(each.tools)} if each.tools else {})
+        if each.instructions or each.history:
+            body[_message_field(body)] = chain(each.instructions) + chain(each.history)
+        return body | {name: piece(id) for name, id in _named_pieces(body).items()}
+
+    try:
+        return list(map(request, stored))
+    except KeyError as error:
+        raise MissingRecordError from error
+
+
+def _named_pieces(frame: dict[str, Any]) -> dict[str, int]:
+    named = {name: frame[name] for name in _INSTRUCTION_FIELDS if isinstance(frame.get(name), dict)}
+    return {name: each[_PIECE] for name, each in named.items() if isinstance(each.get(_PIECE), int)}
 
 
 async def insert_pieces(db: Connection, session: int, first: int, bodies: Iterable[bytes]) -> None:

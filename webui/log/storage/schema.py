@@ -163,6 +163,18 @@ _VERSION_4: list[Step] = [
     "DROP INDEX IF EXISTS entries_standing",
     "DROP INDEX IF EXISTS entries_rewinds",
     _upgrade_version_1_entries,
+    """CREATE TABLE exchanges (
+        session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        id TEXT NOT NULL,
+        seq INTEGER,
+        frame INTEGER NOT NULL,
+        tools INTEGER NOT NULL,
+        instructions INTEGER NOT NULL,
+        history INTEGER NOT NULL,
+        body BLOB NOT NULL,
+        UNIQUE (session, id)
+    )""",
+    "CREATE INDEX exchanges_by_entry ON exchanges (session, seq)",
 ]
 
 MIGRATIONS: list[Sequence[Step]] = [

@@ -13,7 +13,8 @@ from webui.base.plain import plain_text
 
 from .. import Entry, Event, Failure, InitialState, TurnEnded
 from ..event import new_id
-from . import catalog, drafts, dump, log, requests, search, state
+from ..exchange import Exchange
+from . import catalog, drafts, dump, exchanges, log, requests, search, state
 from .catalog import SessionInfo
 from .database import Database, FileDatabase
 from .dump import SessionDump
@@ -130,16 +131,47 @@ class SessionStore:
 
         await self._database.write(work)
 
+    async def add_exchanges(self, key: SessionKey, ended: list[tuple[Exchange, str]]) -> None:
+        """Commits a watched program's calls. Each comes with the id of its conversation."""
+        packed = [exchanges.pack(exchange) for exchange, _ in ended]
+
+        async def work(db: Connection) -> None:
+            session = (await catalog.require(db, key)).number
+            for (exchange, conversation), body in zip(ended, packed, strict=True):
+                parts = await self._requests.write_parts(
+                    db, session, conversation, exchange.request
+                )
+                await exchanges.insert(db, session, exchange.id, body, parts)
+
+        await self._database.write(work)
+
+    async def exchanges(self, key: SessionKey, seqs: range | None) -> list[Exchange]:
+        """The exchanges of these entries or, with None, those that are not in the log yet."""
+
+        async def work(db: Connection) -> list[Exchange]:
+            session = (await catalog.require(db, key)).number
+            stored = await exchanges.read(db, session, seqs)
+            return await exchanges.with_requests(db, session, stored) if stored else []
+
+        return await self._database.read_at_length(work)
+
+    async def has_unread_exchanges(self, info: SessionInfo) -> bool:
+        return await self._database.read(lambda db: exchanges.has_unread(db, info.number))
+
+    async def mark_exchanges_read(self, info: SessionInfo) -> None:
+        await self._database.write(lambda db: exchanges.mark_read(db, info.number))
+
     @asynccontextmanager
-    async def claim(self, key: SessionKey) -> AsyncIterator[None]:
-        """Holds the session for a turn."""
+    async def claim(self, key: SessionKey, *, ends_open_turn: bool = True) -> AsyncIterator[None]:
+        """Holds the session for a turn. One that a dead process left open is ended first."""
         with ExitStack() as held:
 
             async def work(db: Connection) -> None:
                 if not (release := self._locks.acquire(key)):
                     raise key.busy()
                 held.callback(release)
-                await self._close_open_turn(db, key)
+                if ends_open_turn:
+                    await self._close_open_turn(db, key)
 
             await self._database.write(work)
             self.unstored.pop(key, None)
@@ -312,6 +344,8 @@ class SessionStore:
         await state.write(db, info, row.state)
         if (call := log.model_call(entry)) and call.request is not None:
             await self._requests.write(db, info.number, entry.seq, entry.author, call.request)
+        else:
+            await exchanges.attach(db, info.number, entry)
 
     async def _close_open_turn(self, db: Connection, key: SessionKey) -> TurnEnded | None:
         info = await catalog.find(db, key)

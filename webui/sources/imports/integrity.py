@@ -7,6 +7,7 @@ from webui.base.limits import MAX_IMPORT_BYTES
 from webui.experiments.setup import TurnSetup
 from webui.log import Event, TurnEnded, TurnStarted
 from webui.log.storage import SessionDump
+from webui.log.storage.requests import StoredRequest
 
 from .adk_log import check_timestamp
 
@@ -49,18 +50,24 @@ def _check_requests(dumped: SessionDump) -> None:
         chain_sizes.append(chain_sizes[previous] + piece_sizes[piece])
         # A small file could repeat one piece until rebuilding a request took all the memory.
         _require(chain_sizes[-1] <= MAX_IMPORT_BYTES, "The request is too large", "links", index)
-    last_seq = 0
-    for index, request in enumerate(dumped.requests):
+
+    def check(request: StoredRequest, after_seq: int, *place: str | int) -> None:
         found = (
-            last_seq < request.seq <= len(dumped.log)
+            after_seq < request.seq <= len(dumped.log)
             and 0 < request.frame < len(piece_sizes)
             and isinstance(dumped.pieces[request.frame - 1], dict)
             and 0 <= request.tools < len(piece_sizes)
             and 0 <= request.instructions < len(chain_sizes)
             and 0 <= request.history < len(chain_sizes)
         )
-        _require(found, "It names an entry, a link or a piece that is not there", "requests", index)
-        last_seq = request.seq
+        _require(found, "It names an entry, a link or a piece that is not there", *place)
+
+    for index, request in enumerate(dumped.requests):
+        check(request, dumped.requests[index - 1].seq if index else 0, "requests", index)
+    for index, stored in enumerate(dumped.exchanges):
+        check(stored, 0, "exchanges", index)
+    ids = {each.exchange.id for each in dumped.exchanges}
+    _require(len(ids) == len(dumped.exchanges), "An id is there twice", "exchanges")
 
 
 def _check_lineage(dumped: SessionDump) -> None:

@@ -27,7 +27,7 @@ FORMAT = "turnscope-session"
 VERSION = 3
 """Earlier versions differ only in lacking some fields."""
 
-_LONG_LISTS = ("log", "requests", "links", "pieces", "artifacts")
+_LONG_LISTS = ("log", "requests", "exchanges", "links", "pieces", "artifacts")
 _ADK_METADATA = "__session_metadata__"
 _USABLE_ID = re.compile(r"\w[\w.-]{0,199}")
 """Such an id is safe in a URL and a command line. Any other is replaced on import."""

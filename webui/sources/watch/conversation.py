@@ -1,34 +1,44 @@
-"""One line of talk with a model, rebuilt from its requests and replies, and written as turns."""
+"""One line of talk with a model: the requests that go on from one another, and their replies."""
 
-import asyncio
+import json
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from http import HTTPStatus
 
 from webui.base.errors import ModelError, TurnscopeError, UnreadableReplyError
-from webui.dialects import Json
+from webui.dialects import APPROVAL_CALL, Message, ModelRequest, Reply
 from webui.dialects.failures import CallFailure
-from webui.log import Entry, Event, Failure, Retry, TurnOutcome
+from webui.log import Entry, Event, ModelCall, Retry, TurnOutcome
+from webui.log.answers import answer_text
 from webui.log.content import Content, FunctionCall, Part
 from webui.log.event import new_call_id, new_id
-from webui.log.exchange import WireReply
-from webui.log.response import LlmResponse
 from webui.log.steps import ThoughtStep
 from webui.runtime.agents.reasoning.parse_action import Finish
 
 from . import problems
-from .exchange import Exchange
-from .history import History, WireMessage
-from .results import ANSWER_TOOLS, OpenCall
-from .scribe import QueuedEntry, QueuedTurn, Scribe
-from .swaps import Swaps
+from .calls import Call
+from .prompts import numbers_in
+from .results import ANSWER_TOOLS, OpenCall, ProviderTools
 from .text_loops import read_action
+from .turn_queue import TurnQueue
+from .turns import Step, Turn, error_event
 
 _RETRY_SECONDS = 10
 """How long a failed call may go unrepeated before its turn ends. The SDKs wait 8 s at most."""
+_CTRL_C_SECONDS = 0.5
+"""How much later than the program we may hear of a Ctrl-C that a terminal sent to both."""
 
-_TOOL_SECONDS = 60
-"""How long a turn that waits for a tool may keep later ones out of the log."""
+
+@dataclass(slots=True)
+class Interruption:
+    """Whether and when the user stopped the program. Any thread may set these."""
+
+    is_stopping: bool = False
+    ctrl_c_at: float = 0
+    """A program may survive Ctrl-C, but the calls that it then drops were stopped."""
+
+    def explains(self, began: float, ended: float) -> bool:
+        return began < self.ctrl_c_at < ended + _CTRL_C_SECONDS
 
 
 @dataclass(slots=True)
@@ -36,176 +46,204 @@ class _Failed:
     """The attempt that came last."""
 
     error: ModelError
-    retry: Retry | None
-    """Set if trying again may help. Until that is known, `event` is held back."""
     event: Event
-    replies: list[WireReply]
+    began: float
+    retry: Retry | None = None
+    """Set if trying again may help."""
+    is_held_back: bool = False
+    """True while `event` is not in the log, since the next attempt may take its place."""
+    is_abandoned: bool = False
+    is_redirect: bool = False
 
 
 @dataclass(eq=False)
 class Conversation:
-    """The requests that go on from one another, and the turn that they are being written as."""
-
-    scribe: Scribe
+    queue: TurnQueue
+    interruption: Interruption
     author: str
     taken_ids: set[str]
+    history: ModelRequest
+    """The last request."""
     id: str = field(default_factory=lambda: new_id()[:8])
-    began: float = field(default_factory=time.time)
-    turn: QueuedTurn | None = None
-    history: History = field(default_factory=History)
-    """Of the last request."""
-    reply: WireMessage | None = None
-    """The last one that came whole."""
-    names: list[object] = field(default_factory=list)
-    """What the provider knows it by, when it keeps the history itself."""
+    turn: Turn = field(init=False)
+    step: Step = field(init=False)
+    step_count: int = 0
+    reply: Message | None = None
+    """The last reply that came whole."""
+    reply_id: str | None = None
     open_calls: list[OpenCall] = field(default_factory=list)
-    in_view: list[tuple[WireMessage, Event]] = field(default_factory=list)
+    in_view: list[tuple[Message, Event]] = field(default_factory=list)
     """The events that no summary has replaced yet."""
     first_summarised: Event | None = None
-    swaps: Swaps = field(default_factory=Swaps)
     is_asking: bool = False
+    unfinished: str | None = None
+    """The state of a last reply that is no answer: `paused`, `queued` or `unread`."""
     has_lost_history: bool = False
-    error: TurnscopeError | None = None
-    """Why its last turn failed."""
+    takes_call_as_answer: bool = False
+    _provider_tools: ProviderTools = field(default_factory=ProviderTools)
     _failed: _Failed | None = None
     _attempts: int = 1
-    _retried: list[WireReply] = field(default_factory=list)
-    """Of this call's earlier attempts, those that have no event of their own."""
-    takes_call_as_answer: bool = False
+    _retried: list[str] = field(default_factory=list)
+    """The exchanges of this call's earlier attempts that have no event of their own."""
     _event_id: str = ""
     _is_streaming: bool | None = None
-    _timer: asyncio.TimerHandle | None = None
 
     @property
     def has_failed(self) -> bool:
         return self._failed is not None
 
     @property
+    def is_busy(self) -> bool:
+        return bool(self.is_asking or self.open_calls or self.unfinished)
+
+    @property
     def waits_in_text(self) -> bool:
         return bool(self.open_calls) and self.open_calls[0].wire_id is None
 
-    # The log
-
-    def add(self, line: QueuedEntry) -> None:
-        """Resumes the last turn, if that has ended."""
-        if self.turn is None or self.turn.outcome:
-            self.turn = self.scribe.open(self.id, self.turn)
-        self.scribe.add(self.turn, line)
+    @property
+    def retry_due(self) -> float:
+        """Until when the program may yet repeat a failed call."""
+        failed = self._failed
+        wait = failed.retry.wait if failed and failed.retry else 0
+        return failed.event.timestamp + wait + _RETRY_SECONDS if failed else 0
 
     def write(self, entry: Entry, *, told: bool = False) -> None:
         entry.author, entry.branch = entry.author or self.author, self.id
-        self.add(entry)
+        self.turn.add(entry)
         if not told:
-            self.scribe.tell(entry)
-
-    def new_turn(self) -> None:
-        if self.turn and self.history.messages:
-            self.end()
-            self.turn = None
-
-    def end(self, *, stopped: bool = False) -> None:
-        """Nothing more comes of this turn."""
-        self._stop_waiting()
-        calls, self.open_calls = self.open_calls, []
-        is_open = self.turn is not None and self.turn.outcome is None
-        if self._failed and is_open:
-            self._give_up()
-        elif stopped and (is_open or calls):
-            self._close("stopped")
-        elif calls and self.takes_call_as_answer:
-            self.write(Event(output=calls[0].call.args))
-            self._close("answered")
-        elif calls:
-            self.fail(problems.unanswered([each.call.name for each in calls]))
-        else:
-            self._close("interrupted")  # If it is still open, a call of it went unrecorded.
-        self._failed = None
+            self.queue.tell(entry)
 
     def fail(self, error: TurnscopeError) -> None:
-        self.error = error
+        self.turn.errors[error] = error
         self.write(error_event(error))
-        self._close("failed")
 
-    def _close(self, outcome: TurnOutcome) -> None:
-        if self.turn and not self.turn.outcome:
-            self.scribe.close_turn(self.turn, outcome)
+    def open_call(self, call: FunctionCall, wire_id: str | None, at: float) -> OpenCall:
+        if call.id is None or call.id in self.taken_ids:
+            call.id = new_call_id()
+        self.taken_ids.add(call.id)
+        return OpenCall(call, wire_id, at)
 
-    # A call
+    def end(self, cut_off: TurnOutcome | None = None) -> None:
+        """Nothing more comes of this step. If it was `cut_off`, what it lacks is no failure."""
+        calls, unfinished, was_busy = self.open_calls, self.unfinished, self.is_busy
+        self.open_calls, self.unfinished, self.is_asking = [], None, False
+        self.give_up()
+        self._failed = None
+        if not was_busy:
+            return
+        self.queue.touch(self.turn)
+        if cut_off:
+            self.turn.outcome = cut_off
+        elif unfinished == "queued" or any(each.call.name == APPROVAL_CALL for each in calls):
+            self.turn.outcome = "paused"
+        elif calls and self.takes_call_as_answer:
+            answer = Event(output=calls[0].call.args, timestamp=calls[0].at)
+            self.write(answer)
+            self.turn.note_answer(answer)
+        elif calls:
+            self.fail(problems.unanswered([each.call.name for each in calls]))
+        elif unfinished:
+            self.fail(problems.unfinished(unfinished))
+        else:
+            self.turn.outcome = "interrupted"
 
-    def ask(self, exchange: Exchange, *, is_retry: bool) -> None:
+    def give_up(self) -> None:
+        """No retry has come, so a failure that was held back goes into the log."""
+        failed = self._failed
+        if not (failed and failed.is_held_back):
+            return
+        failed.is_held_back, event = False, failed.event
+        if failed.is_abandoned and self.interruption.explains(failed.began, event.timestamp):
+            assert event.turnscope.failure and event.turnscope.model_call
+            self._stop(event.turnscope.failure.partial_text, event.turnscope.model_call)
+        else:
+            self.turn.errors[self.step] = failed.error
+            self.write(event, told=not (failed.is_abandoned or failed.is_redirect))
+
+    # One call
+
+    def ask(self, call: Call, *, is_retry: bool) -> None:
         """A request is on its way. What it adds to the history has been written."""
-        self._stop_waiting()
+        if not is_retry:
+            self.give_up()
         failed = self._failed if is_retry else None
-        self._attempts = self._attempts + 1 if failed else 1
+        self._attempts = self._attempts + (not failed.is_redirect) if failed else 1
         self._retried = []
-        if failed and failed.retry:
-            self._retried = failed.replies
-            failed.retry.wait = max(0, exchange.began - failed.retry.timestamp)
-            self.write(failed.retry, told=True)
-        if self.turn is None or self.turn.outcome:
-            self.turn = self.scribe.open(self.id, self.turn)
-        self.turn.began = min(self.turn.began, exchange.began)  # Requests are read a little late.
-        self._failed, self.error = failed, None
-        self.history, self.is_asking = exchange.history, True
+        if failed and failed.is_held_back:
+            assert failed.event.turnscope.model_call
+            self._retried = failed.event.turnscope.model_call.exchanges or []
+            failed.is_held_back = False
+            if failed.retry:
+                failed.retry.wait = max(0, call.began - failed.retry.timestamp)
+                self.write(failed.retry, told=True)
+        if failed:
+            self.turn.errors.pop(self.step, None)
+        self._failed, self.turn.outcome = failed, None
+        self.history, self.is_asking, self.unfinished = call.asked, True, None
         self._event_id, self._is_streaming = new_id(), None
+        self.queue.touch(self.turn)
 
     def stream(self, parts: list[Part]) -> None:
         """Only the turn that is being written is shown as it comes."""
-        assert self.turn
         if self._is_streaming is None:
-            self._is_streaming = self.turn.writer is not None
+            self._is_streaming = self.turn.is_being_written
         if self._is_streaming:
             content = Content(role="model", parts=parts)
             self.write(Event(id=self._event_id, partial=True, content=content), told=True)
 
-    def hear(self, exchange: Exchange, *, stopped: bool) -> None:
+    def hear(self, call: Call, record: ModelCall) -> None:
         """The call is over."""
         self.is_asking = False
-        response = exchange.reply()
-        call = exchange.stored_call()
-        call.attempts, call.instruction = self._attempts, exchange.instruction
-        own = [] if response or stopped else [exchange.failed_reply()]
-        call.failed_replies = [*self._retried, *own] or None
-        if response:
-            self._hear_reply(exchange, response)
-        elif stopped:
-            self._hear_stop(exchange)
+        record.attempts, record.exchanges = self._attempts, [*self._retried, call.id]
+        record.quotes_model, self._retried = self.step.quotes_model or None, []
+        if call.reply.response and not call.refusal:
+            self._hear_reply(call.reply, record, call.ended or time.time())
+        elif call.is_abandoned and self.interruption.is_stopping:
+            self._stop(call.reply.text, record)
         else:
-            self._hear_failure(exchange)
+            self._hear_failure(call, record)
+        self._event_id = new_id()
 
-    def _hear_reply(self, exchange: Exchange, response: LlmResponse) -> None:
-        event = Event(**dict(response), id=self._event_id)
-        event.turnscope.model_call = exchange.call
-        calls = event.get_function_calls()
-        self.reply = WireMessage(
-            "assistant", event.text, tuple((c.id or "", c.name) for c in calls)
-        )
-        self.names = [exchange.draft.id, exchange.body.get("conversation")]
+    def _hear_reply(self, reply: Reply, record: ModelCall, at: float) -> None:
+        assert reply.response
+        for each in self._provider_tools.events(reply.provider_calls, self.taken_ids):
+            each.timestamp = at
+            self.write(each)
+        event = Event(**dict(reply.response), id=self._event_id, timestamp=at)
+        event.turnscope.model_call = record
+        self.reply, self.reply_id = reply.message, reply.id
+        self.unfinished = reply.state if reply.state in ("paused", "queued", "unread") else None
         self.in_view.append((self.reply, event))
+        self.turn.model_numbers |= numbers_in(reply.text)
         failed, self._failed = self._failed, None
-        unreadable = self._read_calls(event, exchange.body)
+        unreadable = self._read_calls(event, record)
         self.write(event)
-        for notice in exchange.draft.notices:
+        for notice in reply.notices:
             self.write(notice)
-        if failed:
+        if failed and not failed.is_redirect:
             self.write(problems.retried_unseen(failed.error, self._attempts))
         if unreadable:
             self.fail(unreadable)
-        elif self.open_calls:
-            self._wait(_TOOL_SECONDS, self._make_way)
-        else:
-            self._close("answered")
+        elif self.open_calls and self.takes_call_as_answer:
+            self.step.set_answer(json.dumps(self.open_calls[0].call.args, ensure_ascii=False), at)
+        elif not self.is_busy:
+            self.step.set_answer(answer_text(event), at)
+            self.turn.note_answer(event)
 
-    def _read_calls(self, event: Event, body: Json) -> UnreadableReplyError | None:
+    def _read_calls(self, event: Event, record: ModelCall) -> UnreadableReplyError | None:
         """Opens the reply's calls. Its own words are kept, where the event's come to differ."""
-        assert event.content and event.turnscope.model_call
-        said, calls = event.content.model_copy(deep=True), event.get_function_calls()
-        self.takes_call_as_answer = len(calls) == 1 and _forces_a_call(body)
+        said = event.content.model_copy(deep=True) if event.content else None
+        calls, at = event.get_function_calls(), event.timestamp
+        wire_ids = [each.id for each in self.reply.calls] if self.reply else []
+        self.takes_call_as_answer = len(calls) == 1 and self.history.forces_call
         if len(calls) == 1 and calls[0].name.startswith(ANSWER_TOOLS):
             event.content, event.output = None, calls[0].args
         elif calls:
-            self.open_calls = [self._open(call, call.id or "") for call in calls]
-        else:
+            self.open_calls = [
+                self.open_call(call, wire_id, at)
+                for call, wire_id in zip(calls, wire_ids, strict=True)
+            ]
+        elif said and not self.unfinished:
             try:
                 self._read_action(event, said)
             except UnreadableReplyError as error:
@@ -213,7 +251,7 @@ class Conversation:
                 error.case = "watched"
                 return error
         if event.content != said:
-            event.turnscope.model_call.reply = said
+            record.reply = said
         return None
 
     def _read_action(self, event: Event, said: Content) -> None:
@@ -224,86 +262,40 @@ class Conversation:
             part, event.turnscope.needs_evidence = Part(text=action.answer), True
         else:
             call = FunctionCall(name=action.tool, args={"input": action.input})
-            part, self.open_calls = Part(function_call=call), [self._open(call, None)]
+            part = Part(function_call=call)
+            self.open_calls = [self.open_call(call, None, event.timestamp)]
         event.content = Content(role="model", parts=[*(p for p in said.parts if p.thought), part])
         event.turnscope.step, event.turnscope.cut = ThoughtStep(text=action.thought), None
 
-    def _open(self, call: FunctionCall, wire_id: str | None) -> OpenCall:
-        if call.id is None or call.id in self.taken_ids:
-            call.id = new_call_id()
-        self.taken_ids.add(call.id)
-        return OpenCall(call, wire_id, time.time())
-
-    def _hear_stop(self, exchange: Exchange) -> None:
-        event = Event(id=self._event_id, interrupted=True, message=exchange.draft.text or None)
-        event.turnscope.cut, event.turnscope.model_call = "stopped", exchange.call
+    def _stop(self, text: str | None, record: ModelCall) -> None:
+        event = Event(id=self._event_id, interrupted=True, message=text or None)
+        event.turnscope.cut, event.turnscope.model_call = "stopped", record
         event.turnscope.hidden = not event.content or None
-        self._failed = None
+        self._failed, self.turn.outcome = None, "stopped"
         self.write(event)
-        self._close("stopped")
 
-    def _hear_failure(self, exchange: Exchange) -> None:
-        failure, error = exchange.failure, problems.error_of(exchange, self._attempts)
-        event = error_event(error, partial_text=exchange.draft.text)
-        event.id, event.author, event.usage_metadata = (
-            self._event_id,
-            self.author,
-            exchange.draft.usage,
-        )
-        event.turnscope.model_call = exchange.call
-        self._failed, self.error = (
-            _Failed(error, None, event, exchange.call.failed_replies or []),
-            error,
-        )
-        self.scribe.tell(event)
-        asked_to_wait = 0.0
-        if isinstance(failure, CallFailure) and failure.cause:
-            asked_to_wait = failure.wait or 0
-            self._failed.retry = Retry(
+    def _hear_failure(self, call: Call, record: ModelCall) -> None:
+        failure = call.refusal or call.reply.failure
+        assert failure and call.ended
+        error = problems.error_of(failure, record, has_key=call.has_key)
+        event = error_event(error, partial_text=call.reply.text)
+        event.id, event.author, event.timestamp = self._event_id, self.author, call.ended
+        event.usage_metadata, event.turnscope.model_call = call.reply.usage, record
+        failed = self._failed = _Failed(error, event, call.began, is_held_back=True)
+        failed.is_abandoned = call.is_abandoned
+        failed.is_redirect = HTTPStatus.MULTIPLE_CHOICES < call.status < HTTPStatus.BAD_REQUEST
+        if isinstance(failure, CallFailure) and failure.cause and not failed.is_redirect:
+            failed.retry = Retry(
+                timestamp=call.ended,
                 cause=failure.cause,
                 message=failure.words,
                 status=failure.status,
                 attempt=self._attempts,
-                wait=0,
-                injected=exchange.call.origin == "injected",
+                wait=failure.wait or 0,
+                injected=record.origin == "injected",
             )
-        else:
-            self.write(event, told=True)
-        self._wait(asked_to_wait + _RETRY_SECONDS, self._give_up)
-
-    # Between calls
-
-    def _give_up(self) -> None:
-        assert self._failed
-        if self._failed.retry:
-            self._failed.retry = None
-            self.write(self._failed.event, told=True)
-        self._close("failed")
-
-    def _make_way(self) -> None:
-        if len(self.scribe.queue) > 1:
-            self._close("paused")
-        else:
-            self._wait(_RETRY_SECONDS, self._make_way)
-
-    def _wait(self, seconds: float, then: Callable[[], None]) -> None:
-        self._timer = asyncio.get_running_loop().call_later(seconds, then)
-
-    def _stop_waiting(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-
-
-def error_event(error: TurnscopeError, partial_text: str = "") -> Event:
-    failure = Failure.from_exception(error)
-    failure.partial_text = partial_text or None
-    event = Event(error_code=failure.error_type, error_message=failure.message)
-    event.turnscope.failure = failure
-    return event
-
-
-def _forces_a_call(body: Json) -> bool:
-    """That is how libraries get structured output, and they send no result for such a call."""
-    choice = body.get("tool_choice")
-    kind = choice.get("type") if isinstance(choice, dict) else choice
-    return kind in ("required", "any", "function", "tool")
+        self.queue.touch(self.turn)
+        if not (failed.is_abandoned or failed.is_redirect):
+            self.queue.tell(event)
+        if not (failed.retry or failed.is_redirect):
+            self.give_up()

@@ -17,21 +17,27 @@ from webui.hosting.news import News
 from webui.hosting.project import Project
 from webui.hosting.session import HostedSession
 from webui.log import Entry, Event
+from webui.log.content import Content
+from webui.log.turns import Turns
 
+from .calls import Call
 from .commands import MESSAGE, Command, Commands
 from .endpoints import Endpoints
-from .exchange import Exchange
-from .meddler import Meddler
 from .program import Program
 from .rebuilder import FirstTurn, Rebuilder
+from .recorder import ExchangeWriter, Recorder
 from .relay import Relay
-from .scribe import Scribe
-from .stand_in import StandIn
+from .resending import Resender, SupplyingTamperer
 from .structure import Structure
+from .tampering import Tamperer
+from .turn_queue import TurnQueue
 from .upstream import Upstream
 
 COMMAND = "command"
 """The key of the session's state that names its command."""
+
+UNHURRIED_SECONDS = 60
+"""A turn's patience when nobody waits for its verdict before the program ends."""
 
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh")
 
@@ -47,6 +53,10 @@ class Watch:
     command: Command | None = None
     checks_replay: bool = False
     """Whether to note where it departs from a recording. A saved test compares for itself."""
+    patience: float = 3
+    """The seconds for which an answered turn waits for a further step, before it gets a verdict."""
+    tamperer: type[Tamperer] = Tamperer
+    edited_question: tuple[str, str] | None = None
     relay: Relay | None = None
 
 
@@ -142,17 +152,20 @@ class WatchDriver(Driver):
         async with store.claim(key):
             info, state = await store.info(key), await store.state(key)
             is_ours_to_pace = key.session_id not in self.prepared  # The user's run is only watched.
-            watch, meddler, first_turn = await self._plan(request, state)
-            meddler.rpm = self._endpoints.rpm() if is_ours_to_pace else None
+            watch, first_turn = await self._plan(request, state)
             shown: asyncio.Queue[Entry | None] = asyncio.Queue()
             turns = info.turns if info else 0
-            scribe = Scribe(
+            queue = TurnQueue(
                 store, key, turns=turns, state=state, show=shown.put_nowait, tell=self.tell
             )
-            relay = watch.relay = Relay(
-                Rebuilder(scribe, first_turn), meddler, self._upstream, self._learn
-            )
-            running = asyncio.ensure_future(_record(watch.caller, relay, scribe, request.stop))
+            rebuilder = Rebuilder(queue, first_turn, watch.patience)
+            recorder = Recorder(ExchangeWriter(store, key, queue.report), rebuilder, self._learn)
+            tamperer = watch.tamperer(request.experiment, recorder)
+            tamperer.checks_replay = watch.checks_replay
+            tamperer.edited_question = watch.edited_question
+            tamperer.rpm = self._endpoints.rpm() if is_ours_to_pace else None
+            relay = watch.relay = Relay(recorder, tamperer, self._upstream)
+            running = asyncio.ensure_future(_record(watch.caller, relay, queue, request.stop))
             running.add_done_callback(lambda _: shown.put_nowait(None))
             if watch.command:
                 self._running[key.session_id] = str(watch.command)
@@ -176,19 +189,47 @@ class WatchDriver(Driver):
 
     async def _plan(
         self, request: TurnRequest, state: Mapping[str, object]
-    ) -> tuple[Watch, Meddler, FirstTurn]:
-        experiment, given = request.experiment, request.state_delta or {}
-        if isinstance(point := experiment.setup.replay, ForkPoint):
+    ) -> tuple[Watch, FirstTurn]:
+        setup, given = request.experiment.setup, request.state_delta or {}
+        point = setup.replay if isinstance(setup.replay, ForkPoint) else None
+        if point and not setup.allow_live:
             if self.scripted:
                 self._endpoints.demo_url = demo_url(self._folder.path)
-            stand_in = await StandIn.of(request, point, self._endpoints.request_to)
-            return Watch(stand_in), stand_in.meddler, stand_in.first_turn
-        watch = self.prepared.pop(request.key.session_id, None) or self._unattended(request, state)
+            resender = await Resender.of(request, point, self._endpoints)
+            return Watch(resender, tamperer=SupplyingTamperer), resender.first_turn
+        if point:
+            watch, message = await self._run_again(request, point)
+        else:
+            prepared = self.prepared.pop(request.key.session_id, None)
+            watch, message = prepared or self._unattended(request, state), request.message
         command = watch.command
-        message = request.message if command and command.takes_message else None
         is_news = command and state.get(COMMAND) != str(command)
-        first_turn = FirstTurn(message, given | ({COMMAND: str(command)} if is_news else {}))
-        return watch, Meddler(experiment, checks_replay=watch.checks_replay), first_turn
+        return watch, FirstTurn(
+            message if command and command.takes_message else None,
+            given | ({COMMAND: str(command)} if is_news else {}),
+            arguments=command.arguments[1:] if command else (),
+        )
+
+    async def _run_again(
+        self, request: TurnRequest, point: ForkPoint
+    ) -> tuple[Watch, Content | None]:
+        """Runs the program for a fork. Returns also the message that it is to be given."""
+        store, key = request.services.store, request.key._replace(session_id=point.session_id)
+        turns, line = Turns(await store.read(key)), (await store.state(key)).get(COMMAND)
+        if line is None:
+            raise SettingsError(
+                "These calls came from a service, which Turnscope cannot start.",
+                remedy="Re-run without the program.",
+                case="no_program_to_run",
+            )
+        command, edited = self.commands.find(str(line)), request.experiment.setup.message
+        first, own = turns.joined_at(point.seq).message, turns.holding(point.seq).message
+        is_argument = command.takes_message and own is first
+        text = edited if is_argument and edited else first.text if first else ""
+        watch = Watch(self.program(command, text), command, patience=UNHURRIED_SECONDS)
+        if edited and own and not is_argument:
+            watch.edited_question = own.text, edited
+        return watch, Content.from_text(text)
 
     def _unattended(self, request: TurnRequest, state: Mapping[str, object]) -> Watch:
         given, message = request.state_delta or {}, request.message
@@ -205,27 +246,29 @@ class WatchDriver(Driver):
             )
         if message and any(part.text is None for part in message.parts):
             raise SettingsError("A watched program takes no attachments.", case="no_attachments")
-        return Watch(self.program(command, message.text if message else ""), command)
+        program = self.program(command, message.text if message else "")
+        return Watch(program, command, patience=UNHURRIED_SECONDS)
 
-    def _learn(self, exchange: Exchange, author: str) -> None:
-        exchange.call.scripted = exchange.call.scripted or self.scripted or None
-        self._endpoints.remember(exchange)
-        if self._structure.learn(author, exchange):
+    def _learn(self, call: Call, author: str) -> None:
+        call.record.scripted = call.record.scripted or self.scripted or None
+        self._endpoints.remember(call)
+        if self._structure.learn(author, call):
             self._project.announce(News("app", self._project.name))
 
 
 async def _record(
-    caller: Caller, relay: Relay, scribe: Scribe, stop: asyncio.Event
+    caller: Caller, relay: Relay, queue: TurnQueue, stop: asyncio.Event
 ) -> TurnscopeError | None:
     """Returns why the run failed, if it did."""
-    writing, error = asyncio.ensure_future(scribe.write()), None
+    commit_exchanges, error = relay.recorder.exchanges.flush, None
+    writing = asyncio.ensure_future(queue.write(commit_exchanges))
     try:
         error = await caller(relay, stop)
-        if unused := relay.meddler.check_unused():
-            relay.rebuilder.note(unused)
+        relay.tamperer.check_unused()
     except TurnscopeError as raised:
         error = raised
     finally:
-        relay.rebuilder.finish(error, stopped=relay.is_stopping)
+        relay.rebuilder.finish(error)
         await writing
-    return error or scribe.error or relay.error
+        await commit_exchanges()
+    return error or queue.error or relay.rebuilder.error

@@ -1,17 +1,14 @@
 """Finds the conversation that a request goes on with, and what it adds to it."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import dropwhile
-from typing import TYPE_CHECKING
+from itertools import dropwhile, islice
 
-from .exchange import Exchange
-from .history import History, WireMessage
+from webui.dialects import Message, ModelRequest
+
+from .conversation import Conversation
 from .text_loops import Observed, observed_in_prompt
-
-if TYPE_CHECKING:
-    from .conversation import Conversation
 
 _SUMMARISE = re.compile(r"summar|condense|compress|recap|摘要|总结|概括|压缩", re.IGNORECASE)
 _IS_A_SUMMARY = re.compile(
@@ -22,21 +19,24 @@ _IS_A_SUMMARY = re.compile(
 )
 _QUOTED_CHARS = 60
 """So much of a message, found in a prompt, shows that the prompt quotes it."""
+_RECENT = 32
+"""A summary is looked for among so many of the latest conversations."""
+_IN_TEXT = object()
 
 
 @dataclass(slots=True)
 class Summarised:
     text: str
-    writer: "Conversation | None"
-    """The call that wrote it, if the proxy saw one."""
+    writer: Conversation | None
+    """The call that wrote it, if one was seen."""
 
 
 @dataclass(slots=True)
 class Sequel:
     """How a request follows on from a conversation's last."""
 
-    conversation: "Conversation"
-    news: list[WireMessage] = field(default_factory=list)
+    conversation: Conversation
+    news: list[Message] = field(default_factory=list)
     """What comes after the last reply."""
     observed: Observed | None = None
     """The result inside a rebuilt prompt."""
@@ -46,43 +46,84 @@ class Sequel:
     summary: Summarised | None = None
 
 
-def find_sequel(exchange: Exchange, known: Sequence["Conversation"]) -> Sequel | None:
-    """`known` is newest first, and holds none that waits for a reply."""
-    history = exchange.history
-    if name := exchange.body.get("previous_response_id") or exchange.body.get("conversation"):
-        named = next((each for each in known if name in each.names), None)
-        if named and named.has_failed and named.history.messages == history.messages:
-            return Sequel(named, is_retry=True)
-        return Sequel(named, history.messages) if named else None
-    ways: list[Callable[[History, Sequence[Conversation]], Sequel | None]]
-    ways = [_retried, _extended, _rebuilt, _rewritten, _summarised]
-    return next(filter(None, (way(history, known) for way in ways)), None)
+class Conversations:
+    """The conversations that a request could go on with, indexed so that their number is no cost.
+
+    One that waits for a reply is removed, and added again when the reply has come.
+    """
+
+    def __init__(self) -> None:
+        self._keys: dict[Conversation, list[Hashable]] = {}
+        self._index: dict[Hashable, dict[Conversation, None]] = {}
+
+    def add(self, conversation: Conversation) -> None:
+        self.remove(conversation)
+        history, reply = conversation.history, conversation.reply
+        keys = [_history_key(history.messages, len(history.messages))]
+        keys += [("named", name) for name in (conversation.reply_id, history.continues) if name]
+        keys += [("reply", _reply_key(reply))] if reply else []
+        keys += [_IN_TEXT] if conversation.waits_in_text else []
+        self._keys[conversation] = keys
+        for key in keys:
+            self._index.setdefault(key, {})[conversation] = None
+
+    def remove(self, conversation: Conversation) -> None:
+        for key in set(self._keys.pop(conversation, ())):
+            del self._index[key][conversation]
+            if not self._index[key]:
+                del self._index[key]
+
+    def named(self, name: str) -> Conversation | None:
+        """The conversation that a provider knows by this id, when it keeps the history itself."""
+        return next(iter(self._with(("named", name))), None)
+
+    def find_sequel(self, history: ModelRequest) -> Sequel | None:
+        messages = history.messages
+        if history.continues:
+            named = self.named(history.continues)
+            if named and named.has_failed and named.history.messages == messages:
+                return Sequel(named, is_retry=True)
+            return Sequel(named, list(messages)) if named else None
+        if sequel := (
+            self._retried(history)
+            or self._extended(messages)
+            or _rebuilt(history, self._with(_IN_TEXT))
+        ):
+            return sequel
+        recent = list(islice(reversed(self._keys), _RECENT))
+        at = max((i for i, each in enumerate(messages) if each.role == "assistant"), default=None)
+        if at is not None:
+            answered = self._with(("reply", _reply_key(messages[at])))
+            sequel = _rewritten(history, at, answered, recent)
+        return sequel or _summarised(history, recent)
+
+    def _with(self, key: Hashable) -> list[Conversation]:
+        """The newest comes first."""
+        return [each for each in reversed(self._index.get(key, {})) if not each.is_asking]
+
+    def _retried(self, history: ModelRequest) -> Sequel | None:
+        def text_of(request: ModelRequest) -> tuple[object, ...]:
+            return request.instruction, request.messages, request.tool_names
+
+        same = self._with(_history_key(history.messages, len(history.messages)))
+        failed = (e for e in same if e.has_failed and text_of(e.history) == text_of(history))
+        return next((Sequel(each, is_retry=True) for each in failed), None)
+
+    def _extended(self, messages: Sequence[Message]) -> Sequel | None:
+        """The usual case: the last request, its reply, and more."""
+        best = None
+        for count in range(len(messages) - 1, 0, -1):
+            for each in self._with(_history_key(messages, count)):
+                is_certain = each.reply and messages[count].repeats(each.reply)
+                if (is_certain or not best) and messages[:count] == each.history.messages:
+                    best = Sequel(each, _after_reply(messages[count:]))
+                    if is_certain:
+                        return best
+        return best
 
 
-def _retried(history: History, known: Sequence["Conversation"]) -> Sequel | None:
-    failed = (each for each in known if each.has_failed and each.history == history)
-    return next((Sequel(each, is_retry=True) for each in failed), None)
-
-
-def _extended(history: History, known: Sequence["Conversation"]) -> Sequel | None:
-    """The usual case: the last request, its reply, and more."""
-    messages = history.messages
-
-    def begins_it(conversation: "Conversation") -> bool:
-        old = conversation.history.messages
-        return 0 < len(old) < len(messages) and messages[: len(old)] == old
-
-    def certainty(conversation: "Conversation") -> tuple[bool, int]:
-        count, reply = len(conversation.history.messages), conversation.reply
-        return bool(reply and messages[count].repeats(reply)), count
-
-    best = max(filter(begins_it, known), key=certainty, default=None)
-    return Sequel(best, _after_reply(messages[len(best.history.messages) :])) if best else None
-
-
-def _rebuilt(history: History, known: Sequence["Conversation"]) -> Sequel | None:
+def _rebuilt(history: ModelRequest, loops: Sequence[Conversation]) -> Sequel | None:
     """One prompt, made anew at each step with one more Observation in it."""
-    loops = [each for each in known if each.waits_in_text]
     prompt, found = history.text if loops else "", []
     for each in reversed(loops):
         assert each.reply
@@ -92,13 +133,15 @@ def _rebuilt(history: History, known: Sequence["Conversation"]) -> Sequel | None
     return min(found, key=lambda each: each[0])[1] if found else None
 
 
-def _rewritten(history: History, known: Sequence["Conversation"]) -> Sequel | None:
-    """The last reply is there, but what came before it was trimmed, edited or summarised."""
+def _rewritten(
+    history: ModelRequest,
+    at: int,
+    answered: Iterable[Conversation],
+    known: Sequence[Conversation],
+) -> Sequel | None:
+    """The last reply is there, `at` its place, but what came before was trimmed or summarised."""
     messages = history.messages
-    at = max((i for i, each in enumerate(messages) if each.role == "assistant"), default=None)
-    if at is None:
-        return None
-    for each in known:
+    for each in answered:
         if not (each.reply and messages[at].repeats(each.reply)):
             continue
         summary = _summary_in(history, each, known)
@@ -113,11 +156,13 @@ def _rewritten(history: History, known: Sequence["Conversation"]) -> Sequel | No
     return None
 
 
-def _summarised(history: History, known: Sequence["Conversation"]) -> Sequel | None:
+def _summarised(history: ModelRequest, known: Sequence[Conversation]) -> Sequel | None:
     """Nothing is left of the history but a summary."""
     if any(each.role == "assistant" for each in history.messages[2:]):
         return None
-    candidates = [each for each in known if each.reply and each.history.tools == history.tools]
+    candidates = [
+        each for each in known if each.reply and each.history.tool_names == history.tool_names
+    ]
     summaries = [(each, _summary_in(history, each, known)) for each in candidates[:8]]
     writers = [summary.writer for _, summary in summaries if summary]
     for each, summary in summaries:
@@ -132,7 +177,7 @@ def _summarised(history: History, known: Sequence["Conversation"]) -> Sequel | N
 
 
 def _summary_in(
-    history: History, conversation: "Conversation", known: Sequence["Conversation"]
+    history: ModelRequest, conversation: Conversation, known: Sequence[Conversation]
 ) -> Summarised | None:
     """Text that is new, that stands where the old messages stood, and that sums them up."""
     old = conversation.history
@@ -156,14 +201,26 @@ def _summary_in(
     return Summarised(first, None) if first and first not in old.text else None
 
 
-def _was_asked_to_summarise(writer: "Conversation", subject: "Conversation") -> bool:
+def _was_asked_to_summarise(writer: Conversation, subject: Conversation) -> bool:
     asked = writer.history
     if writer is subject:
         return bool(asked.messages and _SUMMARISE.search(asked.messages[-1].text))
-    prompt = asked.text
+    return is_asked_to_summarise(asked.text, subject)
+
+
+def is_asked_to_summarise(prompt: str, subject: Conversation) -> bool:
+    """Whether the prompt asks for a summary, and quotes the subject's messages."""
     openings = (each.text.strip()[:_QUOTED_CHARS] for each in subject.history.messages)
     return bool(_SUMMARISE.search(prompt)) and any(each and each in prompt for each in openings)
 
 
-def _after_reply(messages: Iterable[WireMessage]) -> list[WireMessage]:
+def _after_reply(messages: Iterable[Message]) -> list[Message]:
     return list(dropwhile(lambda each: each.role == "assistant", messages))
+
+
+def _history_key(messages: Sequence[Message], count: int) -> Hashable:
+    return count, messages[count - 1] if count else None
+
+
+def _reply_key(reply: Message) -> Hashable:
+    return tuple(each.name for each in reply.calls) or reply.text.strip()

@@ -5,13 +5,11 @@ import re
 from webui.base import errors
 from webui.base.errors import ModelError, TurnscopeError
 from webui.dialects.failures import CallFailure, explain
-from webui.log import Notice
-
-from .exchange import Exchange
+from webui.log import ModelCall, Notice
 
 
 class NoCallSeenError(TurnscopeError):
-    """The program made no model call that passed through the proxy."""
+    """The program made no model call that Turnscope could see."""
 
 
 class ProgramFailedError(TurnscopeError):
@@ -20,6 +18,14 @@ class ProgramFailedError(TurnscopeError):
 
 class UnansweredCallError(TurnscopeError):
     """The model called a tool, and was never given the result."""
+
+
+class UnfinishedReplyError(TurnscopeError):
+    """The provider paused a reply, and was never asked for the rest."""
+
+
+class UnreadReplyError(TurnscopeError):
+    """A reply was stored, but holds nothing that Turnscope can read."""
 
 
 _REMEDIES: dict[type[ModelError], str] = {
@@ -38,22 +44,20 @@ _REMEDIES: dict[type[ModelError], str] = {
 _TEMPERATURE = "Leave temperature out of the request: this model takes only its own."
 _TOKEN_LIMIT = "Raise the request's token limit (max_tokens), or remove it."
 _CERTIFICATES = (
-    "Turnscope makes this connection. Of a client certificate or SSL context built in code, it "
-    "takes over only a Python program's files, if they need no password. Name your own authority "
-    "in SSL_CERT_FILE, or point the program at a local gateway that presents the certificate."
+    "Give the program the server's authority or the client certificate that it lacks. Unless the "
+    "program is in Python, Turnscope makes the connection: name the authority in SSL_CERT_FILE, or "
+    "point the program at a local gateway that presents the client certificate."
 )
 _ABOUT_CERTIFICATES = re.compile(
     r"certificate[ _](verify|required)|(ssl|client|bad) certificate|handshake failure", re.I
 )
 
 
-def error_of(exchange: Exchange, attempts: int) -> ModelError:
-    error = exchange.failure
-    assert error
+def error_of(error: CallFailure | ModelError, call: ModelCall, *, has_key: bool) -> ModelError:
+    """The error that a failed call amounts to. It names the model that was really sent."""
     if isinstance(error, CallFailure):
-        url = "the demo provider" if exchange.call.scripted else str(exchange.call.base_url)
-        model = str(exchange.body.get("model"))
-        error = explain(error, url=url, model=model, attempts=attempts, has_key=exchange.has_key)
+        url = "the demo provider" if call.scripted else str(call.base_url)
+        error = explain(error, url=url, model=call.model, attempts=call.attempts, has_key=has_key)
     if _ABOUT_CERTIFICATES.search(error.message):
         error = errors.EndpointError(error.message, remedy=_CERTIFICATES, case="watched_tls")
     elif type(error) is errors.BadRequestError and "temperature" in error.message.lower():
@@ -65,15 +69,25 @@ def error_of(exchange: Exchange, attempts: int) -> ModelError:
     return error
 
 
-def hung_up() -> CallFailure:
-    return CallFailure("the program hung up first, as it does at its time limit", cause="timeout")
+def unfinished(state: str) -> TurnscopeError:
+    """The error for a conversation whose last reply was `paused` or `unread`."""
+    if state == "paused":
+        return UnfinishedReplyError(
+            "The provider paused its reply (pause_turn), and the program did not continue it.",
+            remedy="Send the paused reply back as it is, until the stop reason is another.",
+        )
+    return UnreadReplyError(
+        "Turnscope could not read this reply, so nothing is known of how the call went.",
+        remedy="Its bytes are kept, and are in the session's JSON export.",
+    )
 
 
-def no_call_seen() -> NoCallSeenError:
+def no_call_seen(likely_cause: str) -> NoCallSeenError:
     return NoCallSeenError(
-        "No call to a model was seen.",
+        f"No call to a model was seen. {likely_cause}".strip(),
         remedy="Check that the program gets as far as one, and that it uses chat completions, "
-        "Responses or Anthropic's Messages. Unless it is in Python, it must take its address "
+        "Responses, Anthropic's Messages, Gemini's API or Ollama's. "
+        "Unless it is in Python, it must take its address "
         "from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or LLM_BASE_URL: export the real address there.",
     )
 
@@ -128,6 +142,22 @@ def departed(diff: str) -> Notice:
 def replies_unused(count: int) -> Notice:
     message = f"The program ended with {count} of the recorded replies unused."
     return Notice(code="request_departed", message=message)
+
+
+def part_of_run() -> Notice:
+    message = (
+        "Only this conversation was asked again. The program's other steps did not run, "
+        "so this may not be its final answer."
+    )
+    return Notice(code="part_of_run", message=message)
+
+
+def recovered(count: int) -> Notice:
+    message = (
+        f"Turnscope was ended before it had read {count} of the program's calls. They were stored, "
+        "and have been read now. Calls that were still under way are missing."
+    )
+    return Notice(code="recovered", message=message)
 
 
 def websocket_unread() -> Notice:

@@ -16,9 +16,11 @@ from typing import IO
 from webui.base.concurrency import run_in_thread
 from webui.base.errors import SettingsError, TurnscopeError
 from webui.base.keys import redact
+from webui.hosting.settings.env_file import read_env_file, remember_env_keys
 from webui.log.notes import ProgramEnded
 
 from . import problems
+from .hook_server import HookServer
 from .proxy import Proxy
 from .relay import Relay
 from .variables import environment, upstreams
@@ -46,7 +48,7 @@ class Program:
             )
         if os.name == "nt" and executable.lower().endswith((".bat", ".cmd")):
             _refuse_shell_words(arguments)
-        self._arguments = arguments
+        self.arguments = arguments
         self._executable = executable
         self._folder = folder
         self._shell = shell
@@ -61,37 +63,41 @@ class Program:
     async def __call__(self, relay: Relay, stop: asyncio.Event) -> TurnscopeError | None:
         """Returns when it has ended, with the error that its ending amounts to."""
         self._relay = relay
-        relay.shares_terminal = self.shares_terminal
-        offline = relay.meddler.is_offline
+        offline, interruption = relay.tamperer.is_offline, relay.rebuilder.interruption
+        remember_env_keys(self._folder)
         targets = upstreams(self._folder, self._shell, always=offline)
-        proxy = Proxy(relay.handle, targets, serves_hook=True)
+        hook = HookServer(relay)
+        proxy = Proxy(relay.handle, targets, answer_hook=hook.answer)
+        await hook.listen()
         await proxy.listen()
         try:
             with nullcontext() if self._is_attended else tempfile.TemporaryFile() as output:
-                variables = environment(proxy, self._shell, offline=offline)
+                variables = environment(proxy, hook, self._shell, offline=offline)
                 self.status = await self._run(variables, output, stop)
                 said = _last_words(output) if output else ""
         except OSError as error:
             return SettingsError(
-                f"{self._arguments[0]} could not be started: {error.strerror}.", case="not_started"
+                f"{self.arguments[0]} could not be started: {error.strerror}.", case="not_started"
             )
         finally:
+            interruption.is_stopping |= self.status == 128 + signal.SIGINT
+            await hook.close()
             await proxy.close()
         relay.rebuilder.note(ProgramEnded(status=self.status, output=said or None))
-        relay.is_stopping |= self.status == 128 + signal.SIGINT
-        if relay.is_stopping or not (self.status or relay.last is None):
+        if interruption.is_stopping or not (self.status or relay.recorder.last is None):
             return None
         return (
             problems.program_failed(self.status, said.rpartition("\n")[2])
             if self.status
-            else problems.no_call_seen()
+            else problems.no_call_seen(_env_file_problem(self._folder))
         )
 
     def pass_on(self, number: int) -> None:
         """A signal that Turnscope got. It may be called from any thread."""
         if self._relay:
-            self._relay.ctrl_c_at = time.time()
-            self._relay.is_stopping |= number != signal.SIGINT
+            interruption = self._relay.rebuilder.interruption
+            interruption.ctrl_c_at = time.time()
+            interruption.is_stopping |= number != signal.SIGINT
         if not (self.shares_terminal and number == signal.SIGINT):
             self._signal(number)
 
@@ -99,7 +105,7 @@ class Program:
         self, variables: dict[str, str], output: IO[bytes] | None, stop: asyncio.Event
     ) -> int:
         process = self._process = subprocess.Popen(  # noqa: ASYNC220 (it returns at once)
-            [self._executable, *self._arguments[1:]],
+            [self._executable, *self.arguments[1:]],
             cwd=self._folder,
             env=variables,
             stdin=subprocess.DEVNULL if output else None,
@@ -115,7 +121,7 @@ class Program:
             self._relay.upstream.warm_up()
             await asyncio.wait([ended, stopped], return_when=asyncio.FIRST_COMPLETED)
             if not ended.done():
-                self._relay.is_stopping = True
+                self._relay.rebuilder.interruption.is_stopping = True
                 self._signal(signal.SIGTERM)
                 await asyncio.wait([ended], timeout=_STOP_SECONDS)
         finally:
@@ -133,6 +139,15 @@ class Program:
                 process.send_signal(number)
             else:
                 os.killpg(process.pid, number)
+
+
+def _env_file_problem(folder: Path) -> str:
+    """A `.env` that cannot be read may be why the program's address was not known."""
+    try:
+        read_env_file(folder / ".env")
+    except SettingsError as error:
+        return error.message
+    return ""
 
 
 def _last_words(output: IO[bytes]) -> str:

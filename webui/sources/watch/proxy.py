@@ -1,23 +1,23 @@
 """The listener on loopback. It serves only those who know the token in its address."""
 
 import asyncio
-import json
 import re
 import secrets
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
-from typing import Self, cast
-from urllib.parse import unquote, urlsplit
+from dataclasses import replace
+from typing import cast
+from urllib.parse import urljoin, urlsplit
 
 import h11
 
-Headers = list[tuple[bytes, bytes]]
+from .messages import Deliver, Request, Response
 
-_HOOK = "hook"
-"""The start-up hook names the origin in a header or, for a child process, as `hook-HEX`."""
-_ORIGIN, _VIA, _TRUST = b"x-turnscope-origin", b"x-turnscope-via", b"x-turnscope-trust"
-_IDENTITY = b"x-turnscope-identity"
+Handler = Callable[[Request, Deliver], Awaitable[None]]
+"""Cancelled if the program hangs up. A `ConnectionError` breaks the program's connection too."""
+
+_CHILD = re.compile(r"hook-((?:[0-9a-f]{2})+)")
+"""The hook names a child process's provider so, with the origin in hexadecimal."""
 _PIECE_BYTES = 2**16
 _OF_ONE_HOP = {
     b"connection",
@@ -27,61 +27,7 @@ _OF_ONE_HOP = {
     b"transfer-encoding",
     b"upgrade",
 }
-_NOT_SENT_ON = {
-    *_OF_ONE_HOP,
-    b"content-length",
-    b"expect",
-    b"host",
-    _ORIGIN,
-    _VIA,
-    _TRUST,
-    _IDENTITY,
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    method: str
-    url: str
-    """Where the program means it to go."""
-    headers: Headers
-    body: bytes
-    via: str | None = None
-    """The HTTP proxy that the program would have used."""
-    trust: str | None = None
-    """Its own file of certificates, or `anyone` if it checks none."""
-    opens_websocket: bool = False
-    identity: tuple[str, ...] = ()
-    """The files of its client certificate and of that one's key."""
-
-
-@dataclass(frozen=True, slots=True)
-class Response:
-    status: int
-    headers: Headers
-    body: AsyncGenerator[bytes, None]
-    reason: bytes = b""
-    send: Callable[[bytes], Awaitable[None]] | None = None
-    """Set once a WebSocket is open: it takes the program's bytes, and `body` gives the server's."""
-
-    @classmethod
-    def whole(cls, status: int, content: bytes, kind: bytes = b"application/json") -> Self:
-        async def body() -> AsyncGenerator[bytes, None]:
-            yield content
-
-        headers = [(b"content-type", kind), (b"content-length", b"%d" % len(content))]
-        return cls(status, headers, body())
-
-    @classmethod
-    def error(cls, status: int, message: str) -> Self:
-        """In a form that the clients of all three dialects read."""
-        error = {"type": "error", "error": {"type": "turnscope", "message": message}}
-        return cls.whole(status, json.dumps(error).encode())
-
-
-Deliver = Callable[[Response], Awaitable[None]]
-Handler = Callable[[Request, Deliver], Awaitable[None]]
-"""Cancelled if the program hangs up. A `ConnectionError` breaks the program's connection too."""
+_NOT_SENT_ON = {*_OF_ONE_HOP, b"content-length", b"expect", b"host"}
 
 
 class Proxy:
@@ -91,12 +37,12 @@ class Proxy:
         upstreams: Mapping[str, str],
         *,
         token: str | None = None,
-        serves_hook: bool = False,
+        answer_hook: Callable[[str, Deliver], Awaitable[None]] | None = None,
     ) -> None:
-        """`upstreams` are base URLs, by name. Only the start-up hook may name any other address."""
+        """`upstreams` are base URLs, by name. Only with `answer_hook` is any other reached."""
         self._handle = handle
-        self._upstreams = upstreams
-        self._serves_hook = serves_hook
+        self.upstreams = upstreams
+        self._answer_hook = answer_hook
         self._serving: set[asyncio.Task[None]] = set()
         self.token = token or secrets.token_urlsafe(18)
         self.port = 0
@@ -110,7 +56,7 @@ class Proxy:
         """What stands in for each upstream. It ends as the real one does: clients look at that."""
         return {
             name: f"{self.address}/{name.lower()}{urlsplit(url).path.rstrip('/')}"
-            for name, url in self._upstreams.items()
+            for name, url in self.upstreams.items()
         }
 
     async def listen(self, port: int = 0) -> None:
@@ -129,31 +75,41 @@ class Proxy:
 
     async def _answer(self, head: h11.Request, body: bytes, deliver: Deliver) -> None:
         _, token, name, path = [*head.target.decode("latin-1").split("/", 3), "", "", ""][:4]
-        given = dict(head.headers)
-        origin = self._origin(name, given)
-        if origin is None or not secrets.compare_digest(token.encode(), self.token.encode()):
-            await deliver(Response.error(403, "This address is not one that Turnscope gave out."))
-        else:
+        is_ours = secrets.compare_digest(token.encode(), self.token.encode())
+        if is_ours and name == "answer" and self._answer_hook:
+            await self._answer_hook(path, deliver)
+        elif is_ours and (origin := self._origin(name)):
             headers = [h for h in head.headers.raw_items() if h[0].lower() not in _NOT_SENT_ON]
-            if is_websocket := given.get(b"upgrade", b"").lower() == b"websocket":
+            if is_websocket := dict(head.headers).get(b"upgrade", b"").lower() == b"websocket":
                 headers += [(b"Connection", b"Upgrade"), (b"Upgrade", b"websocket")]
-            own = given if name == _HOOK else {}
-            via, trust = own.get(_VIA, b"").decode("latin-1"), unquote(own.get(_TRUST, b""))
-            url, method = f"{origin}/{path}", head.method.decode()
-            identity = tuple(map(unquote, own.get(_IDENTITY, b"").split()))
-            request = Request(
-                method, url, headers, body, via or None, trust or None, is_websocket, identity
+            request = Request(head.method.decode(), f"{origin}/{path}", headers, body, is_websocket)
+            ours = f"{self.address}/{name}"
+            await self._handle(
+                request, lambda response: deliver(_redirected(response, request.url, origin, ours))
             )
-            await self._handle(request, deliver)
+        else:
+            await deliver(Response.error(403, "This address is not one that Turnscope gave out."))
 
-    def _origin(self, name: str, headers: Mapping[bytes, bytes]) -> str | None:
-        if name == _HOOK and self._serves_hook and _ORIGIN in headers:
-            return headers[_ORIGIN].decode("latin-1")
-        if self._serves_hook and (coded := re.fullmatch(rf"{_HOOK}-((?:[0-9a-f]{{2}})+)", name)):
+    def _origin(self, name: str) -> str | None:
+        if self._answer_hook and (coded := _CHILD.fullmatch(name)):
             return bytes.fromhex(coded[1]).decode("latin-1")
-        if url := self._upstreams.get(name.upper()):
+        if url := self.upstreams.get(name.upper()):
             return "{0.scheme}://{0.netloc}".format(urlsplit(url))
         return None
+
+
+def _redirected(response: Response, url: str, origin: str, ours: str) -> Response:
+    """A redirect to another path of the same provider has to lead through the proxy again."""
+
+    def moved(location: bytes) -> bytes:
+        target = urljoin(url, location.decode("latin-1"))
+        is_same_provider = target.startswith(f"{origin}/")
+        return (
+            (ours + target.removeprefix(origin)).encode("latin-1") if is_same_provider else location
+        )
+
+    headers = [(n, moved(v) if n.lower() == b"location" else v) for n, v in response.headers]
+    return replace(response, headers=headers)
 
 
 class _Connection(asyncio.Protocol):

@@ -10,7 +10,8 @@ from webui.base.yaml_files import NotBlank, Versioned, dump_yaml, parse_yaml, re
 from webui.hosting.project import Project
 
 from .driver import Watch, WatchDriver
-from .proxy import Deliver, Proxy, Request
+from .messages import Deliver, Request
+from .proxy import Proxy
 from .relay import Relay
 from .variables import upstreams
 
@@ -75,7 +76,7 @@ class StandingAddress:
 
     async def _listen(self, relay: Relay, stop: asyncio.Event) -> None:
         await stop.wait()
-        self._relay, relay.is_stopping = None, True
+        self._relay, relay.rebuilder.interruption.is_stopping = None, True
         if calls := list(self._calls):
             for call in calls:
                 call.cancel()

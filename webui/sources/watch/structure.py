@@ -5,8 +5,8 @@ from webui.hosting.project import Project
 from webui.insights.requests import read_tools
 from webui.log import Event
 
-from .exchange import Exchange
-from .scribe import AGENT
+from .calls import Call
+from .turn_queue import AGENT
 
 WHY_UNABLE = (
     "A watched program runs its own code, and Turnscope sees only its calls to the model. "
@@ -35,12 +35,12 @@ class Structure:
                 self.learn_from(event)
         self.info = self._describe()
 
-    def learn(self, author: str, exchange: Exchange) -> bool:
+    def learn(self, author: str, call: Call) -> bool:
         """Whether the request shows anything new."""
         known = self._tools.get(author)
-        if known is not None and known.keys() >= set(exchange.history.tools):
+        if known is not None and known.keys() >= set(call.asked.tool_names):
             return False
-        self._add_offered(author, exchange.body)
+        self._add_offered(author, call.body)
         self.info = self._describe()
         return True
 

@@ -1,16 +1,18 @@
 """Writes down what a program did to its own history."""
 
+from webui.dialects import ModelRequest
 from webui.log import Event, EventCompaction, SummaryDetails
 from webui.log.content import Content
 from webui.runtime.apps.ranges import CHARS_PER_TOKEN
 
 from . import problems
 from .conversation import Conversation
-from .history import History
 from .matching import Summarised
 
 
-def note_rewrite(conversation: Conversation, history: History, summary: Summarised | None) -> None:
+def note_rewrite(
+    conversation: Conversation, history: ModelRequest, summary: Summarised | None
+) -> None:
     kept = set(history.messages)
     if (reply := conversation.reply) and any(each.repeats(reply) for each in history.messages):
         kept.add(reply)
@@ -47,17 +49,18 @@ def _write_summary(
             tokens_after=len(summary.text) // CHARS_PER_TOKEN,
             shared=False,
         )
-        conversation.scribe.tell(event)
+        conversation.queue.tell(event)
         return event
 
-    conversation.add(with_range)
+    conversation.turn.add(with_range)
 
 
 def _take_over_call(writer: Conversation, summary: Event) -> None:
     """The summariser's call is no turn of its own, unless it is in the log already."""
     turn = writer.turn
-    if turn and turn.writer is None and turn in writer.scribe.queue and len(turn.lines) == 2:
-        reply = writer.scribe.withdraw(turn)[-1]
-        assert isinstance(reply, Event)
-        summary.usage_metadata = reply.usage_metadata
-        summary.turnscope.model_call = reply.turnscope.model_call
+    calls = [e for e in turn.entries if isinstance(e, Event) and e.turnscope.model_call]
+    if writer.queue.is_waiting(turn) and len(turn.steps) == len(calls) == 1:
+        writer.queue.withdraw(turn)
+        turn.steps = []
+        summary.usage_metadata = calls[0].usage_metadata
+        summary.turnscope.model_call = calls[0].turnscope.model_call

@@ -1,15 +1,18 @@
-"""Keeps a replaced result replaced. The program sends the real one again with every request."""
+"""Changes the text of a request, and keeps a replaced result replaced in all later ones."""
 
+import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from webui.dialects import Json
+from webui.dialects import Json, Message
 
-from .exchange import Exchange
-from .history import WireMessage
-from .results import Replacement
-from .text_loops import Observed
+from .calls import Call
+from .results import Replacement, Result
+
+_MESSAGE_FIELDS = ("messages", "input", "contents")
+_TEXT_FIELDS = (*_MESSAGE_FIELDS, "content", "parts", "text")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,62 +24,94 @@ class _InText:
 
 
 class Swaps:
+    """The replaced results of one conversation. The program sends the real ones each time."""
+
     def __init__(self) -> None:
-        self._results: dict[tuple[WireMessage, int], Replacement] = {}
-        """By the message, and by how many equal ones come before it: call ids may repeat."""
+        self._results: dict[tuple[Message, int], Replacement] = {}
+        """By the message, and by how many equal ones come before it, since call ids may repeat."""
         self._in_text: list[_InText] = []
 
-    def __bool__(self) -> bool:
-        return bool(self._results or self._in_text)
+    def add(self, call: Call, result: Result, replacement: Replacement) -> None:
+        if observed := result.observed:
+            old = observed.label + observed.text
+            count = _count(call.body, re.compile(re.escape(old)), _strings_of)
+            self._in_text.append(_InText(old, observed.label + replacement.text, count - 1))
+        else:
+            messages = call.asked.messages
+            at = next(index for index, each in enumerate(messages) if each is result.message)
+            self._results[result.message, messages[:at].count(result.message)] = replacement
 
-    def add_result(self, exchange: Exchange, result: WireMessage, replacement: Replacement) -> None:
-        messages = exchange.history.messages
-        at = next(index for index, each in enumerate(messages) if each is result)
-        self._results[result, messages[:at].count(result)] = replacement
-
-    def add_text(self, exchange: Exchange, observed: Observed, replacement: Replacement) -> None:
-        old = observed.label + observed.text
-        count = sum(text.count(old) for text in _strings(exchange.body))
-        self._in_text.append(_InText(old, observed.label + replacement.text, count - 1))
-
-    def apply(self, exchange: Exchange) -> Json:
+    def apply(self, call: Call) -> Json:
         """A copy of the request's body, as the model is to read it."""
-        replaced, seen = {}, Counter[WireMessage]()
-        results = (each for each in exchange.history.messages if each.role == "tool")
-        for index, message in enumerate(results):
+        assert call.dialect
+        replaced, seen = {}, Counter[Message]()
+        for index, message in enumerate(e for e in call.asked.messages if e.role == "tool"):
             if replacement := self._results.get((message, seen[message])):
                 replaced[index] = (replacement.text, replacement.is_error)
             seen[message] += 1
-        body = exchange.dialect.with_results(exchange.body, replaced)
+        body = call.dialect.with_results(call.body, replaced)
         for swap in reversed(self._in_text):  # So that none changes the count of an earlier one.
-            body = replace_text(body, swap.old, swap.new, swap.earlier)
+            if swap.old:
+                pattern = re.compile(re.escape(swap.old))
+                body = _replace(body, pattern, swap.new, swap.earlier, _strings_of)
         return body
 
 
-def replace_text(body: Json, old: str, new: str, earlier: int | None = None) -> Json:
-    """Replaces one occurrence, wherever it is: by default the last."""
-    to_skip = sum(text.count(old) for text in _strings(body)) - 1 if earlier is None else earlier
+def with_question(body: Json, old: str, new: str) -> Json:
+    """Replaces the question where the user last asks it, and nowhere else."""
+    whole = re.compile(rf"\A{re.escape(old)}\Z")
+    as_words = re.compile(rf"(?<!\w){re.escape(old)}(?!\w)", re.ASCII)
+    for pattern in (whole, as_words):
+        if count := _count(body, pattern, _user_texts_of):
+            return _replace(body, pattern, new, count - 1, _user_texts_of)
+    return body
 
-    def replaced(value: Any) -> Any:
-        nonlocal to_skip
-        if isinstance(value, dict):
-            return {name: replaced(each) for name, each in value.items()}
-        if isinstance(value, list):
-            return list(map(replaced, value))
-        if not (isinstance(value, str) and old):
+
+_Change = Callable[[str], str]
+_Walk = Callable[[Any, _Change], Any]
+"""Copies a JSON value, and passes some of its strings through the change."""
+
+
+def _strings_of(value: Any, change: _Change) -> Any:
+    if isinstance(value, dict):
+        return {name: _strings_of(each, change) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_strings_of(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _user_texts_of(value: Any, change: _Change) -> Any:
+    if isinstance(value, dict):
+        if value.get("role", "user") != "user" or value.get("type") == "tool_result":
             return value
-        pieces, at = value.split(old), to_skip + 1
-        to_skip -= len(pieces) - 1
-        return (
-            old.join(pieces[:at]) + new + old.join(pieces[at:]) if 0 < at < len(pieces) else value
-        )
+        texts = {
+            name: _user_texts_of(value[name], change) for name in _TEXT_FIELDS if name in value
+        }
+        return value | texts
+    if isinstance(value, list):
+        return [_user_texts_of(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
 
-    result: Json = replaced(body)
-    return result
+
+def _count(body: Json, pattern: re.Pattern[str], walk: _Walk) -> int:
+    counts: list[int] = []
+
+    def count(text: str) -> str:
+        counts.append(len(pattern.findall(text)))
+        return text
+
+    walk(body, count)
+    return sum(counts)
 
 
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        inside = value.values() if isinstance(value, dict) else value
-        return [text for each in inside for text in _strings(each)]
-    return [value] if isinstance(value, str) else []
+def _replace(body: Json, pattern: re.Pattern[str], new: str, earlier: int, walk: _Walk) -> Json:
+    """Replaces the one match that has so many `earlier` ones."""
+    seen = -1
+
+    def substitute(found: re.Match[str]) -> str:
+        nonlocal seen
+        seen += 1
+        return new if seen == earlier else found[0]
+
+    changed: Json = walk(body, lambda text: pattern.sub(substitute, text))
+    return changed

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from webui.base.errors import UnreadableReplyError
 from webui.base.text import shared_length
+from webui.dialects import ModelRequest
 from webui.runtime.agents.reasoning.parse_action import (
     Finish,
     ToolAction,
     is_in_protocol,
     parse_action,
 )
-
-from .history import History
 
 _OBSERVATION = re.compile(
     r"(?:^[ \t*#>-]{0,6}|(?<=\]) )(?:observation|观察(?:结果)?) ?\d{0,3}\**[:：]\** ?",
@@ -36,7 +35,7 @@ class Observed:
     """How many characters of the earlier prompt are gone. The fewer, the surer the match."""
 
 
-def read_action(history: History, reply: str, *, cut: bool) -> ToolAction | Finish | None:
+def read_action(history: ModelRequest, reply: str, *, cut: bool) -> ToolAction | Finish | None:
     """None unless the prompt asks for actions, and the reply holds one.
 
     Raises `UnreadableReplyError` for a reply that begins as one, and is none.

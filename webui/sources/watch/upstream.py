@@ -1,22 +1,20 @@
-"""Sends a program's request on, as it is: no header of ours, no redirect and no retry."""
+"""Sends a request to the proxy on, as it is: no header of ours, no redirect and no retry."""
 
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from http import HTTPStatus
-from pathlib import Path
 from typing import cast
 from urllib.request import getproxies, proxy_bypass
 
 import httpcore2
 import httpx2
 
-from webui.base.errors import EndpointError
 from webui.base.network import is_local
-from webui.dialects.failures import CallFailure
 
-from .proxy import Request, Response
+from .calls import broken_off
+from .messages import BrokenConnectionError, Request, Response
 
 _CONNECT_SECONDS = 10
 """The program's own limit cannot serve here: its connection, to us, is made at once."""
@@ -31,14 +29,6 @@ _FAILURES = (
 )
 
 
-class UpstreamError(ConnectionError):
-    """The provider could not be reached, or broke off."""
-
-    def __init__(self, failure: CallFailure) -> None:
-        super().__init__(failure.words)
-        self.failure = failure
-
-
 class Upstream:
     def __init__(self) -> None:
         self._transports: dict[tuple[object, ...], httpx2.AsyncHTTPTransport] = {}
@@ -46,7 +36,7 @@ class Upstream:
     @asynccontextmanager
     async def send(self, request: Request) -> AsyncIterator[Response]:
         """The program's own limit on waiting holds, since its hanging up cancels this."""
-        with _as_upstream_error(began=False):
+        with _as_broken_connection(began=False):
             sent = httpx2.Request(
                 request.method, request.url, headers=request.headers, content=request.body
             )
@@ -54,7 +44,7 @@ class Upstream:
             response = await self._transport(request, sent.url).handle_async_request(sent)
 
         async def body() -> AsyncGenerator[bytes, None]:
-            with _as_upstream_error(began=True):
+            with _as_broken_connection(began=True):
                 async for data in cast(httpx2.AsyncByteStream, response.stream):
                     yield data
 
@@ -70,7 +60,7 @@ class Upstream:
     def warm_up(self) -> None:
         """Does the slow part of a first call, while the program is still starting."""
         with suppress(OSError):  # The first call reports it.
-            httpx2.AsyncHTTPTransport(verify=_certificates(None, ()))
+            httpx2.AsyncHTTPTransport(verify=_certificates())
 
     async def close(self) -> None:
         for transport in self._transports.values():
@@ -78,15 +68,15 @@ class Upstream:
 
     def _transport(self, request: Request, url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
         local = is_local(request.url)
-        via = None if local else request.via or _usual_proxy(url)
-        if (kind := (local, via, request.trust, request.identity)) not in self._transports:
+        via = None if local else _usual_proxy(url)
+        if (kind := (local, via)) not in self._transports:
             # llama.cpp closes a connection just after its stream, and a new local one is cheap.
             limits = httpx2.Limits(
                 max_connections=None, max_keepalive_connections=0 if local else 100
             )
             proxy = via and (via if "://" in via else f"http://{via}")
             self._transports[kind] = httpx2.AsyncHTTPTransport(
-                verify=_certificates(request.trust, request.identity), limits=limits, proxy=proxy
+                verify=_certificates(), limits=limits, proxy=proxy
             )
         return self._transports[kind]
 
@@ -95,12 +85,12 @@ def _websocket(response: httpx2.Response, reason: bytes) -> Response:
     stream: httpcore2.AsyncNetworkStream = response.extensions["network_stream"]
 
     async def received() -> AsyncGenerator[bytes, None]:
-        with _as_upstream_error(began=True):
+        with _as_broken_connection(began=True):
             while data := await stream.read(2**16):
                 yield data
 
     async def send(data: bytes) -> None:
-        with _as_upstream_error(began=True):
+        with _as_broken_connection(began=True):
             await stream.write(data)
 
     return Response(response.status_code, response.headers.raw, received(), reason, send)
@@ -113,41 +103,17 @@ def _usual_proxy(url: httpx2.URL) -> str | None:
 
 
 @cache
-def _certificates(trust: str | None, identity: tuple[str, ...]) -> ssl.SSLContext:
-    context = _trusting(trust)
-    if identity:
-        try:
-            context.load_cert_chain(identity[0], identity[-1], password="")  # Never a prompt.
-        except OSError as error:
-            raise OSError(
-                f"the client certificate {identity[0]} cannot be loaded: {error}"
-            ) from error
-    return context
-
-
-def _trusting(trust: str | None) -> ssl.SSLContext:
-    if trust in (None, "anyone"):
-        return httpx2.create_ssl_context(verify=trust is None)
-    is_folder = Path(str(trust)).is_dir()
-    return ssl.create_default_context(
-        cafile=None if is_folder else trust, capath=trust if is_folder else None
-    )
+def _certificates() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
 
 
 @contextmanager
-def _as_upstream_error(*, began: bool) -> Iterator[None]:
+def _as_broken_connection(*, began: bool) -> Iterator[None]:
     try:
         yield
     except _FAILURES as error:
-        words = str(error) or (
-            "connecting timed out"
-            if isinstance(error, httpx2.ConnectTimeout)
-            else "the connection was reset"
-        )
-        if began:
-            failure = CallFailure(f"the stream was cut: {words}", cause="broken_stream")
-        else:
-            failure = CallFailure(words, cause="connection")
-            if not isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError):
-                failure.error_type = EndpointError
-        raise UpstreamError(failure) from error
+        is_slow = isinstance(error, httpx2.ConnectTimeout)
+        words = str(error) or ("connecting timed out" if is_slow else "the connection was reset")
+        was_connected = isinstance(error, httpx2.ReadError | httpx2.RemoteProtocolError)
+        failure = broken_off(words, began=began, is_unreachable=not was_connected)
+        raise BrokenConnectionError(failure) from error

@@ -8,7 +8,9 @@ from pathlib import Path
 from webui.base.errors import SettingsError
 from webui.hosting.settings.env_file import read_env_file
 
+from .hook_server import HookServer
 from .proxy import Proxy
+from .routes import ROUTES, provider_prefixes
 
 _HOOK_FOLDER = Path(__file__).with_name("hook")
 
@@ -17,6 +19,7 @@ _ADDRESSES = {
     "OPENAI_API_BASE": ("OPENAI_API_KEY", None),
     "ANTHROPIC_BASE_URL": ("ANTHROPIC_API_KEY", "https://api.anthropic.com"),
     "LLM_BASE_URL": ("LLM_API_KEY", None),
+    "GOOGLE_GEMINI_BASE_URL": ("GEMINI_API_KEY", None),
 }
 """Each variable, with that of its key, and the address that clients use when it is not set."""
 
@@ -45,7 +48,9 @@ def upstreams(folder: Path, shell: Mapping[str, str], *, always: bool = False) -
     return found
 
 
-def environment(proxy: Proxy, shell: Mapping[str, str], *, offline: bool) -> dict[str, str]:
+def environment(
+    proxy: Proxy, hook: HookServer, shell: Mapping[str, str], *, offline: bool
+) -> dict[str, str]:
     """In a Python program the start-up hook takes over, and puts the variables back."""
     ours = proxy.base_urls
     if any(name.lower() in ("http_proxy", "all_proxy") for name in shell):
@@ -56,7 +61,17 @@ def environment(proxy: Proxy, shell: Mapping[str, str], *, offline: bool) -> dic
         ours |= {key: "none" for key, _ in _ADDRESSES.values() if not shell.get(key)}
     undo = {name: (url, shell.get(name)) for name, url in proxy.base_urls.items()}
     keys = {name: key for name, (key, _) in _ADDRESSES.items()}
-    settings = {"address": proxy.address, "variables": undo, "keys": keys}
+    usual = [url for _, url in _ADDRESSES.values() if url]
+    settings = {
+        "address": proxy.address,
+        "port": hook.port,
+        "token": hook.token,
+        "offline": offline,
+        "routes": ROUTES,
+        "providers": provider_prefixes([*usual, *proxy.upstreams.values()]),
+        "variables": undo,
+        "keys": keys,
+    }
     return {
         **shell,
         **ours,
