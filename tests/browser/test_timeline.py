@@ -36,7 +36,7 @@ async def test_a_figure_leads_to_its_observation(tab, shop):
     await shop_around(tab, shop)
     await expect(tab.get("verdict").first).to_have_attribute("data-verdict", "matched")
     await expect(tab.get("verdict").last).to_have_attribute("data-verdict", "unverified")
-    await expect(tab.get("chat").locator(".figure.missing")).to_have_text(["77", "88"])
+    await expect(tab.get("chat").locator(".figure.untraced")).to_have_text(["77", "88"])
     await tab.show_panel("cache")
     await tab.get("chat").locator("strong .figure.found").click()
     selected = tab.get("panel-observations").locator(".selected")
