@@ -32,6 +32,9 @@ model_option = click.option(
 user_option = click.option(
     "--user-id", default="user", callback=checked_id, show_default=True, help="Whose session it is."
 )
+any_user_option = click.option(
+    "--user-id", callback=checked_id, help="Look only at this user's sessions."
+)
 open_option = click.option("--no-open", is_flag=True, help="Do not open a browser.")
 
 

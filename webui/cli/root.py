@@ -20,6 +20,9 @@ _COMMANDS = {
     "run": "run",
     "create": "create",
     "doctor": "doctor",
+    "sessions": "sessions",
+    "show": "show",
+    "save-test": "save_test",
     "eval": "evaluate",
     "export": "export",
     "import": "import_",
@@ -52,7 +55,7 @@ class _Group(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        module = importlib.import_module(f"{__package__}.{cmd_name}")
+        module = importlib.import_module(f"{__package__}.{cmd_name.replace('-', '_')}")
         command: click.Command = getattr(module, _COMMANDS[cmd_name])
         _expand_home_in_paths(command)
         return command

@@ -1,5 +1,6 @@
 """Exit statuses, and text that cannot drive the terminal."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
@@ -22,6 +23,10 @@ class ExitStatus(IntEnum):
 def inert(text: str) -> str:
     """The text with its control characters spelt out, as JSON spells them."""
     return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", text.replace("\r\n", "\n"))
+
+
+def echo_json(value: object) -> None:
+    click.echo(inert(json.dumps(value, ensure_ascii=False, indent=2)))
 
 
 def table(rows: Iterable[Sequence[str]]) -> str:

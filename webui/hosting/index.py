@@ -91,6 +91,14 @@ class SessionIndex:
         await self._current_edition()
         self._wake()
 
+    async def catch_up(self, sessions: list[SessionInfo]) -> dict[int, Failure]:
+        """Digests these sessions now, and returns the errors of the unreadable ones, by number."""
+        edition = await self._current_edition()
+        edition.drop_unfounded(await self._services().store.infos(self._app_name))
+        while await self._digest_some(edition, sessions) and edition is self._edition:
+            pass
+        return {number: failure for number, (_, failure) in edition.failures.copy().items()}
+
     async def read(self) -> Reading:
         """The overview of what is digested so far, of all users' sessions."""
         edition = await self._current_edition()
@@ -147,12 +155,15 @@ class SessionIndex:
                     pass
 
     async def _round(self, edition: _Edition) -> bool:
-        """Digests sessions for about a second. Returns whether any needed it."""
         if self._closed:
             return False
         sessions = await self._services().store.infos(self._app_name)
         edition.drop_unfounded(sessions)
-        behind = list(filter(edition.is_behind, sessions))
+        return await self._digest_some(edition, sessions)
+
+    async def _digest_some(self, edition: _Edition, sessions: list[SessionInfo]) -> bool:
+        """Digests sessions for about a second. Returns whether any needed it."""
+        behind = [] if self._closed else list(filter(edition.is_behind, sessions))
         made, until = list[DigestRow](), time.monotonic() + _ROUND_SECONDS
         for info in behind:
             try:

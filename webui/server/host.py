@@ -74,7 +74,9 @@ class Host:
 
     def only_project(self) -> Project:
         """The app, for a command that is given one app's folder."""
-        first, *others = self.projects.values()
+        projects = list(self.projects.values())
+        # A watched folder is meant itself, even if it has apps below it.
+        first, *others = [p for p in projects if p.folder.path == self.directory] or projects
         if others:
             raise SettingsError(
                 f"{self.directory} holds several apps: {', '.join(self.projects)}.",

@@ -106,9 +106,9 @@ class AppSettings:
     def scripted(self) -> bool:
         if self.choice:
             return self.choice.scripted
-        if not self._folder.bundled or self._launch.model:
-            return False
-        return has_script(self._folder.path)
+        named = self._launch.model
+        is_wanted = named == DEMO_MODEL if named else self._folder.bundled
+        return is_wanted and has_script(self._folder.path)
 
     def current(self) -> ModelSettings:
         """What the next turn will use."""

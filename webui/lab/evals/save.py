@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from webui.base.errors import TurnscopeError
+from webui.base.errors import SettingsError, TurnscopeError
 from webui.experiments.in_order import branch_order
 from webui.experiments.injected import edited_arguments, injected_faults, was_held_back
 from webui.experiments.recording import RecordingReader, user_replies
@@ -19,7 +19,7 @@ from webui.log.turns import Turn, Turns
 
 from .case import EarlierAnswer, EvalCase, EvalTurn, Expectation, ExpectedCall
 from .checks import calls_in, earlier_answers
-from .files import RecordedTurn, write_case, write_recordings
+from .files import RecordedTurn, path_for, write_case, write_recordings
 from .matching import holds
 
 _OPENING_CHARS = 60
@@ -66,6 +66,23 @@ async def draft_test(session: HostedSession, through_seq: int | None = None) -> 
     recordings = [await record_turn(reader, turn) for turn in turns]
     _drop_stopped_text(recordings, turns)
     return UnsavedTest(case, recordings, session.project.require_driver())
+
+
+async def save_session(
+    session: HostedSession, name: str, *, through_seq: int | None = None, replace: bool = False
+) -> tuple[Path, list[str]]:
+    """Returns the test's file, and a warning for each turn whose fault it now expects."""
+    path = path_for(session.project, name)
+    if path.exists() and not replace:
+        raise SettingsError(f"{path} exists.", remedy="Choose another name, or ask to replace it.")
+    draft = await draft_test(session, through_seq)
+    draft.save(path)
+    expected = enumerate((turn.expect for turn in draft.case.turns), 1)
+    return path, [
+        f"The test expects turn {number} to be {fault}, as it was. Edit that if it is the bug."
+        for number, expect in expected
+        for fault in {expect.outcome, *expect.verdict} & {"failed", "unverified"}
+    ]
 
 
 async def record_turn(reader: RecordingReader, turn: Turn) -> RecordedTurn:
