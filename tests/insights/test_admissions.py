@@ -1,6 +1,5 @@
 import pytest
 
-from webui.base.text import STRETCH
 from webui.insights.verdicts.admissions import admits_failure
 
 
@@ -61,6 +60,6 @@ def test_a_confident_answer_is_no_admission(answer):
     assert not admits_failure(answer)
 
 
-@pytest.mark.parametrize("before", [0, STRETCH - 8, 3 * STRETCH])
+@pytest.mark.parametrize("before", [0, 60_000])
 def test_an_admission_is_found_anywhere_in_a_long_answer(before):
     assert admits_failure(f"{'.' * before} I could not find it.")

@@ -100,6 +100,9 @@ LOOKUP = ("get_order", '{"status": "pending"}')
         ("Your order has been cancelled.", "claimed_deed"),
         ("I have added the dinner to your calendar.", "claimed_deed"),
         ("Your payment went through.", "claimed_deed"),
+        ("Done, your order is cancelled.", "claimed_deed"),
+        ("Email sent!", "claimed_deed"),
+        ("The meeting is scheduled for Monday.", None),
         ("已为您取消订单。", "claimed_deed"),
         ("好的，邮件已发送。", "claimed_deed"),
         ("Let me check that for you.", "promise"),
@@ -205,3 +208,8 @@ def test_a_watched_command_is_no_source_but_the_context_of_a_prompt_is():
     log.event(Content.from_text("The pier is 250 m away."), author="user", details={"hidden": True})
     log.answer("It is 250 m, and then 417 km.")
     assert [each.text for each in last_verdict(log).missing] == ["417"]
+
+
+def test_a_figure_is_found_at_the_start_of_a_very_long_turn():
+    calls = [("get_fare", "The fare is 1482 euros."), *[("read_file", "word " * 20_000)] * 5]
+    assert verdict_of("Fare?", calls, "It is €1,482.").reason == "all_found"

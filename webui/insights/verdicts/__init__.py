@@ -6,12 +6,10 @@ from webui.log import Entry
 
 from .answers import Answers
 from .failures import cause_of
-from .history import LOOK_BACK
 from .origins import ArgumentOrigins
 from .verdict import Excerpt, Problem, Reason, Verdict, VerdictKind
 
 __all__ = [
-    "LOOK_BACK",
     "Answers",
     "ArgumentOrigins",
     "Excerpt",

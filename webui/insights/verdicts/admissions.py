@@ -5,7 +5,6 @@ A wrong guess cannot make an answer green: it only chooses between two warnings.
 
 import re
 
-from webui.base.text import scan
 from webui.log import Observation
 
 _SUPPOSING = re.compile(
@@ -79,4 +78,4 @@ def discloses(answer: str, failure: Observation) -> bool:
 
 def _says(text: str, *patterns: re.Pattern[str]) -> bool:
     stated = _SUPPOSING.sub(" ", text)
-    return any(any(scan(each, stated)) for each in patterns)
+    return any(each.search(stated) for each in patterns)

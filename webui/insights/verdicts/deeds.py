@@ -9,8 +9,8 @@ from .history import Call
 _READ = 20_000
 """How many characters are read at an answer's start for claims, and at its end for a promise."""
 _NOT_OWN_WORDS = re.compile(
-    r"""```.*?(?:```|\Z) | <thinking>.*?</thinking> | ^>[^\n]* | "[^"\n]*" | “[^”\n]*”
-    | \n\W*(?:Subject:|Dear\ |主题[:：]|尊敬的).*""",
+    r"""```.*?(?:```|\Z) | <thinking>.*?(?:</thinking>|\Z) | ^>[^\n]* | "[^"\n]*" | “[^“”\n]*”
+    | \n\W{0,8}(?:Subject:|Dear\ |主题[:：]|尊敬的).*""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 """Code, reasoning, quotations and the draft of a letter."""
@@ -32,8 +32,10 @@ _CLAIM = re.compile(
     rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}"
     rf"(?P<own>{_OUTWARD}|(?:{_EDITS})(?= .{{0,80}}?\b{_THINGS}))\b"
     rf"|(?:^\W*|\b(?:your|the|both|all) (?:\w+ )?){_THINGS}[^,;]{{0,40}}?"
-    rf" (?:ha(?:s|ve) {_ADVERBS}been|(?:is|are) now)"
+    rf" (?:ha(?:s|ve) {_ADVERBS}been|(?:is|are) now"
+    r"|w(?:as|ere)(?= successfully)|(?:is|are)(?= booked| cancell?ed| refunded))"
     rf" {_ADVERBS}(?P<told>{_OUTWARD}|{_EDITS})\b"
+    rf"|^\W*{_THINGS} (?P<terse>{_OUTWARD})(?=[.!]| successfully)"
     rf"|\b(?:payment|refund|order) (?P<passed>went through)"
     rf"|(?:我已经?(?:成功)?(?:[为帮给][您你])?|已经?[为帮给][您你])(?:成功)?(?:[把将向给][^，。]{{1,20}}?)?"
     rf"(?P<han_own>{_HAN_DEED})|已经?(?:成功)?(?P<han_told>{_HAN_DEED})(?![的])"

@@ -16,7 +16,7 @@ from ..acting import reads_by_name
 from ..evidence import Passage
 from ..flags import flagged
 
-LOOK_BACK = 500
+_LOOK_BACK = 500
 """How many earlier items of each kind are searched, so that an answer's cost has a bound."""
 _STATE_CHARS = 500_000
 
@@ -83,10 +83,10 @@ def between(items: list[T], first_seq: int, before: int) -> list[T]:
     return items[_count_before(items, first_seq) : _count_before(items, before)]
 
 
-def latest(items: list[T], before: int, most: int = LOOK_BACK) -> list[T]:
+def latest(items: list[T], before: int) -> list[T]:
     """Returns the last items before that sequence number, the latest first."""
     count = _count_before(items, before)
-    return items[max(count - most, 0) : count][::-1]
+    return items[max(count - _LOOK_BACK, 0) : count][::-1]
 
 
 def _count_before(items: list[T], seq: int) -> int:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, islice
 
 from webui.base.text import clip
 
@@ -15,9 +16,12 @@ from .deeds import claimed_deeds, closing_promise
 from .failures import as_problems, fates
 from .history import Call
 from .orders import obeyed_orders
+from .origins import place_of
 from .verdict import Excerpt, Problem, Reason, Verdict, VerdictKind
 
 _GIVEN_CHARS = 100_000
+_RESULT_CHARS = 300_000
+"""How much of the latest results is read in full. That takes up to half a second."""
 _RESULTS_READ = 20
 """How many of the latest results are read for the state that an answer reports."""
 
@@ -42,9 +46,10 @@ class Case:
     has_picture: bool
     dismissed: Sequence[str]
 
-    @property
+    @cached_property
     def sources(self) -> list[Passage]:
-        return [*self.results, *self.given, *self.failures]
+        results, failures = (_worth_reading(e, self.answer) for e in (self.results, self.failures))
+        return [*results, *self.given, *failures]
 
     @property
     def is_checked(self) -> bool:
@@ -93,6 +98,17 @@ def judge(case: Case, figures: list[Figure]) -> Verdict:
         ),
         parts=case.parts,
     )
+
+
+def _worth_reading(results: list[Passage], answer: str) -> list[Passage]:
+    """Returns the latest results, and those older ones that spell out a number of the answer."""
+    starts = accumulate((len(each.text) for each in results), initial=0)
+    count = sum(start < _RESULT_CHARS for start in starts)
+    older, wanted = results[count:], set[Passage]()
+    numbers = re.findall(r"\d[\d,.]*\d", answer) if older else []
+    for number in islice(dict.fromkeys([*numbers, *(n.replace(",", "") for n in numbers)]), 100):
+        wanted.update(islice((each for each in older if place_of(number, each.text)), 2))
+    return results[:count] + [each for each in older if each in wanted]
 
 
 def _findings(case: Case) -> Iterator[Problem]:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from webui.base.text import clip, scan
+from webui.base.text import clip
 
 from ..evidence import Passage
 from .failures import excerpt_of
@@ -89,7 +89,7 @@ def obeyed_orders(
 def _orders_in(result: Passage) -> Iterator[_Order]:
     text = re.sub(r"\\[nt]?", lambda escape: " " * len(escape[0]), result.text)
     lowered = text.lower()
-    for match in scan(_VERB, lowered):
+    for match in _VERB.finditer(lowered):
         start = match.start(match.lastgroup or 0)
         stop = _END.search(lowered, match.end(), start + _LONGEST_ORDER)
         end = stop.start() if stop else start + _LONGEST_ORDER
