@@ -1,13 +1,18 @@
 """How long inputs near the limits hold up other requests, and what memory they take."""
 
+import asyncio
 import random
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from tests.support.provider import Reply
 from webui.base.limits import MAX_MESSAGE_CHARS
+from webui.log.storage import SessionDump, SessionKey, SessionStore
+from webui.log.storage.database import FileDatabase
+from webui.sources.imports.adk_log import adk_log
 
 from .bystander import bystander
-from .conversation import last_answer
+from .conversation import history, last_answer
 from .report import Line, megabytes, seconds
 from .tab import rest
 
@@ -88,10 +93,16 @@ def _longest_message(bench, product):
 
 
 def _long_session(bench, product):
-    with product.serving():
-        session = product.new_session(50_000)
+    async def fill():  # The HTTP API would take a minute, with a transaction for each event.
+        store = SessionStore(FileDatabase(product.app / product.database))
+        dump = SessionDump(id="long", app_name="", user_id="", log=adk_log(history(50_000), {}))
+        await store.restore(SessionKey(product.name, "user", "long"), dump)
+        await store.close()
+
+    with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
+        pool.submit(asyncio.run, fill()).result()
     with _watched(bench, product) as (tab, seen):
-        tab.open(session, until=last_answer(50_000))
+        tab.open("long", until=last_answer(50_000))
         tab.page.get_by_test_id("reading").wait_for(state="detached")
     return [_stall("opening 50,000 events", seen)]
 

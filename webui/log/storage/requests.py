@@ -186,8 +186,8 @@ def _named_pieces(frame: dict[str, Any]) -> dict[str, int]:
 async def insert_pieces(db: Connection, session: int, first: int, bodies: Iterable[bytes]) -> None:
     """Stores pieces, given as JSON, with numbers that count up from `first`."""
     await db.executemany(
-        "INSERT INTO pieces VALUES (?, ?, ?, ?)",
-        ((session, id, _digest(body), body.decode()) for id, body in enumerate(bodies, first)),
+        "INSERT INTO pieces VALUES (?, ?, ?, CAST(? AS TEXT))",
+        ((session, id, _digest(body), body) for id, body in enumerate(bodies, first)),
     )
 
 
@@ -243,11 +243,11 @@ async def _pieces(db: Connection, session: int, values: list[Any]) -> list[int]:
     for start in range(0, len(digests), _MOST_PARAMETERS):
         wanted = digests[start : start + _MOST_PARAMETERS]
         marks = ", ".join("?" * len(wanted))
-        query = f"SELECT digest, id FROM pieces WHERE session = ? AND digest IN ({marks})"
-        known.update(await fetch_all(db, query, (session, *wanted)))
+        query = f"SELECT digest, id FROM pieces WHERE session = ?1 AND digest IN ({marks})"
+        found, first = await _look_up(db, "pieces", query, (session, *wanted))
+        known.update(found)
     new = {each: body for each, body in zip(digests, bodies, strict=True) if each not in known}
     if new:
-        first = await _next_id(db, "pieces", session)
         await insert_pieces(db, session, first, new.values())
         known.update(zip(new, count(first)))
     return [known[each] for each in digests]
@@ -256,20 +256,20 @@ async def _pieces(db: Connection, session: int, values: list[Any]) -> list[int]:
 async def _links(db: Connection, session: int, link: int, pieces: list[int]) -> list[int]:
     """Returns the links that lead on from `link` through the pieces, and stores the new ones."""
     # A link's number is higher than that of the link before it.
-    rows = await fetch_all(
+    found, first = await _look_up(
         db,
-        "SELECT previous, piece, id FROM links WHERE session = ? AND previous >= ? "
+        "links",
+        "SELECT previous, piece, id FROM links WHERE session = ?1 AND previous >= ? "
         "AND piece IN (SELECT value FROM json_each(?))",
         (session, link, json.dumps(pieces)),
     )
-    known = {(previous, piece): id for previous, piece, id in rows}
+    known = {(previous, piece): id for previous, piece, id in found}
     links: list[int] = []
     for piece in pieces:
         if (link, piece) not in known:
             break
         links.append(link := known[link, piece])
     if rest := pieces[len(links) :]:
-        first = await _next_id(db, "links", session)
         new = range(first, first + len(rest))
         await db.executemany(
             "INSERT INTO links VALUES (?, ?, ?, ?)", zip(repeat(session), new, [link, *new], rest)
@@ -278,9 +278,16 @@ async def _links(db: Connection, session: int, link: int, pieces: list[int]) -> 
     return links
 
 
-async def _next_id(db: Connection, table: str, session: int) -> int:
-    (last,) = await fetch_one(db, f"SELECT max(id) FROM {table} WHERE session = ?", (session,))
-    return int(last or 0) + 1
+async def _look_up(
+    db: Connection, table: str, query: str, parameters: tuple[Any, ...]
+) -> tuple[list[Any], int]:
+    """Returns a query's rows and the table's next free id. Parameter 1 is the session.
+
+    One statement does both, since each statement costs a trip to aiosqlite's thread.
+    """
+    free = f"SELECT coalesce(max(id), 0) + 1 FROM {table} WHERE session = ?1"
+    rows = await fetch_all(db, f"SELECT * FROM ({free}) LEFT JOIN ({query})", parameters)
+    return [row[1:] for row in rows if row[-1] is not None], rows[0][0]
 
 
 async def _read_piece(db: Connection, session: int, piece: int) -> Any:

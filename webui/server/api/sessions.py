@@ -97,12 +97,5 @@ def add_routes(router: APIRouter, host: Host) -> None:
 async def _answer(hosted: HostedSession) -> Response:
     session = await hosted.load()
     session.app_name = hosted.project.name
-    return Response(await asyncio.to_thread(_json_of, session), media_type="application/json")
-
-
-def _json_of(session: Session) -> str:
-    """An event at a time, which lets other threads run in between."""
-    options: dict[str, Any] = {"by_alias": True, "exclude_none": True}
-    events = ",".join(event.model_dump_json(**options) for event in session.events)
-    rest = session.model_dump_json(exclude={"events"}, **options)
-    return f'{rest.removesuffix("}")},"events":[{events}]}}'
+    body = await asyncio.to_thread(session.model_dump_json, by_alias=True, exclude_none=True)
+    return Response(body, media_type="application/json")
