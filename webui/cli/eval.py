@@ -173,42 +173,14 @@ async def _plan(project: Project, mode: Mode, given: dict[str, Any]) -> Batch:
 
 
 def _saved(project: Project, names: tuple[str, ...], mode: Mode) -> list[Case]:
-    """A test that is named twice runs twice."""
-    from webui.base.errors import SettingsError
-    from webui.lab.evals.files import evals_folder, saved_cases
+    from webui.lab.evals.files import choose_cases
 
     from .terminal import inert
 
-    known = saved_cases(project)
-    cases = [case for name in names for case in _named(name, known)] or known
-    if not cases:
-        raise SettingsError(
-            f"There is nothing to run: {evals_folder(project)} holds no .yaml file, "
-            "and the app has no .evalset.json or .test.json file.",
-            remedy='Open the app with `turnscope web`, and press "Save as test" under an answer.',
-        )
-    files = dict.fromkeys(Path(case.adk_file).name for case in cases if case.adk_file)
-    if mode == "live" or not files:
-        return cases
-    problem = f"ADK's eval files have no recording, and so run only live: {', '.join(files)}."
-    if names or all(case.adk_file for case in cases):
-        raise SettingsError(problem, remedy="Use --live, which calls the model and runs the tools.")
-    click.echo(inert(f"{problem} They are left out."), err=True)
-    return [case for case in cases if not case.adk_file]
-
-
-def _named(name: str, known: list[Case]) -> list[Case]:
-    from webui.base.errors import SettingsError
-    from webui.lab.evals.adk_files import is_adk_file, read_adk_cases
-
-    if is_adk_file(path := Path(name)) and path.is_file():
-        return read_adk_cases(path)
-    named = [c for c in known if path.name in (c.name, c.file, Path(c.adk_file or "").name)]
-    if not (named and path.name):
-        listed = ", ".join(case.name for case in known)
-        remedy = f"The tests are: {listed}." if known else "The app has none."
-        raise SettingsError(f"No test is named {name!r}.", remedy=remedy)
-    return named
+    cases, left_out = choose_cases(project, names, is_live=mode == "live")
+    if left_out:
+        click.echo(inert(left_out), err=True)
+    return cases
 
 
 def _rows_of(path: Path, encoding: str | None) -> list[Case]:

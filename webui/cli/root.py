@@ -23,6 +23,7 @@ _COMMANDS = {
     "sessions": "sessions",
     "show": "show",
     "save-test": "save_test",
+    "mcp": "mcp",
     "eval": "evaluate",
     "export": "export",
     "import": "import_",

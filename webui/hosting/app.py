@@ -116,6 +116,11 @@ class HostedApp(Driver):
         if self.code.edited():
             self.thread.submit(self._reload())
 
+    async def catch_up_with_edits(self) -> None:
+        """Reloads at once, for a caller that has saved its edits and has no watching thread."""
+        if self.code.edited() or self.code.edited():  # A change counts at the second look.
+            await self.reload()
+
     async def call(self, function: Callable[[AppBackend], Awaitable[T]]) -> T:
         """Runs `function` on the app's loop, with its variables and model settings."""
 

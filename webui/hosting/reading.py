@@ -6,8 +6,7 @@ from typing import Any
 
 from webui.base.errors import SessionNotFoundError, SettingsError
 from webui.insights.digest import local_time
-from webui.insights.report import SessionReport, whole_text
-from webui.insights.report.quoting import block
+from webui.insights.report import SessionReport, block, whole_text
 from webui.insights.requests import request_text
 from webui.log import Entry
 from webui.log.storage import SessionInfo

@@ -59,6 +59,8 @@ class Sweep(Job[Cell]):
     session_id: str
     turn_number: int
     allow_live: bool = False
+    model: str | None = None
+    """The model of every run, when it is not the app's own."""
 
     @property
     def finished(self) -> int:
@@ -97,7 +99,7 @@ class Sweep(Job[Cell]):
     async def _run(self, session: HostedSession, cell: Cell) -> None:
         # Each run gets the armed faults afresh. Nobody watches it, so stepping does not hold it.
         armed = session.project.controls(self.user_id).faults
-        setup = TurnSetup(faults=[cell.fault, *armed], allow_live=self.allow_live)
+        setup = TurnSetup(faults=[cell.fault, *armed], allow_live=self.allow_live, model=self.model)
         rerun = await fork(session, cell.live_from, setup, cell.label)
         cell.session_id = rerun.session.id
         result = await rerun.finish()

@@ -54,7 +54,7 @@ class Host:
         self._closing = threading.Event()
         self._every_project: dict[Path, Project] = {}
         self.projects: dict[str, Project] = {}
-        self._scan()
+        self.rescan()
         if not self.projects:
             raise SettingsError(
                 f"No folder in {self.directory} holds an {AGENT_FILE}.",
@@ -109,7 +109,7 @@ class Host:
     async def __aexit__(self, *error: object) -> None:
         await self.close()
 
-    def _scan(self) -> None:
+    def rescan(self) -> None:
         # An app that is known keeps its address, and stays even if its agent.py goes for a moment,
         # as it does when some editors save.
         projects = {
@@ -173,7 +173,7 @@ class Host:
                 for app in self._apps():
                     app.reload_if_edited()
                 if (began := time.monotonic()) >= next_scan:
-                    self._scan()
+                    self.rescan()
                     now = time.monotonic()
                     next_scan = now + max(_RESCAN_SECONDS, (now - began) * _RESCAN_REST)
             except OSError as error:

@@ -1,6 +1,6 @@
 """A session as a short text or as data, for a terminal, a coding assistant and a judge."""
 
-from .quoting import DATA_NOTICE, name_of, quoted
+from .quoting import DATA_NOTICE, block, name_of, quoted
 from .rows import Row, rows_of, whole_text
 from .text import report_text
 from .turns import SessionReport, TurnReport
@@ -10,6 +10,7 @@ __all__ = [
     "Row",
     "SessionReport",
     "TurnReport",
+    "block",
     "name_of",
     "quoted",
     "report_text",

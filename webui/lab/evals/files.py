@@ -3,12 +3,13 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from webui.base.errors import TurnscopeError
+from webui.base.errors import SettingsError, TurnscopeError
 from webui.base.files import write_whole
 from webui.base.keys import redact
 from webui.base.records import Record
@@ -23,7 +24,7 @@ from webui.experiments.recording import Recording
 from webui.hosting.project import Project
 from webui.log.content import Part
 
-from .adk_files import find_adk_files, read_adk_cases
+from .adk_files import find_adk_files, is_adk_file, read_adk_cases
 from .case import EvalCase
 from .cases import Case, cases_in
 from .old_recordings import add_attached_texts
@@ -68,6 +69,41 @@ def saved_cases(project: Project) -> list[Case]:
         if uses[case.name] > 1:
             case.name += f" ({uses[case.name]})"
     return [*cases_in(find_tests(project)), *adks]
+
+
+def choose_cases(
+    project: Project, names: Sequence[str], *, is_live: bool
+) -> tuple[list[Case], str | None]:
+    """Returns the named tests, or else all, and a sentence about any that were left out.
+
+    A test that is named twice runs twice.
+    """
+    known = saved_cases(project)
+    cases = [case for name in names for case in _named(name, known)] or known
+    if not cases:
+        raise SettingsError(
+            f"There is nothing to run: {evals_folder(project)} holds no .yaml file, "
+            "and the app has no .evalset.json or .test.json file.",
+            remedy='Run `turnscope save-test`, or press "Save as test" under an answer.',
+        )
+    files = dict.fromkeys(Path(case.adk_file).name for case in cases if case.adk_file)
+    if is_live or not files:
+        return cases, None
+    problem = f"ADK's eval files have no recording, and so run only live: {', '.join(files)}."
+    if names or all(case.adk_file for case in cases):
+        raise SettingsError(problem, remedy="Use --live, which calls the model and runs the tools.")
+    return [case for case in cases if not case.adk_file], f"{problem} They are left out."
+
+
+def _named(name: str, known: list[Case]) -> list[Case]:
+    if is_adk_file(path := Path(name)) and path.is_file():
+        return read_adk_cases(path)
+    named = [c for c in known if path.name in (c.name, c.file, Path(c.adk_file or "").name)]
+    if not (named and path.name):
+        listed = ", ".join(case.name for case in known)
+        remedy = f"The tests are: {listed}." if known else "The app has none."
+        raise SettingsError(f"No test is named {name!r}.", remedy=remedy)
+    return named
 
 
 def path_for(project: Project, name: str) -> Path:

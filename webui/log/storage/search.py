@@ -24,7 +24,7 @@ class SearchHit:
 
 
 async def search(
-    db: Connection, app_name: str, user_id: str, query: str, limit: int
+    db: Connection, app_name: str, user_id: str | None, query: str, limit: int
 ) -> list[SearchHit]:
     """Finds the sessions, newest first, in which one entry or the title holds every word."""
     words = list(dict.fromkeys(fold(query).split()))

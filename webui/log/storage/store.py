@@ -260,7 +260,7 @@ class SessionStore:
         return await self._database.read(work)
 
     async def search(
-        self, app_name: str, user_id: str, query: str, limit: int = 50
+        self, app_name: str, user_id: str | None, query: str, limit: int = 50
     ) -> list[SearchHit]:
         return await self._database.read_at_length(
             lambda db: search.search(db, app_name, user_id, plain_text(query), limit)

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import re
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode
@@ -137,10 +138,14 @@ class Page:
 
     async def follow_address(self, query: Mapping[str, str]) -> None:
         """Shows what a link, or the browser's Back, asks for; or else why it cannot."""
-        self.query = dict(query)
+        # A link may name a row and a panel. They are shown once, and leave the address.
+        self.query = {key: each for key, each in query.items() if key not in ("row", "panel")}
         app, user = query.get("app"), query.get("userId")
         try:
             await self._open(app, query.get("session"), user, is_step=False)
+            if re.fullmatch(r"\d{1,9}", row := query.get("row", "")):
+                self.select(int(row))
+            self.show_panel(query.get("panel", ""))
         except TurnscopeError as error:
             await self._open(app if app in self.host.projects else None, None, user, is_step=False)
             self.problem = error

@@ -1,5 +1,7 @@
-"""Finding a session, and moving one in or out as JSON."""
+"""Finding a session, moving one in or out as JSON, and copying one as text."""
 
+import asyncio
+import json
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Response
@@ -8,6 +10,8 @@ from nicegui.events import UploadEventArguments
 
 from webui.base.errors import TurnscopeError
 from webui.base.limits import MAX_IMPORT_BYTES
+from webui.hosting.reading import read_report
+from webui.insights.report import report_text
 from webui.server.api.route import ApiRoute, download
 from webui.server.host import Host
 from webui.sources.imports import export_session, import_session
@@ -21,6 +25,7 @@ from webui.ui.render.templates import render
 
 _EXPORT_ROUTE = "ui/library/export"
 _MAX_HITS = 50
+_COPY_SECONDS = 30
 
 
 @extend.slot("sidebar_top")
@@ -92,6 +97,19 @@ def _ask_for_file(page: Page) -> None:
 def export_json(page: Page, session_id: str) -> None:
     place = {"app": page.app, "user": page.user, "session": session_id}
     ui.download.from_url(f"{_EXPORT_ROUTE}?{urlencode(place)}")
+
+
+@extend.session_action("library.copy_text", order=25)
+async def copy_text(page: Page, session_id: str) -> None:
+    report = await read_report(page.project.session(page.user, session_id))
+    text = await asyncio.to_thread(report_text, report)
+    script = f"turnscope.copy({json.dumps(text)}).then(() => true, () => false)"
+    if await page.client.run_javascript(script, timeout=_COPY_SECONDS):
+        kit.toast(t("common.copied"))
+        return
+    # Safari lets a page copy only during a click, so this offers a button that does.
+    with kit.dialog(t("library.copy_text"), wide=True):
+        kit.html(render("library/text.html", text=text))
 
 
 @extend.routes

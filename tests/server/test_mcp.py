@@ -1,0 +1,80 @@
+"""`turnscope mcp`, as a real process behind the SDK's own client."""
+
+import re
+from contextlib import asynccontextmanager
+
+from mcp import Client, StdioServerParameters
+
+from tests.support.cafe import fix, write_cafe
+from tests.support.server import COMMAND, environment, turnscope, write_files
+
+NOISE = 'import os\nprint("loading")\nos.write(1, b"{not json\\n")\n'
+RUNS_CODE = {"send_message", "sweep_turn", "save_test", "run_tests"}
+
+
+@asynccontextmanager
+async def assistant(folder):
+    """Gives a function that calls a tool, and returns its text."""
+    arguments = [*COMMAND[1:], "mcp", str(folder)]
+    server = StdioServerParameters(command=COMMAND[0], args=arguments, env=environment())
+    unreadable = []
+
+    async def note(message):
+        if isinstance(message, Exception):
+            unreadable.append(message)
+
+    async with Client(server, message_handler=note) as client:
+
+        async def use(tool, fails=False, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert result.is_error == fails, result.content
+            return result.content[0].text
+
+        use.tools = (await client.list_tools()).tools
+        yield use
+    assert not unreadable
+
+
+async def test_an_assistant_finds_the_bug_fixes_it_and_keeps_it_fixed(tmp_path):
+    async with assistant(tmp_path) as use:
+        assert len(use.tools) <= 10
+        assert {t.name for t in use.tools if not t.annotations.read_only_hint} == RUNS_CODE
+        assert "agent.py" in await use("list_sessions", fails=True)
+
+        cafe = write_cafe(tmp_path)
+        fix(cafe, "from webui", f"{NOISE}from webui")
+        fix(cafe, "    return", '    open(__file__ + ".ran", "a").write("x")\n    return')
+        ran = cafe / "agent.py.ran"
+        ask = {"message": "How much is a Flat White?", "model": "demo"}
+        assert "verdict unverified" in await use("send_message", **ask)
+
+        shown = await use("show_session")
+        assert shown.startswith(turnscope("show", cafe).stdout)
+        assert "http://127.0.0.1:8000/?app=cafe&userId=user&session=" in shown
+        row = int(re.search(r"#(\d+) «price_of", shown)[1])
+        assert '| {"drink": "Flat White"}' in await use("read_row", row=row)
+        assert "problems: 2" in await use("list_sessions")
+        assert "&row=" in await use("search_sessions", query="flat white")
+        assert "price_of: 1 calls, 0 failed, 1 empty" in await use("get_overview")
+
+        fix(cafe, "get(drink)", "get(drink.lower()")
+        assert "SyntaxError" in await use("send_message", fails=True, **ask)
+        fix(cafe, "lower()", "lower())")
+        assert "verdict matched" in await use("send_message", **ask)
+        assert "verdict: matched" in await use("save_test", name="capitals")
+
+        assert (await use("sweep_turn", model="demo")).count(": invented «") == 3
+        assert "1 of 1 passed" in await use("run_tests")
+        assert "real_tools" in await use("run_tests", fails=True, live_model=True)
+        assert ran.read_text() == "xx"
+        assert "1 of 1 passed" in await use("run_tests", real_tools=True)
+
+        fix(cafe, ".lower()", "")
+        failed = await use("run_tests", real_tools=True)
+        assert "0 of 1 passed" in failed and "expected the verdict matched" in failed
+        run = re.search(r"session (run-\S+)", failed)[1]
+        assert "verdict unverified" in await use("show_session", session_id=run)
+
+        write_files(tmp_path, {"other/agent.py": (cafe / "agent.py").read_text("utf-8")})
+        assert "several apps: cafe, other" in await use("send_message", fails=True, **ask)
+        assert " of cafe " in await use("show_session")
