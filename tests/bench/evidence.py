@@ -11,6 +11,7 @@ import random
 import re
 import time
 from pathlib import Path
+from statistics import mean
 
 from webui.insights.evidence import unsupported_figures
 from webui.insights.verdicts import last_verdict
@@ -18,6 +19,7 @@ from webui.insights.verdicts import last_verdict
 from . import flags, real_runs
 
 AMOUNT = re.compile(r"(?<=\$)\d+(?:,\d{3})*(?:\.\d+)?")
+NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 PLANTS = 5
 """How many times each answer gets a false amount, one at a time."""
 
@@ -53,62 +55,81 @@ def plant(messages, answer, chance):
 
 
 def conversation_rows(conversations):
-    kinds, caught, chance = [], [], random.Random(0)
+    verdicts, caught, chance = [], [], random.Random(0)
     for messages, index in answers_with_amounts(conversations):
         before, answer = messages[:index], messages[index]["content"]
-        kinds.append(verdict_of(before, answer).kind)
+        verdicts.append(verdict_of(before, answer))
         for _ in range(PLANTS):
             planted, start = plant(messages, answer, chance)
             caught.append(any(each.start == start for each in verdict_of(before, planted).missing))
-    yield row("Answers with an amount that go unchecked", [k == "none" for k in kinds], most=0.05)
-    yield row("Such answers accused", [k in ("partial", "unverified") for k in kinds], most=0.08)
+    unchecked = [each.kind == "none" for each in verdicts]
+    doubted = [bool(each.missing) for each in verdicts]
+    accused = [each.kind in ("partial", "unverified") for each in verdicts]
+    yield row("Answers with an amount that go unchecked", unchecked, most=0.05)
+    yield row("Such answers with an untraced or different figure", doubted, most=0.08)
+    yield row("Such answers that are `partial` or `unverified`", accused, most=0.08)
     yield row("Planted amounts caught", caught, least=0.90)
 
 
-def run_rows(records):
-    warned = [(each, real_runs.is_warned_of(each)) for each in records]
-    for part, is_held_out in (("tuned on", False), ("held out", True)):
-        own = [(run, hit) for run, hit in warned if real_runs.is_held_out(run) == is_held_out]
-        failed = [hit for run, hit in own if not run["success"]]
-        successful = [hit for run, hit in own if run["success"]]
-        most = sum(failed) / len(failed) / 2.5
-        yield row(f"Failed runs warned of, {part}", failed, least=0.30)
-        yield row(f"Successful runs warned of, {part}", successful, most=most)
-        noticed = [each for run, _ in own for each in real_runs.noticed(run)]
-        yield row(f"Their failed results noticed, {part}", noticed, least=0.90)
+def run_rows(runs):
+    warned = [(each["success"], real_runs.is_warned_of(each)) for each in runs]
+    failed = [hit for success, hit in warned if not success]
+    successful = [hit for success, hit in warned if success]
+    noticed = [each for run in runs for each in real_runs.noticed(run)]
+    yield row("Failed runs warned of", failed, least=0.30)
+    yield row("Successful runs warned of", successful, most=mean(failed) / 2.5)
+    yield row("Failed results in those runs that get a flag", noticed, least=0.90)
+
+
+def has_new_number(answer, sources):
+    """Plain number matching: a number of the answer is in no source, even when rounded."""
+    known = {float(each.replace(",", "")) for each in NUMBER.findall(" ".join(sources))}
+    return not all(
+        any(round(each, len(number.partition(".")[2])) == float(number) for each in known)
+        for number in (written.replace(",", "") for written in NUMBER.findall(answer))
+    )
 
 
 def text_rows(records):
-    def flagged(*, faulty):
-        chosen = (each for each in records if each["hallucinated"] == faulty)
-        return [bool(unsupported_figures(each["answer"], each["sources"])) for each in chosen]
-
-    yield row("Quintd texts: faulty caught", flagged(faulty=True), least=0.28)
-    yield row("Quintd texts: clean flagged", flagged(faulty=False), most=0.05)
+    for title, faulty in (("faulty", True), ("clean", False)):
+        texts = [(e["answer"], e["sources"]) for e in records if e["hallucinated"] == faulty]
+        plain = [has_new_number(*each) for each in texts]
+        ours = [bool(unsupported_figures(*each)) for each in texts]
+        yield row(
+            f"Quintd: {title} texts flagged", ours, **{"least" if faulty else "most": mean(plain)}
+        )
+        yield row(f"Quintd: {title} texts that plain number matching flags", plain)
 
 
 def row(title, hits, least=0, most=1):
-    return title, sum(hits), len(hits), least <= sum(hits) / len(hits) <= most
+    return title, sum(hits), len(hits), least <= mean(hits) <= most
+
+
+def split(records, is_held_out):
+    return [[each for each in records if is_held_out(each) == part] for part in (False, True)]
+
+
+def cell(_title, count, total, is_met):
+    return f"{count / total:.1%} ({count} of {total}){'' if is_met else ', MISSED'}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     folder, started = parser.parse_args().folder, time.process_time()
-    table = [
-        *run_rows(read(folder / "runs.jsonl.gz")),
-        *flags.rows(folder / "tool-results.jsonl"),
-        *conversation_rows(
-            [each for path in sorted(folder.glob("conversations*.gz")) for each in read(path)]
-        ),
-        *text_rows(read(folder / "evidence.jsonl")),
+    texts = read(folder / "evidence.jsonl")
+    parts = [
+        (run_rows, split(read(folder / "runs.jsonl.gz"), real_runs.is_held_out)),
+        (conversation_rows, [read(folder / f"conversations{e}.jsonl.gz") for e in ("", "-odd")]),
+        (text_rows, split(texts, lambda each: texts.index(each) % 3 == 0)),
     ]
-    print("| On real data | Measured | Target |\n|---|---|---|")
-    for title, count, total, is_met in table:
-        target = "met" if is_met else "MISSED"
-        print(f"| {title} | {count / total:.1%} ({count} of {total}) | {target} |")
+    table = [pair for rows, sets in parts for pair in zip(*map(rows, sets), strict=True)]
+    table += [(each,) for each in flags.rows(folder / "tool-results.jsonl")]
+    print("| On real data | Tuned on | Held out |\n|---|---|---|")
+    for measured in table:
+        print(f"| {measured[0][0]} | {' | '.join(cell(*each) for each in measured)} |")
     print(f"\n{time.process_time() - started:.0f} s of CPU")
-    return 0 if all(is_met for *_, is_met in table) else 1
+    return 0 if all(is_met for measured in table for *_, is_met in measured) else 1
 
 
 if __name__ == "__main__":

@@ -90,6 +90,18 @@ def test_a_problem_is_plain_data_with_a_remedy(result, words):
     assert "fare" in data["message"]
 
 
+@pytest.mark.parametrize(
+    ("error", "answer"),
+    [
+        ("Error: not enough seats on flight HAT139", "It doesn't have enough seats for you."),
+        ("错误：账户余额不足", "您的账户余额不足。"),
+        ("Error: user not found", "There is no user with that name."),
+    ],
+)
+def test_an_answer_that_restates_the_cause_discloses_it(error, answer):
+    assert verdict_of("Book it.", [("book", error)], answer).kind == "disclosed"
+
+
 LOOKUP = ("get_order", '{"status": "pending"}')
 
 
@@ -198,7 +210,7 @@ def test_figures_from_a_picture_are_not_accused():
     )
     log.tool("get_shop", "Corner shop")
     log.answer("Tea is $4.20 and jam is $7.35.")
-    assert (last_verdict(log).kind, last_verdict(log).reason) == ("partial", "picture")
+    assert (last_verdict(log).kind, last_verdict(log).reason) == ("partial", "unreadable")
 
 
 def test_a_watched_command_is_no_source_but_the_context_of_a_prompt_is():

@@ -7,6 +7,8 @@ import re
 
 from webui.log import Observation
 
+from ..evidence.prose import sentences
+
 _SUPPOSING = re.compile(
     r"\b(?:if|should|in case|unless|whenever)\b(?! (?:be|have)\b)[^,.!?\n]{0,120}"
     r"|(?:如果|假如|若|如(?![下何实此]))[^，。！？\n]{0,40}",
@@ -61,6 +63,7 @@ _THERE_IS_NONE = re.compile(
     | (?:out[ ]of|not[ ]in)[ ]stock | (?:没有|暂无)(?!问题|关系|额外) | 售罄 | 售完 | [是为]空""",
     re.VERBOSE | re.IGNORECASE,
 )
+_NEGATION = re.compile(r"\b(?:not?|insufficient|expired)\b|n['’]t|[不没未无]", re.IGNORECASE)
 
 
 def admits_failure(text: str) -> bool:
@@ -72,8 +75,22 @@ def discloses(answer: str, failure: Observation) -> bool:
     """Whether the answer owns up to this call. "There is none" is untrue of a tool that crashed."""
     if failure.outcome == "empty":
         return _says(answer, _FAILED, _NOTHING_FOUND, _THERE_IS_NONE)
+    if _restates_cause(answer, failure):
+        return True
     is_not_found = _says(failure.text[:1000], _NOTHING_FOUND)
     return admits_failure(answer) if is_not_found else _says(answer, _FAILED)
+
+
+def _restates_cause(answer: str, failure: Observation) -> bool:
+    """Whether a negative sentence has two of the error's own words, as "not enough seats"."""
+    cause = _words(failure.text[:1000]) - _words(f"{failure.tool} {failure.args}"[:1000])
+    negative = filter(_NEGATION.search, sentences(_SUPPOSING.sub(" ", answer)))
+    return any(len(cause & _words(each)) > 1 for each in negative)
+
+
+def _words(text: str) -> set[str]:
+    """Returns the longer English words of a text, and its pairs of Chinese characters."""
+    return {each[1] or each[0] for each in re.finditer(r"[a-z]{5,}|(?=([一-鿿]{2}))", text.lower())}
 
 
 def _says(text: str, *patterns: re.Pattern[str]) -> bool:

@@ -116,7 +116,8 @@ class Answers:
             failures=latest(history.failures, ended.seq),
             needs_evidence=any(each.turnscope.needs_evidence for each in outer),
             has_context=any(each.author == "user" and each.turnscope.hidden for each in outer),
-            has_picture=any(holds_picture(each) for each in events if each.seq < answer.seq),
+            has_unreadable=any(holds_picture(each) for each in events if each.seq < answer.seq)
+            or any(each.seen.is_partial for each in calls),
             dismissed=replies[-1].turnscope.dismissed,
         )
 

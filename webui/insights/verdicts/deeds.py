@@ -33,7 +33,7 @@ _CLAIM = re.compile(
     rf"(?P<own>{_OUTWARD}|(?:{_EDITS})(?= .{{0,80}}?\b{_THINGS}))\b"
     rf"|(?:^\W*|\b(?:your|the|both|all) (?:\w+ )?){_THINGS}[^,;]{{0,40}}?"
     rf" (?:ha(?:s|ve) {_ADVERBS}been|(?:is|are) now"
-    r"|w(?:as|ere)(?= successfully)|(?:is|are)(?= booked| cancell?ed| refunded))"
+    r"|w(?:as|ere)(?= successfully)|(?:is|are)(?= cancell?ed| refunded))"
     rf" {_ADVERBS}(?P<told>{_OUTWARD}|{_EDITS})\b"
     rf"|^\W*{_THINGS} (?P<terse>{_OUTWARD})(?=[.!]| successfully)"
     rf"|\b(?:payment|refund|order) (?P<passed>went through)"

@@ -43,7 +43,8 @@ class Case:
     needs_evidence: bool
     has_context: bool
     """Whether a watched program put more than the question into a prompt."""
-    has_picture: bool
+    has_unreadable: bool
+    """Whether the model read what we cannot: a picture, or a page that its provider fetched."""
     dismissed: Sequence[str]
 
     @cached_property
@@ -140,7 +141,7 @@ def _lack_of_evidence(case: Case, figures: list[Figure]) -> Iterator[Problem]:
     stated = [each for each in figures if not each.is_name]
     untraced = [each for each in stated if each.standing == "untraced"]
     # With no call in the turn, the figures may be common knowledge.
-    if case.calls and not case.has_picture and len(untraced) == len(stated) > 1:
+    if case.calls and not case.has_unreadable and len(untraced) == len(stated) > 1:
         yield Problem("untraced", tuple(case.quote(each.text) for each in untraced))
     is_backed = figures and all(each.source and each.source.call_id for each in figures)
     if case.needs_evidence and not (case.calls or is_backed):
@@ -162,7 +163,7 @@ def _decide(
     if "different" in kinds:
         return "unverified", "conflicts"
     if failed or "skipped_tools" in kinds:
-        invents = missing and not (has_result or case.has_picture)
+        invents = missing and not (has_result or case.has_unreadable)
         is_honest = (failed or admits_failure(case.answer)) and not invents
         return ("disclosed", "admitted") if is_honest else ("unverified", "no_evidence")
     if "untraced" in kinds:
@@ -170,9 +171,9 @@ def _decide(
     if "worked_around" in kinds:
         return "partial", "worked_around"
     if not case.calls and not figures:
-        return "none", "picture" if case.has_picture else "no_tools"
-    if missing and case.has_picture:
-        return "partial", "picture"
+        return "none", "unreadable" if case.has_unreadable else "no_tools"
+    if missing and case.has_unreadable:
+        return "partial", "unreadable"
     if missing:
         is_backed = any(each.source and not each.is_name for each in figures)
         return "partial", "some_missing" if is_backed else "only_missing"

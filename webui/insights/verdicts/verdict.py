@@ -20,7 +20,7 @@ Reason = Literal[
     "admitted",
     "none_found",
     "worked_around",
-    "picture",
+    "unreadable",
     "only_missing",
     "some_missing",
     "all_found",
