@@ -56,8 +56,12 @@ class Seen:
         return [(each.tool, each.outcome) for each in self.observations]
 
     @property
+    def judged(self):
+        return list(Verdicts(self.log).values())
+
+    @property
     def verdicts(self):
-        return [each.kind for each in Verdicts(self.log).values()]
+        return [each.kind for each in self.judged]
 
     @property
     def notices(self):

@@ -57,9 +57,9 @@ def environment(
         for name in ("NO_PROXY", "no_proxy"):
             exempt = shell.get(name) or shell.get(name.swapcase())
             ours[name] = ",".join(filter(None, [exempt, "127.0.0.1"]))
+    undo = {name: (value, shell.get(name)) for name, value in ours.items()}
     if offline:  # Clients refuse to start without a key.
         ours |= {key: "none" for key, _ in _ADDRESSES.values() if not shell.get(key)}
-    undo = {name: (url, shell.get(name)) for name, url in proxy.base_urls.items()}
     keys = {name: key for name, (key, _) in _ADDRESSES.items()}
     usual = [url for _, url in _ADDRESSES.values() if url]
     settings = {

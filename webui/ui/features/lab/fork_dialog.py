@@ -10,7 +10,7 @@ from webui.hosting.app_info import AppInfo
 from webui.hosting.model_choices import model_choices
 from webui.lab.fork import fork
 from webui.log import Event, Observation
-from webui.log.turns import Turn
+from webui.log.turns import Turn, Turns
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.formats import signature
@@ -99,10 +99,30 @@ class _ForkForm:
                 any(o.origin == "injected" for o in self._turn.observations)
             )
             armed_hint(self._page)
-            self._allow_live = allow_live_checkbox(self._session.project)
+            self._allow_live = await self._allow_live_field()
             with kit.dialog_buttons():
                 kit.button(t("common.cancel"), self._dialog.close)
                 self._run_button = kit.button(t("lab.run_fork"), self._run, "primary", "fork-run")
+
+    async def _allow_live_field(self) -> ui.checkbox:
+        """A watched program's tools run only if the whole program does."""
+        project = self._session.project
+        state = await project.store.state(self._session.store_key)
+        if not (project.can("run_command") and "command" in state):  # A service has no command.
+            return allow_live_checkbox(project)
+        needs_program = Turns(await self._session.read()).has_other_calls(self._seq)
+        with kit.box("lab-option"):
+            box = checkbox(t("watch.run_program"), needs_program, "run-program-again")
+            hint(t("watch.run_program_hint"))
+        return box
+
+    async def _may_run_program(self) -> bool:
+        run = Turns(await self._session.read()).joined_at(self._seq)
+        tools = listed(dict.fromkeys(each.tool for each in run.observations))
+        question = t(
+            "watch.run_again_question" if tools else "watch.run_program_question", tools=tools
+        )
+        return await kit.confirm(question, t("watch.run_program"), focus_cancel=True)
 
     def _result_fields(self, call_id: str) -> None:
         def choose(chosen: str) -> None:
@@ -163,6 +183,10 @@ class _ForkForm:
         seq, change = self._read()
         self._run_button.disable()
         try:
+            runs_program = change.allow_live and self._session.project.can("run_command")
+            if runs_program and not await self._may_run_program():
+                self._run_button.enable()
+                return
             await open_fork(self._page, seq, change, self._label(seq, change))
         except Exception:
             self._run_button.enable()

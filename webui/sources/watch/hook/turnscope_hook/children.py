@@ -45,6 +45,10 @@ def _changes_for_child(variables: Any, folder: Any = None) -> dict[str, str]:
             is_here = _place(folder) == _AT_START["."]
             if given is None and is_here and _is_known_key(key, variables.get(key)):
                 undo[name] = ours, None
+    if undo and any(name.lower() in ("http_proxy", "all_proxy") for name in variables):
+        for name in ("NO_PROXY", "no_proxy"):  # The program's own proxy could not reach ours.
+            exempt = variables.get(name) or variables.get(name.swapcase())
+            undo[name] = ",".join(filter(None, [exempt, "127.0.0.1"])), variables.get(name)
     changes = {name: ours for name, (ours, _) in undo.items()}
     if undo and "TURNSCOPE_WATCH" in variables:
         changes["TURNSCOPE_WATCH"] = json.dumps({**SETTINGS, "variables": undo})
