@@ -76,10 +76,11 @@ def _link(step: Step, text: str, turn: Turn, since: float) -> Link | None:
     )
     if not (fed_by or shares_question):
         return None
-    is_another_case = step.kind == first.kind and step.question not in (step.prompt, turn.question)
-    if is_another_case:
-        return None
-    if fed_by or step.prompt != first.prompt:
+    is_first_agent = step.kind == first.kind
+    asks_anew = step.question not in (step.prompt, turn.question)
+    if is_first_agent and asks_anew and holds(step.prompt, turn.question):
+        return None  # It is a chat's next message, with the history written into the prompt.
+    if fed_by or not is_first_agent:
         fed_by += [each for each in earlier if _gives_short_answer(each, step)]
     if fed_by or all(each.kind != step.kind for each in steps):
         return Link(turn, shares_question, sorted(fed_by, key=lambda each: each.answered))

@@ -17,6 +17,7 @@ _QUESTIONS = [
     )
     for labels in _LABELS
 ]
+_QUESTIONS.append(re.compile(r"^<(?:question|query|task)>\s*([^<\s][^<]*)</", re.MULTILINE))
 _PASSAGE = re.compile(r"[^\n\"'\\]+")
 _NUMBER = re.compile(r"\d[\d.,]*\d")
 _TELLING_ANSWER, _TELLING_PASSAGE = 12, 20

@@ -173,9 +173,8 @@ class Rebuilder:
     def _begin(self, call: Call) -> Placed:
         history, first_turn = call.asked, self._first_turn
         is_first, messages = not self._first.steps and not self._names, history.messages
-        author = self._name_of(_kind(history))
         conversation = Conversation(
-            self._queue, self.interruption, author, self._taken_ids, history
+            self._queue, self.interruption, "", self._taken_ids, history
         )
         if self._unasked:
             conversation.id = self._unasked.conversation
@@ -214,8 +213,6 @@ class Rebuilder:
         unasked, self._unasked = self._unasked, None
         if home and not may_be_helper(step, home):
             turn = home
-            if not conversation.step_count and step.kind[-1] and step.kind != home.steps[0].kind:
-                conversation.author = self._name_of(step.kind)
             for other in [*turns, *filter(None, [unasked])]:
                 if other is not home and self._queue.is_waiting(other):
                     home.merge(other)
@@ -225,7 +222,11 @@ class Rebuilder:
             turn = unasked or self._new_turn(conversation.id)
             if home:
                 home.likely_steps.append(turn)
-        if conversation.step_count and turn.conversation != conversation.turn.conversation:
+        if not conversation.step_count:
+            # Within a turn, a template tells agents apart that have no instruction.
+            by_template = turn.steps and not step.instruction and step.kind != turn.steps[0].kind
+            conversation.author = self._name_of(step.kind if by_template else step.kind[:-1])
+        elif turn.conversation != conversation.turn.conversation:
             step.past = [m.text for m in conversation.history.messages if m.role != "assistant"]
         conversation.step, conversation.step_count = step, conversation.step_count + 1
         turn.add_step(step, self._first_turn.state if turn is self._first else None)

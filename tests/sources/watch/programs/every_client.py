@@ -1,4 +1,4 @@
-"""`every_client.py BASE_URL [PROXY]`: streams one reply through each HTTP library, and prints it."""
+"""`every_client.py BASE_URL [PROXY]`: streams a reply through each HTTP library, and prints it."""
 
 import asyncio
 import json
