@@ -151,6 +151,22 @@ async def test_a_refused_embedding_fails_the_turn_unless_it_is_retried(
     assert (seen.outcomes, seen.turns[0].message.text) == ([outcome], ASK["content"])
 
 
+async def test_a_chat_that_embeds_each_message_stays_one_conversation(watched, provider):
+    provider.respond = lambda body: "Hello."
+    provider.other = lambda request: json_response({"data": []})
+
+    async def program(client):
+        history = []
+        for text in ("One", "Two"):
+            await client.post("/embeddings", json={"model": "e", "input": text})
+            history.append(user(text))
+            history.append(await client.ask(*history))
+
+    turns = (await watched(program)).turns
+    assert [type(turn.entries[1]) for turn in turns] == [ApiCall] * 2
+    assert len({turn.started.conversation for turn in turns}) == 1
+
+
 async def test_a_providers_tool_and_a_paused_reply_stay_in_one_turn(watched, provider):
     search = {"type": "server_tool_use", "id": "s1", "name": "web_search", "input": {"query": "x"}}
     failure = {"type": "web_search_tool_result_error", "error_code": "unavailable"}

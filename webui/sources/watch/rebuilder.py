@@ -173,9 +173,7 @@ class Rebuilder:
     def _begin(self, call: Call) -> Placed:
         history, first_turn = call.asked, self._first_turn
         is_first, messages = not self._first.steps and not self._names, history.messages
-        conversation = Conversation(
-            self._queue, self.interruption, "", self._taken_ids, history
-        )
+        conversation = Conversation(self._queue, self.interruption, "", self._taken_ids, history)
         if self._unasked:
             conversation.id = self._unasked.conversation
         at = max((i for i, each in enumerate(messages) if each.role == "user"), default=-1)
@@ -220,6 +218,7 @@ class Rebuilder:
                     other.is_over = True
         else:
             turn = unasked or self._new_turn(conversation.id)
+            turn.conversation = turn.conversation if turn.writer else conversation.id
             if home:
                 home.likely_steps.append(turn)
         if not conversation.step_count:
@@ -359,6 +358,7 @@ class Rebuilder:
         """Such a call serves a tool that is running, or else the question that comes next."""
         if self._unasked is None and not self._turns[0].is_busy:
             self._unasked = self._new_turn(new_id()[:8])
+            self._unasked.held_until = self._unasked.began + self._patience
         return self._unasked or self._turns[0]
 
 

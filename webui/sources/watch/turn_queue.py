@@ -30,6 +30,8 @@ class QueuedTurn(ABC):
         self.conversation = conversation
         """The id of the conversation that the turn began with."""
         self.began = self.last_active = time.time()
+        self.held_until = 0.0
+        """Until when the turn stays out of the log, since it may prove to be part of another."""
         self.entries: deque[QueuedEntry] = deque()
         self.answer: Event | None = None
         self.writer: TurnWriter | None = None
@@ -119,6 +121,8 @@ class TurnQueue:
                 self._show_stored(note)
             elif turn is None:
                 await self._news.wait()
+            elif self.has_begun and not self._is_closing and turn.held_until > time.time():
+                await self._wait_for_news(turn.held_until)
             elif not (turn.writer and turn.is_being_written):
                 await self._begin(turn)
             elif turn.entries:
@@ -144,9 +148,7 @@ class TurnQueue:
     async def _end_when_due(self, turn: QueuedTurn, writer: TurnWriter) -> None:
         deadline = 0 if self._is_closing else turn.deadline(is_blocking=len(self._turns) > 1)
         if deadline is None or deadline > time.time():
-            with suppress(TimeoutError):
-                async with asyncio.timeout(deadline and deadline - time.time()):
-                    await self._news.wait()
+            await self._wait_for_news(deadline)
             return
         ended = turn.last_active
         outcome = turn.wind_up()
@@ -154,6 +156,11 @@ class TurnQueue:
         if outcome and not turn.entries:
             del self._turns[turn]
             await writer.end(outcome, at=ended, answer=turn.answer)
+
+    async def _wait_for_news(self, until: float | None) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(until and until - time.time()):
+                await self._news.wait()
 
     async def _write(
         self, writer: TurnWriter, queued: QueuedEntry, commit: Callable[[], Awaitable[None]]

@@ -108,6 +108,7 @@ class Turn(QueuedTurn):
 
     def add_step(self, step: Step, state: dict[str, object] | None = None) -> None:
         """The first step gives the turn its message. `state` goes with that message."""
+        self.held_until = 0
         step.opening = self._opening(step, state)
         self.steps.append(step)
         self.began = min(self.began, step.began)
