@@ -17,7 +17,7 @@ from webui.lab.evals.junit import ReportedRun, junit_xml
 from webui.lab.evals.renewal import accept
 from webui.lab.evals.results import EvalResult
 from webui.lab.evals.runner import calls_a_model, runs_tools
-from webui.lab.evals.tally import Column, Table
+from webui.lab.evals.tally import Column, Spread, Table
 from webui.lab.evals.variants import LETTERS, describe
 
 from . import terminal
@@ -76,12 +76,24 @@ class Report(ABC):
             if failure := trial.failure:
                 self._say(f"\n{failure.traceback or failure.message}")
                 break
+        await self._tell_of_judges(Spread(self._batch.tasks))
         counts: Counter[str] = Counter(trial.status for trial in self._batch.tasks)
         if not runs_tools(self._project, self._batch.mode):
             self._say("\nNo tool was run: the results were recorded ones. --real-tools runs them.")
         listed = (f"{counts[status]} {word}" for status, word in _WORDS.items() if counts[status])
         self._say(f"\n{', '.join(listed)}")
         return set(counts) == {"passed"}
+
+    async def _tell_of_judges(self, runs: Spread) -> None:
+        if not runs.judges:
+            return
+        self._say(f"\nThe judged checks are the opinion of {', '.join(runs.judges)}.")
+        if usages := runs.judge_usage.values():
+            cost = (await self._project.prices.of(runs.judge_usage)).cost(runs.judge_usage)
+            calls, tokens = sum(u.calls for u in usages), sum(u.prompt + u.output for u in usages)
+            self._say(f"Its calls: {calls}. Reported tokens: {tokens:,}. Cost: {_money(cost)}")
+        else:
+            self._say("The opinions were recorded ones, so no model was asked.")
 
     async def junit(self, keeper: Project) -> bytes:
         cases = [
@@ -121,14 +133,18 @@ class TestReport(Report):
         if result is None:
             click.echo(".", self._out, nl=False)
             return
-        colour = "green" if result.status == "passed" else "red"
+        colour = "red" if result.status != "passed" else "blue" if result.opinions else "green"
         status = click.style(_WORDS[result.status], fg=colour, bold=True)
         click.echo(f" {status} ({result.duration:.1f} s)", self._out)
         self._say("\n".join(filter(None, [result.report(), *self._notes(result)])), "    ")
         self._requests_differ |= any(each.kind == "request" for each in result.differences)
 
     def _notes(self, result: EvalResult) -> list[str]:
-        notes = []
+        notes = [
+            f"Turn {each.turn}: in the opinion of {each.model}, it meets: {each.criterion}"
+            for each in result.opinions
+            if each.is_met
+        ]
         if result.uncompared:
             notes.append(f"Requests not recorded, and so not compared: {result.uncompared}.")
         if result.is_renewed:
@@ -142,9 +158,9 @@ class TestReport(Report):
     async def conclude(self, keeper: Project) -> bool:
         batch = self._batch
         for trial in batch.tasks if self._accepts else ():
-            if offer := (await batch.result(keeper, trial)).offer:
+            if (result := await batch.result(keeper, trial)).offer:
                 path = evals_folder(self._project) / str(batch.cases[trial.case].file)
-                await accept(self._project, path, offer, await batch.dump(keeper, trial))
+                await accept(self._project, path, result, await batch.dump(keeper, trial))
                 self._say(f"{path.name} now expects what this run did, and has its recording.")
                 trial.ending = "passed"
         if self._requests_differ:

@@ -251,12 +251,12 @@ async def test_an_outdated_figure_is_offered_for_renewal(open_shop):
     result = await run_test(shop.app, path, "record")
     assert (result.is_renewed, recording_path(path).read_bytes()) == (False, before)
     assert [*map(str, result.offer)] == ['Turn 1, answer_contains: ["12"] -> ["1200"]']
-    await accept(shop.app, path, result.offer, result.session)
+    await accept(shop.app, path, result, result.session)
     assert read_case(path).turns[0].expect.answer_contains == ["1200"]
     assert path.read_text("utf-8").endswith("# mine\n")
     assert (await run_test(shop.app, path, "real_tools")).report() == ""
     with pytest.raises(TurnscopeError, match="has changed since"):
-        await accept(shop.app, path, result.offer, result.session)
+        await accept(shop.app, path, result, result.session)
 
 
 @pytest.mark.parametrize("name", ["ours", "adk"])

@@ -64,11 +64,11 @@ def test_what_is_unclear_is_refused(text, words):
 
 async def test_a_case_with_a_check_that_cannot_be_applied_does_not_pass(open_shop):
     shop = await open_shop()
-    cells = ["contains: yellow", "contains: red", "llm-rubric: Is kind", "not-similar(0.8):Hi"]
+    cells = ["contains: yellow", "contains: red", "factuality: Is kind", "not-similar(0.8):Hi"]
     cells += ["fn:output.length", "is-json: {type: object}", "contains: {{a | upper}}"]
     sheet = read_sheet("t.csv", "question,__expected\n" + "".join(f"Hi,{c}\n" for c in cells))
     shop.provider.queue(*["Bananas are yellow"] * len(cells))
     batch = Batch(user_id="user", cases=sheet.cases)
     await (await batch.start(shop.app)).jobs.wait(batch)
     assert [each.status for each in batch.tasks] == ["passed", "failed", *["unchecked"] * 5]
-    assert "llm-rubric: Is kind" in (await batch.result(shop.app, batch.tasks[2])).report()
+    assert "factuality: Is kind" in (await batch.result(shop.app, batch.tasks[2])).report()

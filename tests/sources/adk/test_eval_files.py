@@ -103,7 +103,7 @@ def test_the_response_score_is_adks_rouge(reference, answer, score):
         ({"tool_trajectory_avg_score": 0.5, "response_match_score": 0.5}, "passed"),
         ({"tool_trajectory_avg_score": 0.6}, "failed"),
         ({"response_match_score": {"threshold": 0.6}}, "failed"),
-        ({"response_match_score": 0.5, "safety_v1": 1}, "unchecked"),
+        ({"response_match_score": 0.5, "multi_turn_task_success_v1": 1}, "unchecked"),
     ],
 )
 async def test_scores_are_averaged_over_the_turns(tmp_path, host_of, provider, criteria, status):

@@ -12,10 +12,10 @@ from .quoting import name_of, quoted
 from .rows import Row, rows_of
 from .turns import SessionReport, TurnReport
 
-_VALUE_CHARS = (4000, 1000, 300, 120, 60)
+_VALUE_CHARS = (8000, 4000, 2000, 1000, 500, 250, 120, 60)
 """The outline takes the first of these lengths at which every row fits."""
 _MESSAGE_FACTOR = 5
-"""A user's message and an answer may be this many times as long as other values."""
+"""A user's message, an instruction and an answer may be this many times as long as other values."""
 _GAP_BYTES = 90
 """This much is set aside for each line that counts the rows left out."""
 _NAMES_LISTED = 4
@@ -42,7 +42,7 @@ class _Line:
         row = self.row
         if row.kind == "turn":
             return " ".join([row.label, *(quoted(each, 200) for each in row.values.values())])
-        chars *= _MESSAGE_FACTOR if row.kind in ("user", "answer") else 1
+        chars *= _MESSAGE_FACTOR if row.kind in ("user", "instruction", "answer") else 1
         values = (quoted(each, chars) for each in row.values.values() if each or row.observation)
         joint = " → " if row.observation else " "
         return f"{self.indent}#{row.seq} {row.label} {joint.join(values)}".rstrip()

@@ -128,14 +128,13 @@ def _words(event: Event) -> Iterator[Row]:
         if any(values.values()):
             yield Row(seq, kind, kind, values)
         return
+    if details.model_call and (instruction := details.model_call.instruction):
+        yield Row(seq, "instruction", f"instruction of {who}", {"text": instruction})
     if isinstance(details.step, ThoughtStep) and details.step.text:
         yield Row(seq, "thought", f"{who} thought", {"text": details.step.text})
     if event.output is not None and not event.text:
         values["text"] = event.output if isinstance(event.output, str) else as_line(event.output)
-    unseen = {
-        "reasoning": event.content.reasoning if event.content else None,
-        "instruction": details.model_call.instruction if details.model_call else None,
-    }
+    unseen: dict[str, str | None] = {"reasoning": event.content.reasoning if event.content else ""}
     if any(each.strip() for each in values.values()):
         cut = f", cut short ({details.cut})" if details.cut else ""
         yield Row(seq, "said", f"{who} said{cut}", values, unseen)

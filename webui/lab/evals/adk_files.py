@@ -13,8 +13,9 @@ from webui.base.yaml_files import FileFormatError, read_text
 from webui.log.content import FunctionCall
 from webui.log.pending import QUESTIONS
 
+from .adk_judged import RUBRIC_TYPES, Rubric, judged_scores
 from .adk_scores import RESPONSE_MATCH, TRAJECTORY, AdkScores, Criterion, Reference
-from .case import EvalCase, EvalTurn
+from .case import SOUND_ANSWER, EvalCase, EvalTurn, Expectation
 from .cases import Case
 
 _SUFFIXES = (".evalset.json", ".test.json")
@@ -60,7 +61,7 @@ class _Invocation(_Foreign):
     user_content: _Content
     final_response: _Content | None = None
     intermediate_data: _Steps | None = None
-    rubrics: Any = None
+    rubrics: list[Rubric] | None = None
 
     @property
     def reference(self) -> Reference:
@@ -87,7 +88,7 @@ class _Case(_Foreign):
     eval_id: str
     conversation: list[_Invocation] | None = None
     session_input: _Start | None = None
-    rubrics: Any = None
+    rubrics: list[Rubric] | None = None
     final_session_state: Any = None
 
 
@@ -183,21 +184,28 @@ def _convert(given: _Case, path: Path, criteria: dict[str, Criterion]) -> Case:
     if not all(parts and all(part.text for part in parts) for parts in messages):
         case.problem = "One of its messages is not plain text, which a test cannot send."
         return case
-    not_applied = case.not_applied = [
-        name for name in criteria if name not in (TRAJECTORY, RESPONSE_MATCH)
-    ]
-    if given.rubrics or any(turn.rubrics for turn in given.conversation):
+    references = [turn.reference for turn in given.conversation]
+    rubrics = [[*(given.rubrics or ()), *(turn.rubrics or ())] for turn in given.conversation]
+    judged = judged_scores(criteria, [each.answer for each in references], rubrics)
+    applied = [TRAJECTORY, RESPONSE_MATCH, *(each.name for each in judged)]
+    not_applied = case.not_applied = [name for name in criteria if name not in applied]
+    types = [RUBRIC_TYPES[name] for name in applied if name in RUBRIC_TYPES]
+    if any(each.type not in types for turn in rubrics for each in turn):
         not_applied.append("rubrics")
+    # A judge's word alone must not pass an answer that would fail with no check at all.
+    has_rule = TRAJECTORY in criteria or RESPONSE_MATCH in criteria
+    expect = SOUND_ANSWER if judged and not has_rule else Expectation()
     if given.final_session_state:
         not_applied.append("final_session_state")
     start = given.session_input or _Start()
     turns: list[EvalTurn] = []
     for parts in messages:
         text = "\n".join(part.text or "" for part in parts)
-        turns.append(EvalTurn(user=text, state={} if turns else start.state or {}))
+        turns.append(EvalTurn(user=text, state={} if turns else start.state or {}, expect=expect))
     case.test = EvalCase(user_id=start.user_id or "user", turns=turns)
     case.adk_scores = AdkScores(
-        references=[turn.reference for turn in given.conversation],
+        references=references,
+        judged=judged,
         trajectory=criteria.get(TRAJECTORY),
         response_match=criteria.get(RESPONSE_MATCH),
     )

@@ -7,12 +7,13 @@ from statistics import mean
 from typing import Annotated, Any, Literal
 
 import regex
-from pydantic import BeforeValidator, ConfigDict
+from pydantic import BeforeValidator, Field
 
 from webui.base.records import Record
 from webui.log.content import FunctionCall
 from webui.log.turns import Turn
 
+from .adk_judged import JudgedCriterion, JudgedScore
 from .checks import calls_in, describe_calls
 from .results import Difference
 
@@ -36,12 +37,9 @@ def _match_type(given: Any) -> Any:
     return names.get(name, name)
 
 
-class Criterion(Record):
+class Criterion(JudgedCriterion):
     """An entry of `criteria` in `test_config.json`. Only the trajectory has a match type."""
 
-    model_config = ConfigDict(extra="ignore")
-
-    threshold: float
     match_type: Annotated[
         Literal["EXACT", "IN_ORDER", "ANY_ORDER"], BeforeValidator(_match_type)
     ] = "EXACT"
@@ -61,6 +59,7 @@ class AdkScores(Record):
     references: list[Reference]
     trajectory: Criterion | None = None
     response_match: Criterion | None = None
+    judged: list[JudgedScore] = Field(default_factory=list)
 
     def check(self, turns: Sequence[Turn]) -> Iterator[Difference]:
         pairs = list(zip(self.references, turns, strict=True))

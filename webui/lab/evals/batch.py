@@ -16,6 +16,7 @@ from webui.hosting.project import Project
 from webui.hosting.session import HostedSession
 from webui.log.storage.dump import SessionDump
 
+from ..judge import Opinion
 from .cases import Case
 from .commands import command_taking_messages, state_naming
 from .files import evals_folder
@@ -36,6 +37,8 @@ class Trial(Task):
     """The three count from 0."""
     ending: Status | None = None
     measures: Measures | None = None
+    judged: list[Opinion] = Field(default_factory=list)
+    """The judge's opinions, with their cost and without their words."""
     reason: Difference | None = None
     """The first check that failed, shortened."""
     glimpse: str = ""
@@ -183,6 +186,10 @@ class Batch(Job[Trial]):
         details = (each.detail for each in result.differences)
         glimpse = result.error or result.swallowed or result.answer or next(details, "")
         trial.glimpse = clip(glimpse, _GLIMPSE_CHARS)
+        trial.judged = [
+            Opinion(model=each.model, base_url=each.base_url, usage=each.usage)
+            for each in result.opinions
+        ]
         trial.reason = next(map(_shortened, result.differences), None)
         if watcher:
             watcher(trial, result)

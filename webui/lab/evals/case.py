@@ -65,6 +65,8 @@ class Expectation(Section):
     answer_matches: Annotated[list[re.Pattern[str]], OneOrMany] = Field(default_factory=list)
     promptfoo: Assertions | None = None
     """The `__expected` cells of a row in promptfoo's CSV."""
+    judge: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
+    """Criteria in words, each of which a model must find met."""
     never_calls: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
     no_tool_failure: bool = False
     max_tokens: PositiveInt | None = None
@@ -75,6 +77,13 @@ class Expectation(Section):
     outcome: Annotated[TurnOutcome, Keyword] = "answered"
     earlier: Annotated[list[EarlierAnswer], OneOrMany] = Field(default_factory=list)
     """The answers before the last, in a run of a watched program."""
+
+    @property
+    def criteria(self) -> list[str]:
+        """All that a judge is asked."""
+        return list(
+            dict.fromkeys([*self.judge, *(self.promptfoo.rubrics if self.promptfoo else ())])
+        )
 
 
 SOUND_ANSWER = Expectation(grounded=True)

@@ -1,7 +1,7 @@
 """Holds a turn against what its test expects."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +10,13 @@ from webui.hosting.running_turn import TurnResult
 from webui.insights.calls import Calls
 from webui.insights.requests import as_line
 from webui.insights.verdicts import Verdict
+from webui.log import Entry
 from webui.log.content import FunctionCall
 from webui.log.pending import QUESTIONS
 from webui.log.turns import Turn
 
 from .case import Expectation, ExpectedCall
+from .judging import Question, RunJudge, reasons_of
 from .matching import holds
 from .results import Difference
 
@@ -29,9 +31,16 @@ class PlayedTurn:
     verdict: Verdict | None
     earlier: list[tuple[str, Verdict]]
     """The answers before the last, as `earlier_answers` gives them."""
+    log: Sequence[Entry]
+    """The whole session so far."""
+
+    @property
+    def question(self) -> Question:
+        """The turn as a judge is asked about it."""
+        return Question(self.number, self.log, self.verdict.answer if self.verdict else "")
 
 
-async def check_turn(expect: Expectation, played: PlayedTurn) -> list[Difference]:
+async def check_turn(expect: Expectation, played: PlayedTurn, judge: RunJudge) -> list[Difference]:
     """A check that cannot be made raises a `TurnscopeError`, which makes the run an error."""
 
     def apply_rules() -> list[Difference]:
@@ -40,7 +49,23 @@ async def check_turn(expect: Expectation, played: PlayedTurn) -> list[Difference
             *_check_earlier(played.number, expect, played.earlier),
         ]
 
-    return await asyncio.to_thread(apply_rules)
+    differences = await asyncio.to_thread(apply_rules)
+    if played.result.outcome != expect.outcome:
+        return differences
+    opinions = {each: await judge.opinion(played.question, each) for each in expect.criteria}
+    unmet = [(each, each) for each in expect.judge if not opinions[each].is_met]
+    answer, met = played.question.answer, [key for key, each in opinions.items() if each.is_met]
+    if assertions := expect.promptfoo:
+        for failed in await asyncio.to_thread(assertions.failed, answer, met):
+            if failed.is_judged:
+                unmet.append((failed.value, str(failed)))
+            else:
+                differences.append(Difference(played.number, "assertion", str(failed), "", answer))
+    for criterion, wanted in unmet:
+        opinion = opinions[criterion]
+        detail = reasons_of(opinion)
+        differences.append(Difference(played.number, "judge", wanted, opinion.model, detail))
+    return differences
 
 
 def _check_last(expect: Expectation, played: PlayedTurn) -> Iterator[Difference]:
@@ -120,8 +145,6 @@ def _check_answer(
     for pattern in expect.answer_matches:
         if not is_found(pattern.pattern, answer):
             yield Difference(number, "pattern", pattern.pattern, detail=answer)
-    for failed in expect.promptfoo.failed(answer) if expect.promptfoo else ():
-        yield Difference(number, "assertion", str(failed), detail=answer)
     if expect.verdict and not (verdict and verdict.kind in expect.verdict):
         kind = verdict.kind if verdict else "-"
         yield Difference(number, "verdict", " / ".join(expect.verdict), kind, answer)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,6 +24,7 @@ from webui.experiments.recording import Recording
 from webui.hosting.project import Project
 from webui.log.content import Part
 
+from ..judge import Opinion
 from .adk_files import find_adk_files, is_adk_file, read_adk_cases
 from .case import EvalCase
 from .cases import Case, cases_in
@@ -35,6 +36,8 @@ _HEADER = "# A Turnscope test. Run it with `turnscope eval APP_DIR`; add --live 
 
 class RecordedTurn(Recording):
     attachments: list[Part] = Field(default_factory=list)
+    opinions: list[Opinion] = Field(default_factory=list)
+    """What a judge said of the turn, so that a recorded run need not ask again."""
 
 
 def _known_version(given: Any) -> Any:
@@ -151,8 +154,15 @@ def read_recordings(test: Path) -> list[RecordedTurn]:
     return stored.turns
 
 
-def write_recordings(test: Path, turns: list[RecordedTurn]) -> None:
+def write_recordings(
+    test: Path, turns: list[RecordedTurn], opinions: Iterable[Opinion] = ()
+) -> None:
+    """Each opinion takes the place of its turn's earlier one on that criterion."""
     turns = [turn.model_copy(deep=True) for turn in turns]
+    for opinion in opinions:
+        turn = turns[opinion.turn - 1]
+        turn.opinions = [each for each in turn.opinions if each.criterion != opinion.criterion]
+        turn.opinions.append(opinion.model_copy(update={"usage": None, "base_url": None}))
     pieces: dict[str, int] = {}
     for request in _requests(turns):
         for key, items in request.items():

@@ -7,7 +7,6 @@ from webui.hosting.loading.edits import last_edit
 from webui.hosting.project import Project
 
 from .batch import SavedTestRun, Trial
-from .cases import Case
 from .files import evals_folder, recording_path
 
 
@@ -27,13 +26,16 @@ async def latest_results(project: Project, user_id: str) -> dict[str, Latest]:
         for trial in batch.tasks:
             case = batch.cases[trial.case]
             if case.name not in found and trial.state != "stopped":
-                edited = max(app_edited, last_edit(_files_of(project, batch, case)))
+                edited = max(app_edited, last_edit(_files_of(project, batch, trial)))
                 found[case.name] = Latest(batch, trial, trial.is_over and edited > batch.created)
     return found
 
 
-def _files_of(project: Project, batch: SavedTestRun, case: Case) -> list[Path]:
+def _files_of(project: Project, batch: SavedTestRun, trial: Trial) -> list[Path]:
+    case = batch.cases[trial.case]
     if case.file is None:
         return [Path(case.adk_file)] if case.adk_file else []
     path = evals_folder(project) / case.file
-    return [path] if batch.mode in ("live", "record") else [path, recording_path(path)]
+    # A recorded run that had to ask its judge has itself written to the recording.
+    has_asked = any(each.usage for each in trial.judged)
+    return [path] if has_asked or batch.mode in ("live", "record") else [path, recording_path(path)]

@@ -1,8 +1,8 @@
-"""Reads the rows of promptfoo's CSV, and applies its assertions that need no model and no code."""
+"""Reads the rows of promptfoo's CSV, and applies its assertions that need no code."""
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
@@ -23,7 +23,7 @@ _OBJECT_START = re.compile(r'\{\s*["}]')
 _OTHER_KINDS = re.compile(
     r"(?:is|contains|context|trace|model-graded|rouge|perplexity)-.+|answer-relevance|bleu|"
     r"classifier|conversation-relevance|cost|eval|factuality|file|finish-reason|fn|g-eval|gleu|"
-    r"grade|guardrails|javascript|latency|levenshtein|llm-rubric|meteor|moderation|perplexity|pi|"
+    r"guardrails|javascript|latency|levenshtein|meteor|moderation|perplexity|pi|"
     r"python|ruby|similar|skill-used|tool-call-f1|trajectory|webhook|word-count"
 )
 """These are promptfoo's kinds that we cannot apply. A cell of no known kind means `equals`."""
@@ -56,7 +56,8 @@ _TEXT_TESTS: dict[str, Callable[[str, list[str]], bool]] = {
 }
 _IGNORING_CASE = ("icontains", "icontains-any", "icontains-all")
 _JSON_TESTS = {"is-json": _is_json, "contains-json": _contains_json}
-_APPLIED_KINDS = (*_TEXT_TESTS, *_IGNORING_CASE, *_JSON_TESTS, "regex")
+_JUDGED = ("llm-rubric", "grade")
+_APPLIED_KINDS = (*_TEXT_TESTS, *_IGNORING_CASE, *_JSON_TESTS, *_JUDGED, "regex")
 
 
 class Assertion(Section):
@@ -67,8 +68,14 @@ class Assertion(Section):
     def __str__(self) -> str:
         return "not-" * self.negated + self.kind + (f": {self.value}" if self.value else "")
 
-    def passes(self, answer: str) -> bool:
-        if self.kind == "regex":
+    @property
+    def is_judged(self) -> bool:
+        return self.kind in _JUDGED
+
+    def passes(self, answer: str, met: Collection[str]) -> bool:
+        if self.is_judged:
+            found = self.value in met
+        elif self.kind == "regex":
             found = is_found(self.value, answer)
         elif self.kind in _JSON_TESTS:
             found = _JSON_TESTS[self.kind](answer)
@@ -87,9 +94,16 @@ class Assertions(Section):
     threshold: float | None = Field(default=None, ge=0, le=1)
     """The share of the assertions that must pass. Without it, all must."""
 
-    def failed(self, answer: str) -> list[Assertion]:
-        """Returns the assertions that fail, or nothing if enough of them pass."""
-        failed = [each for each in self.items if not each.passes(answer)]
+    @property
+    def rubrics(self) -> list[str]:
+        return [each.value for each in self.items if each.is_judged]
+
+    def failed(self, answer: str, met: Collection[str] = ()) -> list[Assertion]:
+        """Returns the assertions that fail, or nothing if enough of them pass.
+
+        `met` holds the rubrics that the judge found met.
+        """
+        failed = [each for each in self.items if not each.passes(answer, met)]
         share = (len(self.items) - len(failed)) / len(self.items)
         return failed if share < (self.threshold or 1) else []
 

@@ -47,24 +47,22 @@ def new_expectations(
         yield NewExpectation(number, key, before[key], after[key])
 
 
-async def renew_recording(path: Path, session: HostedSession) -> None:
+async def renew_recording(path: Path, session: HostedSession, result: EvalResult) -> None:
     reader = session.recordings()
     turns = (await reader.turns()).joined()
-    write_recordings(path, [await record_turn(reader, each) for each in turns])
+    write_recordings(path, [await record_turn(reader, each) for each in turns], result.opinions)
 
 
-async def accept(
-    project: Project, path: Path, offer: list[NewExpectation], run: SessionDump
-) -> None:
+async def accept(project: Project, path: Path, result: EvalResult, run: SessionDump) -> None:
     """Changes those values in the file, and nothing else, and records the run that had them."""
     text = read_text(path)
     turns = parse_yaml(EvalCase, text, path).model_dump(mode="json")["turns"]
-    for each in offer:
+    for each in result.offer:
         if each.turn > len(turns) or turns[each.turn - 1]["expect"][each.key] != each.old:
             raise TurnscopeError(f"{path.name} has changed since this run.", remedy="Run it again.")
         text = with_value(text, ("turns", each.turn - 1, "expect", each.key), each.new)
     parse_yaml(EvalCase, text, path)
     session = project.scratch().session(run.user_id, run.id)
     await session.project.store.restore(session.store_key, run)
-    await renew_recording(path, session)
+    await renew_recording(path, session, result)
     write_whole(path, text)

@@ -11,6 +11,8 @@ from webui.insights.requests import as_line
 from webui.log import TurnOutcome
 from webui.log.storage.dump import SessionDump
 
+from ..judge import Opinion
+
 DifferenceKind = Literal[
     "outcome",
     "calls",
@@ -20,6 +22,7 @@ DifferenceKind = Literal[
     "forbidden_text",
     "pattern",
     "assertion",
+    "judge",
     "trajectory_score",
     "response_score",
     "verdict",
@@ -44,6 +47,7 @@ _SENTENCES: dict[DifferenceKind, str] = {
     "forbidden_text": "the answer holds {expected}",
     "pattern": "the answer does not match {expected}",
     "assertion": "the answer fails {expected}",
+    "judge": "in the opinion of {actual}, it does not meet: {expected}",
     "trajectory_score": "the calls differ; tool_trajectory_avg_score is {actual}, below {expected}",
     "response_score": "the answer differs; response_match_score is {actual}, below {expected}",
     "verdict": "expected the verdict {expected}, got {actual}",
@@ -148,6 +152,8 @@ class EvalResult:
     answer: str = ""
     """The message and the answer are those of the last turn that was played."""
     measures: Measures = field(default_factory=Measures)
+    opinions: list[Opinion] = field(default_factory=list)
+    """What a judge said, if a check asked for one."""
     is_renewed: bool | None = None
     """None unless the run was to renew the recording."""
     offer: list[NewExpectation] = field(default_factory=list)

@@ -24,7 +24,8 @@ from ..rerun import Rerun
 from .adk_scores import AdkScores
 from .case import SOUND_ANSWER, EvalCase, EvalTurn, Expectation
 from .checks import PlayedTurn, check_turn, earlier_answers
-from .files import RecordedTurn, read_case, read_recordings, recording_path
+from .files import RecordedTurn, read_case, read_recordings, recording_path, write_recordings
+from .judging import Question, RunJudge
 from .measuring import measure, provider_failed, swallowed_outage
 from .renewal import can_be_offered, new_expectations, renew_recording
 from .replay_checks import ReplayCheck, without_approval_prompts
@@ -70,7 +71,10 @@ async def run_test(
         await check_faults(project, [fault for turn in case.turns for fault in turn.faults])
         check_tool_names(project, [name for turn in case.turns for name in turn.expect.never_calls])
         recordings = _recordings(path, case, mode)
-        run = _Run(await project.scratch().create_session(case.user_id, state=state), setup, result)
+        known = [] if calls_a_model(mode) else [each for t in recordings for each in t.opinions]
+        judge = RunJudge(project, result.opinions, known)
+        session = await project.scratch().create_session(case.user_id, state=state)
+        run = _Run(session, setup, result, judge)
         for number, turn in enumerate(case.turns, 1):
             if on_turn:
                 on_turn(number, len(case.turns))
@@ -80,10 +84,14 @@ async def run_test(
                 break  # Later turns would build on a conversation that has gone astray.
         if scores and not result.differences:
             result.differences += await asyncio.to_thread(list, scores.check(run.turns))
+            for score in scores.judged:
+                result.differences += await score.check(judge, run.questions)
         await run.finish()
         if path and mode == "record" and result.status == "passed":
-            await renew_recording(path, run.session)
+            await renew_recording(path, run.session, result)
             result.is_renewed = True
+        elif path and not calls_a_model(mode) and any(each.usage for each in result.opinions):
+            write_recordings(path, recordings, result.opinions)
         run.session.project.discard_scratch()
     return result
 
@@ -99,7 +107,7 @@ async def run_again(
         history = await project.store.dump(stored.store_key, with_keys=True)
         await scratch.store.restore(stored.store_key, history)
         rerun = await fork(scratch.session(user_id, stored.id), point.seq, setup, "")
-        run = _Run(rerun.session, setup, result)
+        run = _Run(rerun.session, setup, result, RunJudge(project, result.opinions))
         turn = await run.check(SOUND_ANSWER, await rerun.finish())
         if any(map(was_held_back, turn.observations)):
             result.unjudged = result.unjudged or "held_back"
@@ -134,8 +142,12 @@ def _recordings(path: Path | None, case: EvalCase, mode: Mode) -> list[RecordedT
 
 
 class _Run:
-    def __init__(self, session: HostedSession, setup: TurnSetup, result: EvalResult) -> None:
+    def __init__(
+        self, session: HostedSession, setup: TurnSetup, result: EvalResult, judge: RunJudge
+    ) -> None:
         self.session = session
+        self._judge = judge
+        self.questions: list[Question] = []
         self._setup = setup
         self._result = result
         self.turns: list[Turn] = []
@@ -183,8 +195,9 @@ class _Run:
         self._verdict = await asyncio.to_thread(last_verdict, log)
         verdicts = await asyncio.to_thread(Verdicts, log) if len(turn.runs) > 1 else None
         self._earlier = earlier_answers(turn, verdicts) if verdicts else []
-        played = PlayedTurn(len(self.turns), turn, ending, self._verdict, self._earlier)
-        result.differences += await check_turn(expect, played)
+        played = PlayedTurn(len(self.turns), turn, ending, self._verdict, self._earlier, log)
+        self.questions.append(played.question)
+        result.differences += await check_turn(expect, played, self._judge)
         if is_live and expect.outcome != "failed" and provider_failed(turn, ending):
             result.unjudged = "provider"
         elif is_live and ending.outcome != "failed" and (outage := swallowed_outage(turn)):

@@ -16,11 +16,11 @@ from webui.base.limits import MAX_UPLOAD_BYTES
 from webui.base.yaml_files import first_problem
 
 from . import promptfoo
-from .case import SOUND_ANSWER, Expectation
+from .case import Expectation
 from .cases import Case, short
 
-_LISTS = ("answer_contains", "answer_lacks", "answer_matches", "calls", "never_calls", "verdict")
 _NAME_LISTS = ("calls", "never_calls", "verdict")
+_LISTS = ("answer_contains", "answer_lacks", "answer_matches", *_NAME_LISTS, "judge")
 COLUMNS = ("message", "name", *_LISTS, "grounded", "no_tool_failure", "max_tokens")
 
 _DELIMITERS = ",;\t"
@@ -194,10 +194,13 @@ def _case(place: str, header: list[str], cells: list[str], message_column: str) 
     try:
         checks = {title: _value(title, cell) for title, cell in given.items()}
         theirs = promptfoo.read_row(list(zip(header, cells, strict=False)), message)
-        if checks or theirs.assertions or theirs.not_applied:
-            expect = Expectation(**checks, promptfoo=theirs.assertions)
-        else:
-            expect = SOUND_ANSWER
+        assertions = theirs.assertions.items if theirs.assertions else []
+        # A judge's word alone must not pass an answer that would fail with no check at all.
+        if not (checks.keys() - {"judge"} or theirs.not_applied) and all(
+            each.is_judged for each in assertions
+        ):
+            checks["grounded"] = True
+        expect = Expectation(**checks, promptfoo=theirs.assertions)
     except ValidationError as error:
         raise SettingsError(f"{place}: {first_problem(error)[1]}") from error
     except SettingsError as error:

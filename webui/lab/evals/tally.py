@@ -82,6 +82,19 @@ class Spread:
         return by_route
 
     @property
+    def judges(self) -> list[str]:
+        """The models whose opinions these runs rest on."""
+        return list(dict.fromkeys(each.model for trial in self.trials for each in trial.judged))
+
+    @cached_property
+    def judge_usage(self) -> dict[Route, Usage]:
+        by_route: defaultdict[Route, Usage] = defaultdict(Usage)
+        for opinion in (each for trial in self.trials for each in trial.judged):
+            if opinion.usage:
+                by_route[opinion.route].merge(opinion.usage)
+        return by_route
+
+    @property
     def models(self) -> list[str]:
         return list(dict.fromkeys(model for model, _ in self.usage))
 
@@ -115,7 +128,7 @@ class Table:
 
     @property
     def routes(self) -> set[Route]:
-        return {route for column in self.columns for route in column.usage}
+        return {route for column in self.columns for route in column.usage | column.judge_usage}
 
     def _compare(self, baseline: int, index: int) -> None:
         column, others, pairs = self.columns[index], len(self.columns) - 1, []

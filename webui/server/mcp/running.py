@@ -158,6 +158,8 @@ class RunningTools:
             result = await batch.result(project, trial)
             lines += [f"{name_of(result.name)}: {trial.status}"]
             lines += block(result.report()[:_REPORT_CHARS], "  ")
+            for judge in dict.fromkeys(each.model for each in result.opinions):
+                lines.append(f"  Its judged checks are the opinion of {name_of(judge)}.")
             if trial.status != "passed" and trial.measures:
                 run = await batch.session(project, trial, f"Test {result.name}")
                 lines.append(f"  session {run.id} {self._workspace.link(project, run)}")

@@ -1,5 +1,6 @@
 """The folder that the MCP server serves: its projects, their sessions, and links to the page."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlencode
@@ -22,7 +23,7 @@ class Workspace:
     def __init__(
         self, directory: Path, page_url: str, data_dir: Path | None, model: str | None
     ) -> None:
-        self._open = lambda: Host(directory, data_dir=data_dir, model=model)
+        self._open = partial(Host, directory, data_dir=data_dir, model=model)
         self._page_url = page_url.rstrip("/")
         self._host: Host | None = None
 

@@ -80,6 +80,14 @@ async def sweep(page: Page, target: Target) -> None:
     await open_sweep_dialog(page, target.seq)
 
 
+@extend.action("answer", "review.title", order=65)
+@extend.action("error", "review.title", order=65, when=_is_in_turn)
+def review(page: Page, target: Target) -> None:
+    from .review import open_review_dialog
+
+    open_review_dialog(page, target.seq)
+
+
 @extend.action("answer", "evals.save_as_test", disabled=_disabled, order=70)
 async def save_as_test(page: Page, target: Target) -> None:
     from .save_test import open_save_dialog
@@ -97,6 +105,13 @@ async def save_session(page: Page, session_id: str) -> None:
 @extend.panel("sweep", "lab.fault_sweep", order=135)
 def sweep_panel(page: Page) -> None:
     from .sweep import build_panel
+
+    build_panel(page)
+
+
+@extend.panel("review", "review.title", order=137)
+def review_panel(page: Page) -> None:
+    from .review import build_panel
 
     build_panel(page)
 

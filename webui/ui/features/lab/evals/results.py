@@ -23,6 +23,7 @@ from .words import describe
 
 _HISTORY = 50
 _ROWS_A_PAGE = 50
+_RUNS_LISTED = 100
 _REST_SECONDS = 0.7
 """Between redraws while runs come in, so that there is time to click on what is drawn."""
 
@@ -70,7 +71,14 @@ class _Results:
         prices = await page.project.prices.of(table.routes)
         rows = range(len(batch.cases))[look.first_row :][:_ROWS_A_PAGE]
         names = [describe(each, batch.variants) for each in batch.variants]
-        values = {"letters": LETTERS, "names": names, "prices": prices}
+        opened = (0, 0) if batch.size == batch.repeat else look.cell
+        trials = table.rows[opened[0]][opened[1]].trials if opened else []
+        opinions = {
+            each.round: (await batch.result(page.project, each)).opinions
+            for each in sorted(trials, key=lambda each: each.status == "passed")[:_RUNS_LISTED]
+            if each.judged
+        }
+        values = {"letters": LETTERS, "names": names, "prices": prices, "opinions": opinions}
         self._body.set_content(
             render(
                 "evals/results.html",
@@ -124,6 +132,8 @@ class _Results:
     async def _open(self, data: dict[str, str]) -> None:
         if batch := self._batch:
             await open_run(self._page, batch, batch.tasks[int(data["position"])])
+            if "at" in data:
+                self._page.select(int(data["at"]))
 
     async def _go_on(self, batch: Batch) -> None:
         if await agreed(self._page, batch, _owed(batch)):

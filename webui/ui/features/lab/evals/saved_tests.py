@@ -40,7 +40,7 @@ class _SavedTests:
         self._body = kit.html("")
         hint(t("evals.folder", folder=evals_folder(page.project))).classes("private")
         page.on("evals.run_one", lambda data: self._run(data["name"]))
-        page.on("evals.open_test", lambda data: self._open(self._latest[data["name"]]))
+        page.on("evals.open_test", self._open)
         page.on("evals.accept", lambda data: self._accept(self._latest[data["name"]]))
         page.watch(self._refresh, "lab", "panel")
 
@@ -54,7 +54,9 @@ class _SavedTests:
             for name, each in latest.items()
             if each.trial.is_over
         }
-        values = {"latest": latest, "results": results, "running": self._running}
+        routes = {each.route for result in results.values() for each in result.opinions}
+        prices = await project.prices.of(routes) if routes else None
+        values = {"latest": latest, "results": results, "running": self._running, "prices": prices}
         self._body.set_content(
             render("evals/tests.html", cases=self._cases, **values)
             if self._cases
@@ -102,14 +104,17 @@ class _SavedTests:
             finally:
                 page.notify("lab")
 
-    async def _open(self, latest: Latest) -> None:
+    async def _open(self, data: dict[str, str]) -> None:
+        latest = self._latest[data["name"]]
         await open_run(self._page, latest.batch, latest.trial)
+        if "at" in data:
+            self._page.select(int(data["at"]))
 
     async def _accept(self, latest: Latest) -> None:
         project, batch, trial = self._page.project, latest.batch, latest.trial
         path = evals_folder(project) / str(batch.cases[trial.case].file)
-        offer = (await batch.result(project, trial)).offer
-        await accept(project, path, offer, await batch.dump(project, trial))
+        result = await batch.result(project, trial)
+        await accept(project, path, result, await batch.dump(project, trial))
         kit.toast(t("evals.accepted", file=path.name))
         check = SavedTestRun(
             user_id=batch.user_id, mode="recorded", cases=[batch.cases[trial.case]]
