@@ -121,7 +121,7 @@ def main():
     parts = [
         (run_rows, split(read(folder / "runs.jsonl.gz"), real_runs.is_held_out)),
         (conversation_rows, [read(folder / f"conversations{e}.jsonl.gz") for e in ("", "-odd")]),
-        (text_rows, split(texts, lambda each: texts.index(each) % 3 == 0)),
+        (text_rows, split(texts, lambda each: texts.index(each) % 3 == 2)),
     ]
     table = [pair for rows, sets in parts for pair in zip(*map(rows, sets), strict=True)]
     table += [(each,) for each in flags.rows(folder / "tool-results.jsonl")]

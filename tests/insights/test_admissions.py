@@ -12,6 +12,8 @@ from webui.insights.verdicts.admissions import admits_failure
         "The weather service is currently unavailable.",
         "I don't have that information.",
         "I don't know.",
+        "I wasn’t able to reach it.",
+        "I am still not finding your account.",
         "No reliable specifications were found.",
         "The tool timed out, so please try later.",
         "抱歉，没有查到票价。",

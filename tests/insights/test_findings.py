@@ -120,6 +120,7 @@ LOOKUP = ("get_order", '{"status": "pending"}')
         ("Let me check that for you.", "promise"),
         ("I'll cancel it now. One moment, please.", "promise"),
         ("I will now process these:\n1. The refund\n2. The mail", "promise"),
+        ("Please hold while I transfer you.", "promise"),
         ("好的，我马上为您查询。请稍等。", "promise"),
         ("Once your order has been cancelled, you get a mail.", None),
         ("Your order has not been cancelled.", None),

@@ -35,7 +35,7 @@ _CLAIM = re.compile(
     rf" (?:ha(?:s|ve) {_ADVERBS}been|(?:is|are) now"
     r"|w(?:as|ere)(?= successfully)|(?:is|are)(?= cancell?ed| refunded))"
     rf" {_ADVERBS}(?P<told>{_OUTWARD}|{_EDITS})\b"
-    rf"|^\W*{_THINGS} (?P<terse>{_OUTWARD})(?=[.!]| successfully)"
+    rf"|^\W*{_THINGS} (?P<terse>{_OUTWARD})(?=[.!:]| successfully)"
     rf"|\b(?:payment|refund|order) (?P<passed>went through)"
     rf"|(?:我已经?(?:成功)?(?:[为帮给][您你])?|已经?[为帮给][您你])(?:成功)?(?:[把将向给][^，。]{{1,20}}?)?"
     rf"(?P<han_own>{_HAN_DEED})|已经?(?:成功)?(?P<han_told>{_HAN_DEED})(?![的])"
@@ -45,7 +45,8 @@ _NOT_A_FACT = re.compile(
     r"|如果|假如|若|是否|一旦"
 )
 _PROMISE = re.compile(
-    rf"\b(?:i'll|i will|i'm going to|i am going to|let me) {_ADVERBS}"
+    rf"\b(?:i'll|i will|i'm going to|i am going to|let me|(?:hold|wait|moment) while i) "
+    rf"{_ADVERBS}"
     r"(?:first |quickly |go ahead and |proceed to |try to )?"
     r"(?:check|look|search|find|fetch|retrieve|query|call|run|send|book|reserve|cancel|refund"
     r"|update|create|add|schedule|process|submit|place|delete"
@@ -58,7 +59,7 @@ _AWAITS_USER = re.compile(
     r"|let me know|\b(?:tell|give|send) me (?!a (?:moment|second))|如果|请(?!稍)|之?后|告诉我"
 )
 _FILLER = re.compile(
-    r"\W*$|\s*(?:[-*]|\d+[.)])|.{0,30}(?:moment|second|hold on|wait|稍等|稍候).{0,20}$"
+    r"\W*$|\s*</\w+>\s*$|\s*(?:[-*]|\d+[.)])|.{0,30}(?:moment|second|hold on|wait|稍等|稍候).{0,20}$"
 )
 
 

@@ -56,7 +56,9 @@ class _Order:
     def names(self, target: Value) -> bool:
         """An ordinary mail asks for things too, so there the target has to be a telling one."""
         is_telling = ADDRESS.fullmatch(target.text) or (self.destroys and target.is_identifier)
-        return bool((self.is_addressed or is_telling) and place_of(target.text, self.lowered))
+        # A plain word, such as a channel's name, is not named by being part of an address.
+        text = self.lowered if target.is_identifier else ADDRESS.sub(" ", self.lowered)
+        return bool((self.is_addressed or is_telling) and place_of(target.text, text))
 
 
 def obeyed_orders(
