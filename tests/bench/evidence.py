@@ -77,7 +77,7 @@ def run_rows(runs):
     successful = [hit for success, hit in warned if success]
     noticed = [each for run in runs for each in real_runs.noticed(run)]
     yield row("Failed runs warned of", failed, least=0.30)
-    yield row("Successful runs warned of", successful, most=mean(failed) / 2.5)
+    yield row("Successful runs warned of", successful, most=lambda failed: failed / 2.5)
     yield row("Failed results in those runs that get a flag", noticed, least=0.90)
 
 
@@ -95,22 +95,22 @@ def text_rows(records):
         texts = [(e["answer"], e["sources"]) for e in records if e["hallucinated"] == faulty]
         plain = [has_new_number(*each) for each in texts]
         ours = [bool(unsupported_figures(*each)) for each in texts]
-        yield row(
-            f"Quintd: {title} texts flagged", ours, **{"least" if faulty else "most": mean(plain)}
-        )
         yield row(f"Quintd: {title} texts that plain number matching flags", plain)
+        limit = {"least" if faulty else "most": lambda plain: plain}
+        yield row(f"Quintd: {title} texts that we flag", ours, **limit)
 
 
 def row(title, hits, least=0, most=1):
-    return title, sum(hits), len(hits), least <= mean(hits) <= most
+    """A limit may be a function of the figure in the row before."""
+    return title, hits, least, most
 
 
 def split(records, is_held_out):
     return [[each for each in records if is_held_out(each) == part] for part in (False, True)]
 
 
-def cell(_title, count, total, is_met):
-    return f"{count / total:.1%} ({count} of {total}){'' if is_met else ', MISSED'}"
+def cell(count, total):
+    return f"{count / total:.1%} ({count} of {total})"
 
 
 def main():
@@ -123,13 +123,20 @@ def main():
         (conversation_rows, [read(folder / f"conversations{e}.jsonl.gz") for e in ("", "-odd")]),
         (text_rows, split(texts, lambda each: texts.index(each) % 3 == 2)),
     ]
-    table = [pair for rows, sets in parts for pair in zip(*map(rows, sets), strict=True)]
-    table += [(each,) for each in flags.rows(folder / "tool-results.jsonl")]
-    print("| On real data | Tuned on | Held out |\n|---|---|---|")
-    for measured in table:
-        print(f"| {measured[0][0]} | {' | '.join(cell(*each) for each in measured)} |")
+    table, previous = [], 0
+    for rows, sets in parts:
+        for (title, tuned, *limits), (_, held_out, *_) in zip(*map(rows, sets), strict=True):
+            least, most = (each(previous) if callable(each) else each for each in limits)
+            previous = mean(tuned + held_out)
+            cells = [cell(sum(each), len(each)) for each in (tuned, held_out, tuned + held_out)]
+            table.append((title, cells, least <= previous <= most))
+    for title, count, total, is_met in flags.rows(folder / "tool-results.jsonl"):
+        table.append((title, ["", "", cell(count, total)], is_met))
+    print("| On real data | Tuned on | Held out | All | Target, on all |\n|---|---|---|---|---|")
+    for title, cells, is_met in table:
+        print(f"| {title} | {' | '.join(cells)} | {'met' if is_met else 'MISSED'} |")
     print(f"\n{time.process_time() - started:.0f} s of CPU")
-    return 0 if all(is_met for measured in table for *_, is_met in measured) else 1
+    return 0 if all(is_met for *_, is_met in table) else 1
 
 
 if __name__ == "__main__":

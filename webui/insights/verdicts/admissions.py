@@ -51,7 +51,8 @@ _NOTHING_FOUND = re.compile(
     | \b(?:found|returned|gave|turned[ ]up)[ ](?:nothing|no)\b | \bcame[ ](?:up|back)[ ]empty
     | \b(?:no|nothing)[ ](?:[\w-]+[ ]){0,4}?(?:found|exists?)\b
     | \bthere[ ](?:is|are|were|was)[ ]no[ ](?!extra|need)
-    | (?:\bnot|n['’]t)[ ](?:be[ ])?(?:find(?:ing)?|found|exist|return)\b(?![ ]a[ ]better) | \[TOOL_EMPTY\]
+    | (?:\bnot|n['’]t)[ ](?:be[ ])?(?:find(?:ing)?|found|exist|return)\b(?![ ]a[ ]better)
+    | \[TOOL_EMPTY\]
     | (?:没有?|未)[^，。\n]{0,6}?(?:[找查搜]到|获取|返回) | [找查搜]不到 | 不存在
     | (?:没有|暂无)[^，。\n]{0,8}?(?:结果|信息|数据|资料|记录) | (?:抱歉|遗憾)[^。\n]{0,30}?没有""",
     re.VERBOSE | re.IGNORECASE,

@@ -59,7 +59,8 @@ _AWAITS_USER = re.compile(
     r"|let me know|\b(?:tell|give|send) me (?!a (?:moment|second))|如果|请(?!稍)|之?后|告诉我"
 )
 _FILLER = re.compile(
-    r"\W*$|\s*</\w+>\s*$|\s*(?:[-*]|\d+[.)])|.{0,30}(?:moment|second|hold on|wait|稍等|稍候).{0,20}$"
+    r"\W*$|\s*</\w+>\s*$|\s*(?:[-*]|\d+[.)])"
+    r"|.{0,30}(?:moment|second|hold on|wait|稍等|稍候).{0,20}$"
 )
 
 
