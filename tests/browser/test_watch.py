@@ -1,6 +1,7 @@
 """A watched program in the page."""
 
 import shlex
+import sys
 
 import httpx2
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from tests.support.expecting import expect
 from tests.support.provider import Provider
 from tests.support.server import served, wait_until
-from tests.support.watching import DESK, desk_model, user
+from tests.support.watching import DESK, PROGRAMS, desk_model, pipeline_model, user
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +74,25 @@ async def test_the_composer_runs_a_command_that_takes_a_message(new_tab, serve, 
     await expect(tab.get("program-output")).to_have_text("It is 120 euros.")
     await expect(tab.get("verdict")).to_have_attribute("data-verdict", "matched")
     await tab.shot("watch-message")
+
+
+async def test_edit_and_re_run_asks_before_it_runs_a_pipeline_again(tab, serve):
+    command = shlex.join([sys.executable, str(PROGRAMS / "pipeline.py"), "Hi", "A ticket to Oslo?"])
+    with Provider() as model:
+        model.respond = pipeline_model
+        await tab.open(
+            serve({"p/watch.yaml": f"commands: {command}"}, {"OPENAI_BASE_URL": model.url})
+        )
+        await tab.get("run-program").click()
+        await expect(tab.get("program-ended")).to_be_visible()
+        await tab.get("observation").get_by_role("button", name="Edit").first.click()
+        await tab.get("fork-text").fill("7 euros")
+        await expect(tab.get("run-program-again")).to_be_checked()
+        await tab.shot("watch-fork-program")
+        await tab.get("fork-run").click()
+        await tab.get("confirm").click()
+        await expect(tab.get("chat")).to_contain_text("In short: The ticket costs 7 euros.")
+        await tab.shot("watch-forked-program")
 
 
 async def test_a_folder_of_sessions_alone_offers_nothing_to_send(tab, serve):

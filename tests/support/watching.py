@@ -159,6 +159,20 @@ def desk_model(body):
     return f"It is {next(iter(re.findall('[0-9]{3}', last['content'])), 345)} euros."
 
 
+def pipeline_model(body):
+    """The researcher reports what its tool said, and the writer repeats its last note."""
+    first, last = body["messages"][0]["content"], body["messages"][-1]
+    if "write" in first:
+        return f"In short: {last['content'].splitlines()[-1]}"
+    if "route" in first:
+        return "both"
+    return (
+        f"The ticket costs {last['content']}."
+        if last["role"] == "tool"
+        else call("price", city="Oslo")
+    )
+
+
 def watch_command(*args, cwd, env=None, **options):
     """`turnscope watch --no-page`, and what it recorded."""
     output = cwd / "session.json"

@@ -52,6 +52,8 @@ class Driver(ABC):
     """`run` is iterated on `thread`. The rest may be used from any thread or loop."""
 
     thread: AppThread
+    stop_seconds: float = 3
+    """How long the end of the process waits for its turns to stop."""
 
     @property
     @abstractmethod

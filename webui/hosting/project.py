@@ -30,7 +30,7 @@ from .services import StoredServices
 from .session import HostedSession
 
 _STOP_SECONDS = 3
-"""How long the end of the process waits for turns to stop."""
+"""How long the end of the process waits for jobs to stop."""
 
 
 class Project:
@@ -216,7 +216,8 @@ class Project:
         for turn in turns:
             turn.stop()
         if self.driver and not self.driver.thread.blockage:
-            await within(_STOP_SECONDS, asyncio.gather(*(t.wait() for t in turns)), self.name)
+            ended = asyncio.gather(*(turn.wait() for turn in turns))
+            await within(self.driver.stop_seconds, ended, self.name)
         for turn in turns:
             turn.abandon()
 

@@ -126,6 +126,8 @@ def _explain_unchanged(calls: Calls, call: Call, previous: Call) -> Miss:
 
 def first_difference(before: Request, after: Request) -> PrefixBreak | None:
     """None when one prompt only adds messages to the other."""
+    if _only_appends(before, after):
+        return None
     old, new = read_messages(before), read_messages(after)
     if _instruction(old) != _instruction(new):
         return PrefixBreak("instruction", *_excerpts(_instruction(old), _instruction(new)))
@@ -137,6 +139,15 @@ def first_difference(before: Request, after: Request) -> PrefixBreak | None:
             _, *excerpts = _excerpts(f"{was.role}: {was.text}", f"{now.role}: {now.text}")
             return PrefixBreak("message", number, *excerpts)
     return None
+
+
+def _only_appends(before: Request, after: Request) -> bool:
+    """The usual case, which shows without reading each message of a long history."""
+    changed = [name for name in before.keys() | after.keys() if before.get(name) != after.get(name)]
+    if changed not in (["messages"], ["input"], ["contents"]):
+        return False
+    old, new = before.get(changed[0]), after.get(changed[0])
+    return isinstance(old, list) and isinstance(new, list) and [] != old == new[: len(old)]
 
 
 def _instruction(messages: list[Message]) -> str:

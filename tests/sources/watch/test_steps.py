@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support.provider import Reply, call, error
-from tests.support.watching import PROGRAMS, TOOLS, Seen, result, system, user
+from tests.support.watching import PROGRAMS, TOOLS, Seen, pipeline_model, result, system, user
 from webui.base.errors import TurnscopeError
 from webui.experiments.setup import TurnSetup
 from webui.lab.evals.runner import run_test
@@ -31,16 +31,6 @@ async def research(client, question=QUESTION, role="You research."):
 
 async def write(client, *notes, question=QUESTION):
     await client.ask(system("You write."), user(f"{question}\nNotes:\n" + "\n".join(notes)))
-
-
-def pipeline_model(body):
-    """The researcher reports what its tool said, and the writer repeats its last note."""
-    first, last = body["messages"][0]["content"], body["messages"][-1]
-    if "write" in first:
-        return f"In short: {last['content'].splitlines()[-1]}"
-    if "route" in first:
-        return "both"
-    return f"The ticket costs {last['content']}." if last["role"] == "tool" else PRICE
 
 
 async def test_a_router_two_agents_and_a_writer_are_one_turn(watched, provider):

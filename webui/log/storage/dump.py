@@ -18,7 +18,7 @@ from .artifacts import StoredArtifact
 from .catalog import SessionInfo
 from .exchanges import StoredExchange
 from .keys import SessionKey, is_shared, owner
-from .requests import StoredRequest, insert_pieces
+from .requests import StoredRequest, insert_pieces, listed
 from .rows import fetch_all
 
 
@@ -149,16 +149,7 @@ def _saved_before(later: list[Entry], stored: list[StoredArtifact]) -> list[Stor
 
 async def _dump_requests(db: Connection, session: int, into: SessionDump) -> None:
     # Numbers only grow, so what the first requests need is the start of each table.
-    rows = await fetch_all(
-        db,
-        "SELECT seq, frame, tools, instructions, history FROM requests "
-        "WHERE session = ? AND seq <= ? ORDER BY seq",
-        (session, len(into.log)),
-    )
-    into.requests = [
-        StoredRequest(seq=seq, frame=frame, tools=tools, instructions=instructions, history=history)
-        for seq, frame, tools, instructions, history in rows
-    ]
+    into.requests = [each for each in await listed(db, session) if each.seq <= len(into.log)]
     into.exchanges = await exchanges.read(db, session, range(1, len(into.log) + 1))
     stored = [*into.requests, *into.exchanges]
     last_link = max((max(each.instructions, each.history) for each in stored), default=0)

@@ -147,6 +147,13 @@ async def read(db: Connection, session: int, seq: int) -> dict[str, Any] | None:
     return request
 
 
+async def listed(db: Connection, session: int) -> list[StoredRequest]:
+    names = list(StoredRequest.model_fields)
+    query = f"SELECT {', '.join(names)} FROM requests WHERE session = ? ORDER BY seq"
+    rows = await fetch_all(db, query, (session,))
+    return [StoredRequest(**dict(zip(names, row, strict=True))) for row in rows]
+
+
 async def read_many(
     db: Connection, session: int, stored: Sequence[StoredRequest]
 ) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Everything that is done with stored sessions. Each method is one transaction."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeGuard, TypeVar
@@ -258,6 +258,17 @@ class SessionStore:
             return await requests.read(db, info.number, seq) if info else None
 
         return await self._database.read(work)
+
+    async def requests(self, key: SessionKey, seqs: Collection[int]) -> dict[int, dict[str, Any]]:
+        """Many requests at once. They share their messages, so they must not be changed."""
+
+        async def work(db: Connection) -> dict[int, dict[str, Any]]:
+            session = (await catalog.require(db, key)).number
+            stored = [each for each in await requests.listed(db, session) if each.seq in seqs]
+            bodies = await requests.read_many(db, session, stored)
+            return {each.seq: body for each, body in zip(stored, bodies, strict=True)}
+
+        return await self._database.read_at_length(work)
 
     async def search(
         self, app_name: str, user_id: str | None, query: str, limit: int = 50

@@ -61,6 +61,8 @@ class Watch:
 
 
 class WatchDriver(Driver):
+    stop_seconds = 120  # A busy run may have many turns left to write.
+
     @property
     def abilities(self) -> frozenset[Ability]:
         return frozenset({"chat", "faults", "stepping", "replay", "run_command"})
@@ -75,8 +77,6 @@ class WatchDriver(Driver):
         self._is_loaded = False
         self._running: dict[str, str] = {}
         """The commands that run, by session. Its state names one only from its first call on."""
-        self._recordings: dict[asyncio.Future[TurnscopeError | None], asyncio.Event] = {}
-        """The runs that are still being written, each with the event that stops it."""
         self.thread = AppThread(project.name, lambda: None)
         self.commands = Commands(self._folder.path, project.data_dir)
         self.prepared: dict[str, Watch] = {}
@@ -169,8 +169,6 @@ class WatchDriver(Driver):
             relay = watch.relay = Relay(recorder, tamperer, self._upstream)
             running = asyncio.ensure_future(_record(watch.caller, relay, queue, request.stop))
             running.add_done_callback(lambda _: shown.put_nowait(None))
-            self._recordings[running] = request.stop
-            running.add_done_callback(self._recordings.pop)
             if watch.command:
                 self._running[key.session_id] = str(watch.command)
             try:
@@ -188,16 +186,8 @@ class WatchDriver(Driver):
 
     async def close(self) -> None:
         if self._is_loaded:
-            await self.thread.run(self._finish())
+            await self.thread.run(self._upstream.close())
         self.thread.close()
-
-    async def _finish(self) -> None:
-        """A busy run may have many turns left to write when it is stopped."""
-        for stop in self._recordings.values():
-            stop.set()
-        if self._recordings:
-            await asyncio.wait(self._recordings)
-        await self._upstream.close()
 
     async def _plan(
         self, request: TurnRequest, state: Mapping[str, object]

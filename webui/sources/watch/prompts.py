@@ -11,7 +11,7 @@ _LABELS = (
 """What templates write before the question. The first group is the surer one."""
 _QUESTIONS = [
     re.compile(
-        rf"^[#*\[ \t]{{0,8}}(?:{labels})(?:\**[:：]\**| ## \]\])\s*"
+        rf"(?:^[#*\[ \t]{{0,8}}|(?<=[.!] )|(?<=[。！]))(?:{labels})(?:\**[:：]\**| ## \]\])\s*"
         r"(\S.*(?:\n(?![#*\[ \t]{0,8}[\w ]{1,24}\**[:：])[ \t]*\S.*)*)",
         re.IGNORECASE | re.MULTILINE,
     )
@@ -27,7 +27,7 @@ _MOST_PASSAGES = 4
 
 def labelled_question(prompt: str) -> str | None:
     """The question in a template, as a guess. Worked examples come before the real one."""
-    found = (pattern.findall(prompt) for pattern in _QUESTIONS if "\n" in prompt.strip())
+    found = (pattern.findall(prompt) for pattern in _QUESTIONS)
     return next((str(each[-1]).strip() for each in found if each), None)
 
 

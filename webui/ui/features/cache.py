@@ -1,10 +1,14 @@
 """The Cache panel: what each call reused, and why one missed."""
 
+import asyncio
+from collections.abc import Mapping
+
 from markupsafe import Markup
 
 from webui.hosting.session import HostedSession
 from webui.insights.cache import explain_miss
 from webui.insights.calls import Call, Calls
+from webui.insights.requests import Request
 from webui.log import CacheDecision
 from webui.ui import extend
 from webui.ui.core import kit
@@ -18,22 +22,17 @@ from webui.ui.render.formats import number
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
 
-_MOST_COMPARED = 300
-"""Misses whose requests an export reads. Each holds the history, so all could take minutes."""
-
 
 async def _explain_all(view: SessionView, session: HostedSession) -> Markup:
     """For an exported file, which shows each when its call is clicked."""
     calls = view.fold(Calls)
     missed = [call for call in calls.answered if call.result != "hit"]
-    return render(
-        "cache/every_why.html",
-        latest=calls.latest_miss,
-        reasons=[
-            (call, await _why(calls, call, session if age < _MOST_COMPARED else None))
-            for age, call in enumerate(reversed(missed))
-        ],
+    seqs = {each.seq for call in missed for each in (call, call.previous) if each}
+    requests = await session.project.store.requests(session.store_key, seqs)
+    reasons = await asyncio.to_thread(
+        lambda: [(call, _why(calls, call, requests)) for call in reversed(missed)]
     )
+    return render("cache/every_why.html", latest=calls.latest_miss, reasons=reasons)
 
 
 async def _explain(
@@ -42,15 +41,18 @@ async def _explain(
     """The selected call if it missed; else the latest miss, so that nobody has to hunt for one."""
     calls = view.fold(Calls)
     for call in (calls.by_seq.get(selected or 0), calls.latest_miss):
-        if call and call.result != "hit" and (why := await _why(calls, call, session)):
-            return why
+        if call and call.result != "hit":
+            pair = (each for each in (call, call.previous) if each)
+            requests = {each.seq: await stored_request(session, each.seq) for each in pair}
+            if why := _why(calls, call, requests):
+                return why
     return Markup()
 
 
-async def _why(calls: Calls, call: Call, session: HostedSession | None) -> Markup:
-    """With no session to read the requests from, it says what the log alone shows."""
-    previous = await stored_request(session, call.previous.seq) if call.previous else None
-    miss = explain_miss(calls, call, await stored_request(session, call.seq), previous)
+def _why(calls: Calls, call: Call, requests: Mapping[int, Request | None]) -> Markup:
+    """Where a request is lacking, it says what the log alone shows."""
+    previous = requests.get(call.previous.seq) if call.previous else None
+    miss = explain_miss(calls, call, requests.get(call.seq), previous)
     return render("cache/why.html", call=call, miss=miss) if miss else Markup()
 
 
