@@ -4,7 +4,7 @@ import pytest
 
 from tests.dialects.replies import PNG, PNG_BASE64, calls, pictures, ran, streamed, whole
 from webui.base import errors
-from webui.dialects import CHAT
+from webui.dialects import CHAT, Message, ToolCall
 from webui.dialects.failures import read_failure
 
 
@@ -137,3 +137,11 @@ def test_siliconflows_words_for_a_full_context():
     words = "length of prompt_tokens (40000) must be less than max_seq_len (32768)."
     failure = read_failure(f'{{"code": 20015, "message": "{words}"}}', 400)
     assert failure.error_type is errors.ContextFullError
+
+
+def test_a_call_is_sent_back_under_its_own_id_or_has_none():
+    def reply(call_id, arguments='{"a": 1}'):
+        return Message("assistant", "", (ToolCall(call_id, "add", arguments),))
+
+    assert reply("run:c1").repeats(reply("c1")) and not reply("c2").repeats(reply("c1"))
+    assert reply("mine", '{"a":1}').repeats(reply("")) and not reply("", "{}").repeats(reply(""))

@@ -22,11 +22,15 @@ class ToolCall(NamedTuple):
     """The JSON text that the model wrote, which may be malformed."""
 
     def repeats(self, call: "ToolCall") -> bool:
-        """Whether this is that call, sent back. Programs give calls ids of their own."""
+        """Whether this is that call, sent back.
+
+        Only the id tells two runs of one question apart, though a program may put a prefix on it.
+        """
         if self.name != call.name:
             return False
-        has_same_id = bool(call.id) and self.id == call.id
-        return has_same_id or parse_arguments(self.arguments) == parse_arguments(call.arguments)
+        if call.id:
+            return self.id.endswith(call.id)
+        return parse_arguments(self.arguments) == parse_arguments(call.arguments)
 
     def to_chat(self) -> Json:
         function = {"name": self.name, "arguments": self.arguments}

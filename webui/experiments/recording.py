@@ -49,6 +49,8 @@ class RecordedReply(Record):
     """The bytes that a watched program got. Release 0.2 kept them only for a `failure`."""
     sent: Request | None = None
     """A watched program's whole request, as `with_route` gives it. It stands for `request`."""
+    began: float = 0
+    """When a watched program sent the request. The log orders calls by their turns instead."""
 
     def expected(self) -> Request | None:
         """The recorded request, in the form in which it is compared."""
@@ -253,6 +255,7 @@ def _from_wire(exchange: Exchange, seq: int, event: Event | None = None) -> Reco
         reply.branch = exchange.id if event.actions.compaction else event.branch
         reply.model, reply.scripted = call.model, call.scripted
     reply.wire, reply.sent = exchange.reply, with_route(exchange.request, exchange.url)
+    reply.began = exchange.began
     return reply
 
 

@@ -196,8 +196,13 @@ class Conversation:
         self.is_asking = False
         record.attempts, record.exchanges = self._attempts, [*self._retried, call.id]
         record.quotes_model, self._retried = self.step.quotes_model or None, []
+        ended = call.ended or time.time()
+        # The provider has run these tools, even if the reply then failed.
+        for each in self._provider_tools.events(call.reply.provider_calls, self.taken_ids):
+            each.timestamp = ended
+            self.write(each)
         if call.reply.response and not call.refusal:
-            self._hear_reply(call.reply, record, call.ended or time.time())
+            self._hear_reply(call.reply, record, ended)
         elif call.is_abandoned and self.interruption.is_stopping:
             self._stop(call.reply.text, record)
         else:
@@ -206,9 +211,6 @@ class Conversation:
 
     def _hear_reply(self, reply: Reply, record: ModelCall, at: float) -> None:
         assert reply.response
-        for each in self._provider_tools.events(reply.provider_calls, self.taken_ids):
-            each.timestamp = at
-            self.write(each)
         event = Event(**dict(reply.response), id=self._event_id, timestamp=at)
         event.turnscope.model_call = record
         self.reply, self.reply_id = reply.message, reply.id

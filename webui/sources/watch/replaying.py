@@ -70,8 +70,10 @@ class ReplyFinder:
             del self._queues[speaker]
 
     def _exact(self, asked: Json) -> list[Speaker]:
+        """The queues whose next request is this one. Equal requests keep their recorded order."""
         likely = self._heads.get(_key(asked), ())
-        return [each for each in likely if self._queues[each][0].sent == asked]
+        exact = (each for each in likely if self._queues[each][0].sent == asked)
+        return sorted(exact, key=lambda each: self._queues[each][0].began)
 
     def _nearest(self, asked: Json, author: str) -> Speaker | None:
         """In a fork, only the same agent's reply is taken for a request that has changed."""
