@@ -1,14 +1,18 @@
 """Long work on a database keeps no reader waiting."""
 
 import asyncio
+import gc
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 
-from tests.support.server import PATIENCE
+from tests.support.hosts import until
+from tests.support.server import PATIENCE, wait_until
 from webui.base.errors import StorageError
 from webui.log.storage import SessionKey, catalog
-from webui.log.storage.database import FileDatabase
+from webui.log.storage.database import FileDatabase, MemoryDatabase
 
 
 def add(name):
@@ -73,3 +77,25 @@ async def test_a_reader_makes_no_new_file_in_place_of_a_deleted_one(database):
     with pytest.raises(StorageError):
         await database.read_at_length(names)
     assert not database.path.exists()
+
+
+async def test_a_transaction_ends_though_its_caller_blocks_its_own_loop(database):
+    writing = asyncio.create_task(database.write(add("new")))
+    await asyncio.sleep(0)
+    with closing(sqlite3.connect(database.path)) as other:
+        wait_until(lambda: other.execute("SELECT 1 FROM sessions WHERE id = 'new'").fetchall())
+    await writing
+
+
+async def test_a_database_that_nobody_closes_leaves_no_thread(database):
+    before, abandoned = set(threading.enumerate()), MemoryDatabase()
+    assert await abandoned.read(names) == []
+    started = set(threading.enumerate()) - before
+    assert started
+    del abandoned
+
+    def have_ended():
+        gc.collect()
+        return not any(thread.is_alive() for thread in started)
+
+    await until(have_ended)
