@@ -96,9 +96,11 @@ def test_a_built_in_call_that_the_program_runs(call, result, expected):
 
 
 def test_a_reply_that_is_only_a_picture():
-    reply = read({"type": "image_generation_call", "id": "i", "result": PNG_BASE64})
+    call = {"type": "image_generation_call", "revised_prompt": "An otter", "size": "9x9"}
+    reply = read(call | {"result": PNG_BASE64})
     assert (reply.state, pictures(reply)) == ("answered", [PNG])
-    assert reply.provider_calls[0].args == {}
+    assert ran(reply) == [("image_generation", "(image)", False)]
+    assert reply.provider_calls[0].args == {"prompt": "An otter"}
 
 
 def test_a_reply_that_is_only_a_request_for_approval():

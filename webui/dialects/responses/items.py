@@ -68,6 +68,8 @@ def tool_call(item: Json) -> ToolCall:
     args = without(args, "sources") or without(item, "name", *_BOOKKEEPING, *_RESULT_FIELDS)
     if kind == "custom_tool_call":
         args = {"input": item.get("input")}
+    elif kind == "image_generation_call":  # Its other fields are settings that no model chose.
+        args = {"prompt": item.get("revised_prompt") or item.get("prompt")}
     given = {name: value for name, value in args.items() if value is not None}
     return ToolCall(call_id_of(item), name, as_text(given))
 
@@ -101,6 +103,8 @@ def provider_result(item: Json) -> str | None:
     """What the item of a provider's call shows of its result, or None if it shows nothing."""
     if error := item.get("error"):
         return as_text(as_object(error).get("message") or error)
+    if item.get("type") == "image_generation_call":
+        return "(image)" if item.get("result") else None
     if item.get("output") is not None:
         return as_text(item["output"])
     if (outputs := item.get("outputs")) is not None:
