@@ -1,6 +1,7 @@
 // Keyboard shortcuts. webui/ui/features/shortcuts.py lists them for the user.
 
 {
+  const FIELDS = "input:not([type=range]), textarea, select, [contenteditable]";
   const control = (name) => {
     const found = document.querySelector(`[data-testid="${name}"]`);
     return found?.offsetParent ? found : null;
@@ -30,28 +31,48 @@
     r: act("replay"),
     p: act("present"),
   };
-  const IN_REPLAY = {
-    ArrowLeft: act("replay_step", { by: "-1" }),
-    ArrowRight: act("replay_step", { by: "1" }),
-    PageUp: act("replay_step", { by: "-1" }), // What a presenter's clicker sends.
-    PageDown: act("replay_step", { by: "1" }),
-  };
+  const CLICKER = { PageUp: -1, ArrowLeft: -1, PageDown: 1, ArrowRight: 1 };
+  const inLesson = () => document.documentElement.matches(".in-lesson");
 
-  const forward = press("lesson-next", "lesson-following");
-  const IN_LESSON = { ArrowLeft: press("lesson-back"), PageUp: press("lesson-back"), ArrowRight: forward, PageDown: forward };
+  // An arrow moves the caret in a text. Before an audience, it is the clicker's at the text's end.
+  function movesCaret({ key, target }, hasAudience) {
+    if (!key.startsWith("Arrow") || !target.matches(FIELDS) || !target.value?.trim()) return false;
+    const end = CLICKER[key] > 0 ? target.value.length : 0;
+    return !hasAudience || target.selectionStart !== end || target.selectionEnd !== end;
+  }
 
-  function shortcutFor({ key, target }) {
-    const typing = target.closest("input:not([type=range]), textarea, select, [contenteditable]");
+  function clickerMove(event) {
+    const by = CLICKER[event.key];
+    const replaying = control("replay-bar");
+    const hasAudience = replaying || control("leave-presenter");
+    if (event.shiftKey || movesCaret(event, hasAudience)) return null;
+    if (replaying || !inLesson()) return hasAudience && act("replay_step", { by: String(by) });
+    return event.repeat ? () => {} : act(by > 0 ? "lessons.forward" : "lessons.back");
+  }
+
+  // The clicker answers the question that a lesson's Resume asks, and closes what is only shown.
+  function clickerInDialog({ key, repeat }) {
+    if (!(key in CLICKER) || repeat || document.querySelector(".q-menu")) return null;
+    const isForward = CLICKER[key] > 0;
+    if (control("lesson-resume")?.disabled && control("confirm")) return press(isForward ? "confirm" : "cancel");
+    if (control("live-code")) return press("dialog-close");
+    if (!inLesson() || !control("comparison")) return null;
+    return () => {
+      press("dialog-close")();
+      if (isForward) turnscope.act({ do: "lessons.forward" });
+    };
+  }
+
+  function shortcutFor(event) {
+    const { key, target } = event;
+    const typing = target.closest(FIELDS);
     if (key === "Escape" && typing && typing !== control("composer")) return () => typing.blur();
     const covering = ["drawer-open", "panel-filled"].find((state) => document.documentElement.matches(`.${state}`));
     if (key === "Escape" && covering) return () => turnscope.setFrame(covering, false);
     if (key === "Escape") return press("stop", "leave-presenter", "leave-replay");
-    const replaying = control("replay-bar");
-    if (key in IN_REPLAY && (replaying || control("leave-presenter"))) {
-      return typing?.value ? null : (control("lesson") && !replaying ? IN_LESSON : IN_REPLAY)[key];
-    }
+    if (key in CLICKER) return clickerMove(event);
     if (typing) return null;
-    if (key === " " && replaying && !target.closest("button")) return press("replay-play");
+    if (key === " " && control("replay-bar") && !target.closest("button")) return press("replay-play");
     if (/^[1-9]$/.test(key)) return () => document.querySelectorAll("[role=tab]")[key - 1]?.click();
     return SHORTCUTS[key.toLowerCase()];
   }
@@ -67,7 +88,8 @@
   document.addEventListener("keydown", (event) => {
     const { ctrlKey, metaKey, altKey, isComposing, defaultPrevented } = event;
     if (ctrlKey || metaKey || altKey || isComposing || defaultPrevented) return;
-    const shortcut = (document.querySelector(".q-dialog, .q-menu") ? moveInMenu : shortcutFor)(event);
+    const isCovered = document.querySelector(".q-dialog, .q-menu");
+    const shortcut = isCovered ? moveInMenu(event) ?? clickerInDialog(event) : shortcutFor(event);
     if (!shortcut) return;
     event.preventDefault();
     shortcut();

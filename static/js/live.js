@@ -80,6 +80,12 @@
     }, milliseconds);
   }
 
+  // A phone that was offline at the end has missed the last message. A stream's error has no status.
+  async function endIfGone() {
+    const response = await fetch("open").catch(() => null);
+    if (response?.status === 404 && one("#ended")) end();
+  }
+
   function connect() {
     source?.close();
     source = new EventSource(`events?${language}`);
@@ -93,6 +99,7 @@
       source.close();
       showLost(true);
       reconnectIn(RETRY);
+      endIfGone();
     };
   }
 

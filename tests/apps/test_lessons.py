@@ -1,6 +1,7 @@
 """Plays every bundled lesson to its end, in both languages, on the demo provider."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -12,6 +13,7 @@ from webui.runtime.events import Event, PendingCalls
 from webui.runtime.types import Content, FunctionResponse, Part
 from webui.server.lessons import Take, read_lesson
 from webui.server.lessons.source import definition
+from webui.server.lessons.take import Remaining
 
 FOLDERS = sorted(path.parent for path in BUNDLED_APPS.glob("lessons/*/agent.py"))
 each_lesson = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
@@ -21,9 +23,9 @@ async def log_of(session):
     return await session.project.services.store.read(session.store_key)
 
 
-async def approve(session):
+async def approve(session, confirmed=True):
     [call_id] = PendingCalls(entry for entry in await log_of(session) if isinstance(entry, Event))
-    part = Part(function_response=FunctionResponse(id=call_id, response={"confirmed": True}))
+    part = Part(function_response=FunctionResponse(id=call_id, response={"confirmed": confirmed}))
     await (await session.start(Content(role="user", parts=[part]))).wait()
 
 
@@ -31,15 +33,11 @@ async def resume(session):
     await (await session.start(invocation_id=(await log_of(session))[-1].invocation_id)).wait()
 
 
-BY_HAND = {
-    ("pause_and_resume", 2): [approve],
-    ("pause_and_resume", 3): [resume],
-    ("pause_and_resume", 5): [approve, resume],
-}
+PRESSES = {"approve": approve, "reject": partial(approve, confirmed=False), "resume": resume}
 
 
-def test_the_lessons_are_numbered_from_one_to_twelve():
-    assert sorted(read_lesson(folder, "en").number for folder in FOLDERS) == list(range(1, 13))
+def test_the_lessons_are_numbered_from_one_with_no_gap():
+    assert sorted(read_lesson(folder, "en").number for folder in FOLDERS) == list(range(1, 14))
 
 
 @each_lesson
@@ -66,10 +64,12 @@ async def test_each_step_is_ticked_by_playing_it(host_of, folder, language):
     take = await Take.latest(host_of(None), folder.name, "user", language)
     for index, step in enumerate(take.lesson.steps):
         assert not (await take.ticks())[index]
+        assert await take.remaining(step) == Remaining(step.settings.prompt, step.settings.press)
         await take.play(step)
-        for move in BY_HAND.get((folder.name, index + 1), ()):
+        for press in step.settings.press:
             restarted = replace(take, host=host_of(None))
-            await move(restarted.session(step.session))
+            await PRESSES[press](restarted.session(step.session))
+        assert await take.remaining(step) == Remaining([], [])
         assert (await take.ticks())[index] == (step.settings.until is not None), step.title
         if name := step.settings.source:
             assert name in definition(folder, name)
@@ -86,8 +86,8 @@ async def test_the_fix_is_not_ticked_with_the_safeguard_off(host_of, app):
     take = replace(take, lesson=replace(take.lesson, sessions=sessions))
     index, fix = next(each for each in enumerate(take.lesson.steps) if each[1].session == on)
     await take.play(fix)
-    for move in BY_HAND.get((app, index + 1), ()):
-        await move(take.session(on))
+    for press in fix.settings.press:
+        await PRESSES[press](take.session(on))
     assert not (await take.ticks())[index]
 
 

@@ -42,7 +42,7 @@ async def test_a_lesson_runs_off_and_on_and_compares_the_two(new_tab, examples):
     await tab.open(examples)
     await expect(tab.get("lesson-link")).to_have_count(4)
     await tab.get("lessons-all").click()
-    await expect(tab.get("lesson-link")).to_have_count(12)
+    await expect(tab.get("lesson-link")).to_have_count(13)
     await tab.get("lesson-link").get_by_text("3 The silent search").click()
     await expect(tab.get("lesson")).to_contain_text("replies are scripted")
     await expect(step(tab, 1)).to_have_attribute("data-done", "false")
@@ -103,7 +103,7 @@ async def test_a_lesson_is_taught_in_presenter_mode_and_leads_to_the_next(new_ta
     await tab.open(examples, app="silent_search")
     await tab.get("lesson-open").click()
     await go_to(tab, 4)
-    await tab.get("lesson-next").click()
+    await tab.get("lesson-skip").click()
     await tab.get("lesson-compare").click()
     await expect(tab.get("comparison")).to_contain_text("Neither session has a turn")
     await tab.get("dialog-close").click()
@@ -118,6 +118,8 @@ async def test_a_lesson_is_taught_in_presenter_mode_and_leads_to_the_next(new_ta
     assert band["width"] == 1280
     assert chat["y"] >= band["y"] + band["height"] and chat["height"] > 300
     await tab.get("lesson-next").click()
+    await tab.get("lesson-compare").click()
+    await tab.get("dialog-close").click()
     await tab.get("lesson-following").click()
     await expect(step(tab, 1)).to_contain_text("The missing package")
 
@@ -167,7 +169,7 @@ async def test_a_teacher_with_no_key_switches_to_their_script(tab, serve):
     files = {"agent.py": OWN_APP, "lesson.md": OWN_LESSON, "demo.yaml": script}
     await tab.open(serve({f"greeter/{name}": text for name, text in files.items()}))
     await tab.get("lesson-link").click()
-    await tab.get("lesson-use-script").click()
+    await tab.get("lesson-script").click()
     await expect(tab.get("lesson")).to_contain_text("replies are scripted")
     await tab.get("lesson-play").click()
     await done(tab, 1)
@@ -219,6 +221,7 @@ async def test_the_clicker_steps_through_a_lesson_and_the_mode_outlives_a_reload
         await expect(tab.get("reasoning")).to_contain_text("I need only try the primes")
         await expect(tab.get("call-facts")).to_contain_text(re.compile(r"Output tokens\s*50"))
         await tab.shot(f"lesson-7-{number}")
+        await expect(tab.get("lesson-next")).to_be_enabled()
         await tab.page.keyboard.press("PageDown")
     await expect(step(tab, 3)).to_be_visible()
     await tab.page.keyboard.press("PageUp")

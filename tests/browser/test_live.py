@@ -9,18 +9,9 @@ import pytest
 
 from tests.support.expecting import expect
 from tests.support.hosts import BARE_AGENT
-from tests.support.live import share_live, stop_sharing
+from tests.support.live import join, share_live, stop_sharing
 from tests.support.provider import Gate, Reply, call, error
 from tests.support.server import served, write_files
-
-PHONE = (390, 800)
-
-
-async def join(new_tab, link, **options):
-    phone = await new_tab(size=PHONE, **options)
-    await phone.page.goto(link)
-    await expect(phone.get("live-status")).not_to_be_empty()
-    return phone
 
 
 async def screen_of(client, link):
@@ -113,17 +104,17 @@ async def test_the_link_opens_one_session_and_nothing_else(shop, tab):
         await tab.session_menu("common.delete")
         await tab.get("confirm").click()
         await expect(tab.get("live-chip")).to_have_count(0)
-        with pytest.raises(httpx2.TransportError):
-            async with asyncio.timeout(60):
-                while (await client.get(link)).status_code == 404:
-                    await asyncio.sleep(0.05)
+        assert (await client.get(link)).status_code == 404
 
 
 async def test_ctrl_c_tells_the_viewers(tab, new_tab, tmp_path):
     with served("web", write_files(tmp_path, {"shop/agent.py": BARE_AGENT})) as server:
         await tab.open(server)
-        phone = await join(new_tab, await share_live(tab))
+        phone = await join(new_tab, link := await share_live(tab))
         await tab.page.goto("about:blank")
         assert await asyncio.to_thread(server.interrupt) == 0
         await expect(phone.get("live-ended")).to_be_visible()
         assert server.output.splitlines()[-1] == "Press Ctrl-C to end it."
+        async with httpx2.AsyncClient(trust_env=False) as client:
+            with pytest.raises(httpx2.TransportError):
+                await client.get(link)

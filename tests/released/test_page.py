@@ -57,7 +57,7 @@ async def test_the_introduction_and_the_lesson_are_read(tab, released):
     await expect(tab.get("tour")).to_be_visible()
 
     await tab.get("lesson-open").click()
-    await tab.get("lesson-use-script").click()
+    await tab.get("lesson-script").click()
     await expect(tab.get("lesson")).to_contain_text("replies are scripted")
     await tab.get("lesson-play").click()
     await expect(tab.get("lesson-step").first).to_have_attribute("data-done", "true")

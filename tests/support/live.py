@@ -3,6 +3,13 @@
 from tests.support.expecting import expect
 
 
+async def join(new_tab, link, **options):
+    phone = await new_tab(size=(390, 800), **options)
+    await phone.page.goto(link)
+    await expect(phone.get("live-status")).not_to_be_empty()
+    return phone
+
+
 async def share_live(tab, place="This computer only"):
     """Gives the link. The place is always on loopback, so no test opens a port to a network."""
     await tab.get("present").click()

@@ -175,6 +175,9 @@ class HostedApp(Driver):
         self.settings.keep_unsaved({})
         self.choose_model(ModelChoice())
 
+    def use_script(self) -> None:
+        self.choose_model(ModelChoice(scripted=True))
+
     def choose_model(self, choice: ModelChoice) -> None:
         self.settings.choice = choice
         self.announce(News("app", self.name))

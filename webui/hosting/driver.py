@@ -79,6 +79,10 @@ class Driver(ABC):
         """Whether the next turn is on the demo provider."""
 
     @abstractmethod
+    def use_script(self) -> None:
+        """Puts the coming turns on the demo provider, which reads the folder's `demo.yaml`."""
+
+    @abstractmethod
     def last_edit(self) -> float:
         """When the code or settings that it is known to use were last written."""
 

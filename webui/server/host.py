@@ -72,6 +72,15 @@ class Host:
             remedy=hints[0] if hints else f"The apps here: {', '.join(self.projects)}.",
         )
 
+    def project_or_example(self, name: str, data_dir: Path) -> Project:
+        """A copy of a lesson may name a bundled example, which is then served too."""
+        if name not in self.projects and (folder := find_apps(BUNDLED_APPS).get(name)):
+            example = self._every_project[folder.path] = self._host(name, folder, data_dir)
+            self._give_driver(example)
+            self.projects = dict(sorted({**self.projects, name: example}.items()))
+            self._changes.tell(News("apps"))
+        return self.project(name)
+
     def only_project(self) -> Project:
         """The app, for a command that is given one app's folder."""
         projects = list(self.projects.values())
@@ -123,20 +132,16 @@ class Host:
             if folder.path not in self._every_project:
                 self._every_project[folder.path] = self._host(name, folder)
             project = self._every_project[folder.path]
-            if not project.driver and (
-                self._is_for_command or folder.has_command(project.data_dir)
-            ):
-                self._give_command(project)
-            elif not project.driver and folder.has_code:
-                self._give_code(project)
+            if not project.driver:
+                self._give_driver(project)
             projects.setdefault(project.name, project)
         if projects and projects.keys() != self.projects.keys():
             self.projects = dict(sorted(projects.items()))
             self._changes.tell(News("apps"))
 
-    def _host(self, name: str, folder: AppFolder) -> Project:
-        if self._data_dir:
-            data_dir = self._data_dir / name
+    def _host(self, name: str, folder: AppFolder, data_parent: Path | None = None) -> Project:
+        if parent := data_parent or self._data_dir:
+            data_dir = parent / name
         elif folder.bundled:
             data_dir = user_data_dir() / folder.path.relative_to(BUNDLED_APPS.parent)
         else:
@@ -146,6 +151,12 @@ class Host:
         return Project(
             name, folder, data_dir=data_dir, announce=self._changes.tell, recover=_recover
         )
+
+    def _give_driver(self, project: Project) -> None:
+        if self._is_for_command or project.folder.has_command(project.data_dir):
+            self._give_command(project)
+        elif project.folder.has_code:
+            self._give_code(project)
 
     def _give_code(self, project: Project) -> None:
         project.driver = HostedApp(

@@ -5,7 +5,7 @@ import ipaddress
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -24,6 +24,8 @@ _NO_SUCH_LINK = PlainTextResponse(
     "This link has ended, or is mistyped.\n链接已失效，或输入有误。", status_code=404
 )
 _CLOSING_SECONDS = 1
+_LINGER_SECONDS = 3600
+"""A listener outlasts its last link by this long, to tell phones that were offline of the end."""
 
 
 class Doorway:
@@ -32,6 +34,10 @@ class Doorway:
     def __init__(self) -> None:
         # By the key's hash, so that the time of a look-up says nothing about a key.
         self._apps: dict[bytes, ASGIApp] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._apps
 
     def add(self, key: str, app: ASGIApp) -> None:
         self._apps[_hashed(key)] = app
@@ -59,9 +65,13 @@ def _hashed(key: str) -> bytes:
 class _LinkServer(uvicorn.Server):
     """A second server on the page's event loop."""
 
-    def __init__(self, app: ASGIApp, bound: socket.socket) -> None:
+    def __init__(self, bound: socket.socket) -> None:
+        self.doorway = Doorway()
+        self.port: int = bound.getsockname()[1]
+        self.latest_key = ""
+        """The key of the link that was opened or closed last."""
         config = uvicorn.Config(
-            app,
+            self.doorway,
             lifespan="off",
             ws="none",
             log_config=None,
@@ -85,7 +95,8 @@ class Link:
     url: str
     key: str
     doorway: Doorway
-    listener: _LinkServer | None = None
+    address: str | None = None
+    """The address of its listener, unless that is the server's own."""
 
 
 class Links:
@@ -93,32 +104,43 @@ class Links:
 
     def __init__(self, port: int, *, is_shared: bool) -> None:
         self.doorway = Doorway()
-        """That of the server's own listener."""
+        """This serves the links on the server's own listener."""
         self.is_shared = is_shared
         """Whether that listener asks everybody for the token, so that others may be sent to it."""
         self.closing = asyncio.Event()
         """Set when the server is about to stop, and waits for the links' streams to end."""
         self._port = port
+        self._listeners: dict[str, _LinkServer] = {}
 
     def open_under(self, page_url: str, app: ASGIApp) -> Link:
-        """On the server's own listener, which browsers reach at `page_url`."""
+        """Opens a link on the server's own listener, which browsers reach at `page_url`."""
         return self._open(page_url, app, self.doorway)
 
     def open_at(self, address: str, app: ASGIApp) -> Link:
-        """On a listener of its own, which serves nothing else and ends with the link."""
-        try:
-            # The same port each time, if it is free, so that one rule in a firewall will do.
-            bound = open_socket(address, (self._port + 1) % 65536)
-        except SettingsError:
-            bound = open_socket(address, 0)
-        link = self._open(f"http://{address}:{bound.getsockname()[1]}/", app, Doorway())
-        link.listener = _LinkServer(link.doorway, bound)
+        """Opens a link on a listener at this address, which serves nothing but links."""
+        if address not in self._listeners:
+            try:
+                # The same port each time, if it is free, so that one rule in a firewall will do.
+                bound = open_socket(address, (self._port + 1) % 65536)
+            except SettingsError:
+                bound = open_socket(address, 0)
+            self._listeners[address] = _LinkServer(bound)
+        listener = self._listeners[address]
+        link = self._open(f"http://{address}:{listener.port}/", app, listener.doorway)
+        link.address, listener.latest_key = address, link.key
         return link
 
     async def close(self, link: Link) -> None:
+        """Ends the link at once. Returns when its listener is closed, or left to a later link."""
         link.doorway.remove(link.key)
-        if link.listener:
-            await link.listener.close()
+        if link.address is None:
+            return
+        listener = self._listeners[link.address]
+        listener.latest_key = link.key
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.closing.wait(), _LINGER_SECONDS)
+        if listener.latest_key == link.key and listener.doorway.is_empty:
+            await self._listeners.pop(link.address).close()
 
     def _open(self, base: str, app: ASGIApp, doorway: Doorway) -> Link:
         key = secrets.token_urlsafe(12)

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from pathlib import Path
 from typing import Any
 from urllib.request import Request, urlopen
 
@@ -33,14 +34,23 @@ def careful(arguments: dict[str, str]) -> str:
         return f"Error: the look-up failed ({error!r}). Tell the user, and do not guess."
 
 
+def settings() -> dict[str, str]:
+    """The model's address, key and name, from the shell or from a `.env` beside this file."""
+    lines = Path(".env").read_text("utf-8-sig").splitlines() if Path(".env").is_file() else []
+    pairs = (line.removeprefix("export ").partition("=") for line in lines)
+    return {name.strip(): value.strip().strip("'\"") for name, _, value in pairs} | dict(os.environ)
+
+
 def ask(messages: list[Any]) -> Any:
+    given = settings()
+    prefix = "LLM" if "LLM_BASE_URL" in given else "OPENAI"
     tools = [{"type": "function", "function": TOOL}]
-    body = {"model": os.environ.get("LLM_MODEL_ID", "demo"), "messages": messages, "tools": tools}
+    body = {"model": given["LLM_MODEL_ID"], "messages": messages, "tools": tools}
     headers = {
         "content-type": "application/json",
-        "authorization": f"Bearer {os.environ['OPENAI_API_KEY']}",
+        "authorization": f"Bearer {given.get(prefix + '_API_KEY', 'none')}",
     }
-    url = f"{os.environ['OPENAI_BASE_URL']}/chat/completions"
+    url = f"{given[prefix + '_BASE_URL'].rstrip('/')}/chat/completions"
     with urlopen(Request(url, json.dumps(body).encode(), headers)) as response:
         return json.load(response)["choices"][0]["message"]
 

@@ -9,6 +9,7 @@ from webui.base.yaml_files import Keyword, Section
 from webui.demo.script import Pattern
 from webui.insights.calls import CacheResult, Calls
 from webui.insights.verdicts import VerdictKind, Verdicts
+from webui.insights.verdicts.verdict import ProblemKind
 from webui.log import Entry, Event, Outcome, TurnEnded, TurnOutcome
 from webui.log.steps import ConclusionStep
 from webui.log.turns import Run, Turns
@@ -24,6 +25,7 @@ class Check(Section):
     """The turn's number, at the least."""
     outcome: Annotated[TurnOutcome, Keyword] | None = None
     verdict: Annotated[VerdictKind, Keyword] | None = None
+    problem: ProblemKind | None = None
     observation: Annotated[Outcome, Keyword] | None = None
     note: Literal["retry", "parameter_adapted", "notice"] | None = None
     conclusion: Literal["approved", "converged", "limit"] | None = None
@@ -55,6 +57,7 @@ def facts_by_run(log: Iterable[Entry]) -> dict[Run, Facts]:
         facts = list(_facts(entry))
         if verdict := verdicts.add(entry):
             facts += [("verdict", verdict.kind), ("answer", verdict.answer)]
+            facts += [("problem", problem.kind) for problem in verdict.problems]
         calls.add(entry)
         if (call := calls.by_seq.get(entry.seq)) and call.agent:
             facts.append(("cache", call.result))

@@ -27,6 +27,8 @@ from .checks import Check
 Panel = Literal[
     "observations", "summaries", "cache", "inspect", "state", "graph", "context", "artifacts"
 ]
+Press = Literal["approve", "reject", "resume"]
+"""A button of the chat that Next presses for the teacher."""
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _LOOSE_HEADING = re.compile(r"^(##?)[\u3000\u00a0]*(?=[^#\s])", re.MULTILINE)
@@ -66,10 +68,12 @@ class _Header(Versioned):
 
 class Settings(Section):
     session: str | None = None
-    """By default, that of the step before."""
+    """By default, the step stays in the session of the step before."""
     prompt: Annotated[list[NotBlank], OneOrMany] = Field(default_factory=list)
     fault: Annotated[list[Fault], OneOrMany] = Field(default_factory=list)
-    """They apply to this step's prompts only."""
+    """The faults apply to this step's prompts only."""
+    press: Annotated[list[Annotated[Press, Keyword]], OneOrMany] = Field(default_factory=list)
+    """Next presses them in turn, after the prompts."""
     source: str | None = None
     """A function, class or variable of agent.py, to show."""
     panel: Annotated[Panel, Keyword] | None = None

@@ -75,6 +75,7 @@ class WatchDriver(Driver):
         self._endpoints = Endpoints(self._folder.path, shell)
         self._upstream = Upstream()
         self._is_loaded = False
+        self._wants_script = project.folder.bundled
         self._running: dict[str, str] = {}
         """The commands that run, by session. Its state names one only from its first call on."""
         self.thread = AppThread(project.name, lambda: None)
@@ -90,7 +91,11 @@ class WatchDriver(Driver):
 
     @property
     def scripted(self) -> bool:
-        return self._folder.bundled and has_script(self._folder.path)
+        return self._wants_script and has_script(self._folder.path)
+
+    def use_script(self) -> None:
+        self._wants_script = True
+        self._project.announce(News("app", self._project.name))
 
     @property
     def info(self) -> AppInfo | None:
@@ -116,8 +121,10 @@ class WatchDriver(Driver):
         if "\0" in message:
             raise SettingsError("A command's argument cannot hold the character NUL.", case="nul")
         if self.scripted:
-            arguments[0] = sys.executable
-            demo = {"OPENAI_BASE_URL": demo_url(self._folder.path), "OPENAI_API_KEY": "demo"}
+            if arguments[0] == "python":  # Many systems have only `python3`.
+                arguments[0] = sys.executable
+            demo = dict.fromkeys(("OPENAI_BASE_URL", "LLM_BASE_URL"), demo_url(self._folder.path))
+            demo |= dict.fromkeys(("OPENAI_API_KEY", "LLM_API_KEY"), "demo")
             shell = {**shell, **demo, "LLM_MODEL_ID": DEMO_MODEL, "PYTHONUTF8": "1"}
         return Program(arguments, self._folder.path, shell, attended=attended)
 

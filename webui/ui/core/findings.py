@@ -18,6 +18,8 @@ class Findings:
         """This maps a failed call's sequence number and id to the unverified answer after it."""
         self.quoted: defaultdict[tuple[int, str], set[tuple[int, int]]] = defaultdict(set)
         """This maps a call's sequence number and id to the spans of its result that answers use."""
+        self.ordered: set[tuple[int, str | None]] = set()
+        """This holds the sequence number and id of each call that obeyed an order in a result."""
         self._awaited: list[int] = []
         self._seen: object = None
 
@@ -40,6 +42,9 @@ class Findings:
             self.unverified += 1
             for call in verdict.failed_calls:
                 self.followed_by[call.seq, str(call.call_id)] = verdict.answer_seq
+        for problem in verdict.problems:
+            if problem.kind == "obeyed_order":
+                self.ordered.add((problem.evidence[-1].seq, problem.evidence[-1].call_id))
         for figure in verdict.figures:
             for source in (figure.source, *(term.source for term in figure.working)):
                 if source and source.call_id and source.end:

@@ -262,6 +262,8 @@ class Page:
         self._listen_to(feed)
         self.selected = self.problem = None
         place = {"app": self.app, "userId": self.user, "session": self.session_id}
+        if is_step or not self.session:
+            place["replay"] = None  # A replay's position belongs to the session that is left.
         self._set_address(place, is_step=is_step)
         self.bring_forward("chat")
         self.spawn("session", self._read_rest(feed))

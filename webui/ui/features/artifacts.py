@@ -60,7 +60,9 @@ def artifacts_panel(page: Page) -> None:
 
     def notice_saves() -> None:
         nonlocal saved
-        if saved != (now := (page.view, len(page.view.fold(SavedVersions).seqs))):
+        position = page.moment and page.moment.last_seq
+        now = page.view, len(page.view.fold(SavedVersions).seqs), position, page.running
+        if saved != now:
             saved = now
             page.notify("artifacts")
 
@@ -68,7 +70,7 @@ def artifacts_panel(page: Page) -> None:
         body.set_content(await _panel_html(page))
 
     page.on("artifacts.choose", choose)
-    page.watch(notice_saves, "log", "mode")
+    page.watch(notice_saves, "log", "mode", "running")
     page.watch(show, "artifacts", "panel")
 
 
@@ -99,15 +101,13 @@ async def _panel_html(page: Page) -> str:
 
 
 async def _files(page: Page, session: HostedSession) -> dict[str, list[ArtifactVersion]]:
-    """In a replay, without the versions that later events save."""
+    """The versions of each file. A replay leaves out those that were saved later."""
     service = session.project.services.artifacts
-    whole, so_far = (view.fold(SavedVersions).seqs for view in (page.feed.view, page.view))
-    later = whole.keys() - so_far.keys()
     by_rewinds = page.view.fold(SavedVersions).by_rewinds
     files = {}
     for name in await service.list_artifact_keys(**session.key):
         versions = await service.list_artifact_versions(**session.key, filename=name)
-        so_far_saved = [each for each in versions if (name, each.version) not in later]
+        so_far_saved = [each for each in versions if _is_saved_yet(page, name, each)]
         # As in ADK, a rewind to before a file's first save is stored as an empty version.
         present = [
             each
@@ -118,6 +118,16 @@ async def _files(page: Page, session: HostedSession) -> dict[str, list[ArtifactV
         if present and present[-1] is so_far_saved[-1]:
             files[name] = present
     return files
+
+
+def _is_saved_yet(page: Page, name: str, version: ArtifactVersion) -> bool:
+    if page.moment is None:
+        return True
+    if seq := page.feed.view.fold(SavedVersions).seqs.get((name, version.version)):
+        return seq <= page.moment.last_seq
+    # No event names a version whose turn failed first, or that another session saved.
+    shown = page.moment.entry(page.moment.last_seq)
+    return shown is not None and version.create_time <= shown.timestamp
 
 
 async def _content(session: HostedSession, name: str, version: int) -> tuple[bytes, str]:

@@ -47,6 +47,7 @@ def _render(scene: Scene, card: Card) -> Markup:
             observation.text, [(start, end, _QUOTED.format(start)) for start, end in quoted]
         ),
         followed_by=found.followed_by.get((event.seq, observation.call_id)),
+        was_ordered=(event.seq, observation.call_id) in found.ordered,
         can_correct=can_correct,
         cause=cause_of(observation) if observation.outcome == "error" else None,
         origins=view.fold(ArgumentOrigins).of(event.seq, observation.args) if view.complete else [],

@@ -1,6 +1,7 @@
 """Plays a stored session again, with no model: the page shows a prefix of the log."""
 
 import asyncio
+import re
 from functools import partial
 
 from nicegui import ui
@@ -19,6 +20,8 @@ from webui.ui.timeline.lines import describe
 _SPEEDS = (0.5, 1, 2, 4, 16)
 _SHORTEST_GAP, _LONGEST_GAP = 0.7, 2.5
 """Seconds between two entries at normal speed: time to read, and no waiting for a slow tool."""
+_ADDRESS_PAUSE = 0.35
+"""Seconds between two changes of the address. Safari refuses more than 100 in 30 seconds."""
 
 
 class Player:
@@ -27,6 +30,11 @@ class Player:
         """The last entry that is shown, or is about to be."""
         self.playing = False
         self.speed: float = 1
+
+
+def position_of(page: Page) -> int | None:
+    """The last entry that the tab's replay shows, or None outside a replay."""
+    return page.state(Player).position if page.replaying else None
 
 
 async def seek(page: Page, seq: int) -> None:
@@ -110,7 +118,25 @@ async def _step_by_hand(page: Page, by: int) -> None:
 def leave(page: Page) -> None:
     _pause(page)
     page.moment, page.state(Player).position = None, -1
+    page.set_query("replay", None)
     page.notify("log", "mode", "stream")
+
+
+def _follow_address(page: Page) -> None:
+    """Takes up the replay that the address names, as it does after a reload or a restart."""
+    _pause(page)
+    position = page.query.get("replay", "")
+    if re.fullmatch(r"\d{1,9}", position) and page.feed.view.turns and not page.replaying:
+        page.moment = SessionView()  # Nothing is shown early while the log is being read.
+        page.state(Player).position = int(position)
+        page.spawn("replay", seek(page, int(position)))
+
+
+async def _keep_in_address(page: Page) -> None:
+    position = str(position_of(page)) if page.replaying else None
+    if position != page.query.get("replay"):
+        page.set_query("replay", position)
+        await asyncio.sleep(_ADDRESS_PAUSE)
 
 
 @extend.session_action("replay.title", order=30)
@@ -136,7 +162,8 @@ def _button(page: Page) -> None:
     button = kit.icon_button("history", t("replay.title"), toggle, "replay")
     button.classes("for-audience only-presenting")
     page.watch(lambda: button.set_visibility(bool(page.feed.view.turns)), "session", "running")
-    page.watch(partial(_pause, page), "session")
+    page.watch(partial(_follow_address, page), "session")
+    page.watch(partial(_keep_in_address, page), "replay", "mode")
     page.on("replay", lambda _: toggle())
     page.on("replay_step", lambda data: _step_by_hand(page, int(data["by"])))
 

@@ -1,5 +1,8 @@
 """Lessons: their list in the sidebar, and the open one's steps beside the chat."""
 
+from contextlib import suppress
+
+from webui.base.errors import TurnscopeError
 from webui.server.lessons import has_lesson
 from webui.ui import extend
 from webui.ui.core import kit
@@ -7,7 +10,16 @@ from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 
 from .listing import LessonList
-from .pane import LessonPane, open_lesson
+from .moves import OpenStep, open_lesson
+from .pane import LessonPane
+
+
+@extend.before_build
+async def serve_examples(page: Page) -> None:
+    """The address may name an example that is served only once its lesson has been read."""
+    if page.query.get("app") not in page.host.projects:
+        with suppress(TurnscopeError):  # The pane shows it.
+            await OpenStep.of(page)
 
 
 @extend.slot("sidebar", order=10)

@@ -8,7 +8,7 @@ from webui.ui.core.page import Page
 from webui.ui.render.i18n import language
 from webui.ui.render.templates import render
 
-from .pane import open_lesson
+from .moves import open_lesson
 
 _FIRST_FEW = 4
 """So that the sessions above keep most of the sidebar."""

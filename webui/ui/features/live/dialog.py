@@ -5,39 +5,46 @@ from urllib.parse import urlsplit
 
 from nicegui import ui
 
+from webui.base.errors import TurnscopeError
 from webui.base.network import is_local
-from webui.hosting.session import HostedSession
 from webui.server.links import Links, network_addresses
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
 
-from .shares import Share, shares, start_sharing
+from .leading import places_of
+from .place import Place
+from .shares import Share, SharedLesson, Subject, shares, start_sharing
 
 _THIS_COMPUTER = "127.0.0.1"
 
 
-async def open_dialog(page: Page, session: HostedSession | None) -> None:
-    """With no session, starting the link creates one, so that a class can join beforehand."""
+async def open_dialog(page: Page, subject: Subject | None) -> None:
+    """With no subject, starting the link creates a session, so that a class can join beforehand."""
     links: Links = page.client.request.state.links
     page_url: str = await page.client.run_javascript("document.baseURI", timeout=30)
     shown: object = ...
 
-    async def start(place: str) -> None:
-        nonlocal session
-        session = session or await page.require_session()
-        await start_sharing(session, links, place)
+    async def start(address: str) -> None:
+        nonlocal subject
+        subject = subject or await page.require_session()
+        if place := (await places_of(page)).get(subject):
+            await start_sharing(page, subject, place, address)
+        elif isinstance(subject, SharedLesson):
+            raise TurnscopeError(t("live.lesson_closed"))
+        else:
+            await start_sharing(page, subject, Place(subject), address)
 
     def show() -> None:
         nonlocal shown
-        if (share := shares.get(session) if session else None) is shown:
+        if (share := shares.get(subject) if subject else None) is shown:
             return
         shown = share
         with body.clear():
             if share:
                 _link(page, share)
                 return
-            ui.label(t("live.about"))
+            ui.label(t("live.about_lesson" if isinstance(subject, SharedLesson) else "live.about"))
             place = _place_picker(links, page_url)
             with kit.dialog_buttons():
                 kit.button(t("live.start"), lambda: start(place.value), "primary", "live-start")

@@ -3,24 +3,45 @@
 import asyncio
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 from webui.log import Entry
 from webui.ui.core.feed import Feed, Stream
 from webui.ui.core.view import SessionView
 
 from .censor import Censor
+from .place import Place
+
+
+class Caption(NamedTuple):
+    """The lesson's step that the teacher has open."""
+
+    number: int
+    title: str
+    text: str
+    run: str
+    """The title of the session on show."""
 
 
 class Mirror:
-    """It changes only in `catch_up`, so between two calls a thread may read it."""
+    """It changes only in `note` and `catch_up`, so between those calls a thread may read it."""
 
     def __init__(self, censor: Censor) -> None:
         self.view = SessionView()
         self.streams: dict[str, Stream] = {}
         self.replaying = False
+        self.is_left = False
+        self.caption: Caption | None = None
         self._censor = censor
         self._source: SessionView | None = None
         self._censored: list[Entry] = []
+
+    def note(self, place: Place) -> None:
+        self.is_left = place.is_left
+        if (take := place.take) and (step := place.step):
+            run = take.lesson.sessions[take.name_of(place.session) or step.session].title
+            texts = map(self._censor.text, (step.title, step.text, run or ""))
+            self.caption = Caption(take.lesson.steps.index(step) + 1, *texts)
 
     async def catch_up(self, feed: Feed, position: int | None) -> None:
         source, self.replaying = feed.view, position is not None

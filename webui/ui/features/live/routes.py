@@ -23,6 +23,8 @@ _NOT_FOUND = PlainTextResponse("Not Found", 404)
 
 
 def viewer_app(show: Show, title: str) -> ASGIApp:
+    app = show.place.take.app if show.place.take else show.place.session.project.name
+
     @cache
     def html(language: Language) -> str:
         with speaking(language):
@@ -30,7 +32,7 @@ def viewer_app(show: Show, title: str) -> ASGIApp:
                 "live/page.html",
                 scripts="live",
                 title=show.censor.text(title) or t("live.chip"),
-                app=show.session.project.name,
+                app=app,
                 panels=shared_panels(),
             )
 
@@ -61,6 +63,7 @@ def viewer_app(show: Show, title: str) -> ASGIApp:
     return Router(
         [
             Route("/", page),
+            Route("/open", Response(status_code=204, headers=_NOT_KEPT)),
             Route("/events", events),
             Route("/row/{list}/{index:int}", row),
             Route("/picture/{seq:int}/{i:int}", picture),

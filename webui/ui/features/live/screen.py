@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
+from urllib.parse import urlencode
 
 from webui.log import Event
 from webui.log.content import Blob
@@ -41,7 +42,9 @@ def shared_panels() -> list[tuple[extend.Panel, Listing[Any]]]:
 
 class _LiveScene(Scene):
     def picture(self, event: Event, index: int, blob: Blob) -> str | None:
-        return f"picture/{event.seq}/{index}" if blob.mime_type in IMAGE_TYPES else None
+        # The id keeps a browser from showing the picture that another session has at this place.
+        address = f"picture/{event.seq}/{index}?{urlencode({'event': event.id})}"
+        return address if blob.mime_type in IMAGE_TYPES else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +111,8 @@ class Screen:
         view, patch = mirror.view, Patch()
         with speaking(self.language):
             checked = len(view.verdicts or ()), view.counts_are_ready
-            if (state := (view, view.last_seq, checked, mirror.replaying)) != self._shown:
+            teacher = mirror.replaying, mirror.is_left, mirror.caption
+            if (state := (view, view.last_seq, checked, teacher)) != self._shown:
                 self._shown = state
                 patch = self._update_rows(mirror)
             news = self._painter.news(mirror.streams, view.turns.open_run)
@@ -125,8 +129,9 @@ class Screen:
     def _update_rows(self, mirror: Mirror) -> Patch:
         view, before = mirror.view, self._slots
         lists = {name: news for name, each in self.windows.items() if (news := each.update(view))}
-        status = render("live/status.html", replaying=mirror.replaying, scripted=is_scripted(view))
-        self._slots = {"status": status, "counts": render_counts(view)}
+        status = render("live/status.html", mirror=mirror, scripted=is_scripted(view))
+        step = render("live/step.html", **mirror.caption._asdict()) if mirror.caption else ""
+        self._slots = {"status": status, "step": step, "counts": render_counts(view)}
         for window in self.windows.values():
             self._slots |= window.slots(view)
         slots = {name: html for name, html in self._slots.items() if before.get(name) != html}

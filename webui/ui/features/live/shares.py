@@ -1,4 +1,4 @@
-"""The sessions that are shared live, each with its link."""
+"""The sessions and lessons that are shared live, each with its link."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -8,9 +8,21 @@ from nicegui import background_tasks
 from webui.hosting.news import Broadcast
 from webui.hosting.session import HostedSession
 from webui.server.links import Link, Links
+from webui.ui.core.page import Page
 
+from .place import Place
 from .routes import viewer_app
 from .show import Show
+
+
+@dataclass(frozen=True, slots=True)
+class SharedLesson:
+    app: str
+    user_id: str
+
+
+Subject = HostedSession | SharedLesson
+"""What a link is about. It never shows anything else."""
 
 
 @dataclass(eq=False, slots=True)
@@ -18,28 +30,32 @@ class Share:
     show: Show
     link: Link
     title: str
+    leader: Page | None
+    """The tab that the class follows."""
     revoked: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-shares: dict[HostedSession, Share] = {}
+shares: dict[Subject, Share] = {}
 changes: Broadcast[None] = Broadcast()
 """A share began or ended, or its number of viewers changed."""
 
 
-async def start_sharing(session: HostedSession, links: Links, place: str) -> None:
-    """`place` is the page's own URL, or an address of this machine to listen at."""
-    title = (await session.require()).title or ""
-    if session in shares:
+async def start_sharing(page: Page, subject: Subject, place: Place, address: str) -> None:
+    """`address` is the page's own URL, or an address of this machine to listen at."""
+    title = place.take.lesson.title if place.take else (await place.session.require()).title or ""
+    if subject in shares:
         return
-    show = Show(session, on_viewers=lambda: changes.tell(None))
-    open_link = links.open_under if "://" in place else links.open_at
-    share = shares[session] = Share(show, open_link(place, viewer_app(show, title)), title)
+    links: Links = page.client.request.state.links
+    show = Show(place, on_viewers=lambda: changes.tell(None))
+    open_link = links.open_under if "://" in address else links.open_at
+    shares[subject] = Share(show, open_link(address, viewer_app(show, title)), title, page)
     changes.tell(None)
-    background_tasks.create(_until_it_ends(share, links), name="live link")
+    background_tasks.create(_until_it_ends(subject, links), name="live link")
 
 
-async def _until_it_ends(share: Share, links: Links) -> None:
+async def _until_it_ends(subject: Subject, links: Links) -> None:
     """Whatever ends it, the viewers are told and the link is closed."""
+    share = shares[subject]
     ends = [
         background_tasks.create(work, name="live link")
         for work in (share.show.run(), share.revoked.wait(), links.closing.wait())
@@ -50,6 +66,6 @@ async def _until_it_ends(share: Share, links: Links) -> None:
         for task in ends:
             task.cancel()
         share.show.dismiss()
-        del shares[share.show.session]
+        del shares[subject]
         changes.tell(None)
         await links.close(share.link)

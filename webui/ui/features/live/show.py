@@ -1,16 +1,16 @@
-"""One session, shown to a class. It belongs to the server, and goes on with no tab open."""
+"""What one link shows to a class. It belongs to the server, and goes on with no tab open."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
-from webui.hosting.session import HostedSession
 from webui.ui.core.feed import Feed
 from webui.ui.render.i18n import Language
 
 from .audience import Audience
 from .censor import Censor
 from .mirror import Mirror
+from .place import Place
 from .screen import Screen
 
 _PAUSE = 0.08
@@ -18,41 +18,53 @@ _PAUSE = 0.08
 
 
 class Show:
-    def __init__(self, session: HostedSession, on_viewers: Callable[[], None]) -> None:
-        self.session = session
-        self.censor = Censor([Path.home(), session.project.folder.path])
+    def __init__(self, place: Place, on_viewers: Callable[[], None]) -> None:
+        self.place = place
+        projects = place.take.projects if place.take else [place.session.project]
+        self.censor = Censor([Path.home(), *(each.folder.path for each in projects)])
         self.mirror = Mirror(self.censor)
         self.screens: dict[Language, Screen] = {}
-        """Only those that somebody has asked for."""
+        """There is a screen for each language that somebody has asked for."""
         self.viewers = 0
         self._on_viewers = on_viewers
         self._audiences: dict[Language, Audience] = {"en": Audience(), "zh": Audience()}
-        self._leader: object = None
-        self._position: int | None = None
         self._changed = asyncio.Event()
 
-    def lead(self, tab: object, position: int | None) -> None:
-        """Says where a tab's replay is, or that it has none. The last tab to move one leads."""
-        if position is not None or tab is self._leader:
-            self._leader, self._position = None if position is None else tab, position
-            self._changed.set()
+    def move(self, place: Place) -> None:
+        self.place = place
+        self._changed.set()
 
     async def run(self) -> None:
-        """Until it is cancelled, or the session can no longer be read."""
-        feed = await Feed.of(self.session)
-        feed.join(self._hear)
-        try:
-            await feed.complete()
-            while not feed.error:
-                self._changed.clear()
-                await self.mirror.catch_up(feed, self._position)
-                for language, screen in list(self.screens.items()):
-                    if patch := await asyncio.to_thread(screen.update, self.mirror):
-                        self._audiences[language].tell(patch, screen.whole())
-                await asyncio.sleep(_PAUSE)
-                await self._changed.wait()
-        finally:
-            feed.leave(self._hear)
+        """Runs until it is cancelled, or the session on show can no longer be read."""
+        feed = Feed()
+        while not feed.error:
+            feed = await Feed.of(self.place.session)
+            feed.join(self._hear)
+            try:
+                await feed.complete()
+                await self._follow(feed)
+            finally:
+                feed.leave(self._hear)
+
+    async def _follow(self, feed: Feed) -> None:
+        """Returns when the teacher has moved to another session."""
+        self.mirror = Mirror(self.censor)
+        self.screens = {language: Screen(language) for language in self.screens}
+        cleared = set(self.screens)
+        while not feed.error and (place := self.place).session is feed.session:
+            self._changed.clear()
+            # What the teacher does in a lesson's session after leaving the lesson is not shown.
+            is_frozen = place.is_left and place.take is not None
+            position = self.mirror.view.last_seq if is_frozen else place.position
+            await self.mirror.catch_up(feed, position)
+            self.mirror.note(place)
+            for language, screen in list(self.screens.items()):
+                if patch := await asyncio.to_thread(screen.update, self.mirror):
+                    whole = screen.whole()  # It also removes the rows of the session before.
+                    self._audiences[language].tell(whole if language in cleared else patch, whole)
+            cleared.clear()
+            await asyncio.sleep(_PAUSE)
+            await self._changed.wait()
 
     def dismiss(self) -> None:
         for audience in self._audiences.values():
