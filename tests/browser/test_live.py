@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from urllib.parse import urlsplit
 
 import httpx2
@@ -55,6 +56,7 @@ async def test_a_class_follows_the_session_and_the_replay(shop, tab, new_tab):
     await tab.get("leave-replay").click()
     await expect(phone.get("verdict")).to_have_count(1)
 
+    await expect(tab.page).not_to_have_url(re.compile("replay="))
     await tab.reload()
     shop.provider.queue(call("flood"), "Done.")
     await tab.send("More")
