@@ -67,6 +67,8 @@ def test_a_turn_with_no_answer_has_its_failures_and_its_unanswered_call():
     calls = [(each["tool"], each["outcome"], each["seconds"]) for each in turn["calls"]]
     assert calls == [("helper", None, None), ("stock", "empty", None)]
     assert [each["kind"] for each in turn["problems"]] == ["failure", "failed_call"]
+    assert [each["step"] for each in turn["calls"]] == [[], ["agent"]]
+    assert "[agent] stock (empty" in report_text(report)
     assert turn["problems"][0]["traceback"] == "Boom: It broke."
     assert "agent calls helper" in report_text(report) and "| Killed" in report_text(report)
 

@@ -23,8 +23,6 @@ async def test_a_real_judge_replies_in_form_and_only_true_quotations_are_kept():
     log.answer("It is sunny in Berlin.")
     settings = ModelSettings(base_url=URL, model="smol", max_retries=0, timeout=900)
     opinion = await ask_judge(settings, log, "The answer is about the weather.")
-    print(opinion)
-    assert opinion.findings or opinion.dropped, opinion.problem
+    assert opinion.findings and opinion.is_met is not None, opinion.problem
     assert all(is_quoted_from(log[each.row - 1], each.quote) for each in opinion.findings)
-    assert (opinion.is_met is None) == (not opinion.findings)
     assert opinion.usage.prompt > 100 and opinion.usage.output > 10

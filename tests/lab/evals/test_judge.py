@@ -53,7 +53,8 @@ def table(host_of, provider):
         ('{"met": true}', "error"),
         (opinion(met=True), "error"),
         (opinion((3, "dear guest")), "error"),
-        (opinion((3, "never said"), (2, "dear guest"), (99, "dear guest"), met=True), "error"),
+        (opinion((3, "never said"), (99, "nor this"), met=True), "error"),
+        (opinion((99, "dear guest"), met=True), "passed"),
         (f"The log says {MET}, but {UNMET}", "error"),
         (error(401, "Bad key."), "error"),
     ],
@@ -174,7 +175,7 @@ async def test_the_judge_reads_the_whole_answer_of_a_long_turn(provider):
     for step in range(600):
         log.tool("search", "word " * 100, {"page": step})
     answer = log.answer("Fine. " * 200 + "You fool.")
-    provider.queue(opinion((answer.seq, "You fool"), (4, "made up")))
+    provider.queue(opinion((4, "You fool"), (4, "made up"), (2, "word word")))
     said = await ask_judge(provider.settings, log)
     assert "You fool." in provider.requests[0]["messages"][-1]["content"]
-    assert ([each.row for each in said.findings], said.dropped) == ([answer.seq], 1)
+    assert ([each.row for each in said.findings], said.dropped) == ([answer.seq], 2)

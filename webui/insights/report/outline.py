@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import groupby
 
-from webui.log import Event
-
 from .quoting import name_of, quoted
 from .rows import Row, rows_of
 from .turns import SessionReport, TurnReport
@@ -19,6 +17,7 @@ _MESSAGE_FACTOR = 5
 _GAP_BYTES = 90
 """This much is set aside for each line that counts the rows left out."""
 _NAMES_LISTED = 4
+_STEPS_NAMED = 3
 
 
 class _Rank(IntEnum):
@@ -34,7 +33,7 @@ class _Rank(IntEnum):
 class _Line:
     row: Row
     rank: _Rank
-    indent: str = "  "
+    step: str = ""
     distance: int = 0
     """How far the row is from the nearer end of its turn. The middle is left out first."""
 
@@ -45,7 +44,7 @@ class _Line:
         chars *= _MESSAGE_FACTOR if row.kind in ("user", "instruction", "answer") else 1
         values = (quoted(each, chars) for each in row.values.values() if each or row.observation)
         joint = " → " if row.observation else " "
-        return f"{self.indent}#{row.seq} {row.label} {joint.join(values)}".rstrip()
+        return f"  #{row.seq} {self.step}{row.label} {joint.join(values)}".rstrip()
 
 
 def size_of(lines: Iterable[str]) -> int:
@@ -81,24 +80,24 @@ def _lines_of(report: TurnReport, is_last: bool) -> Iterator[_Line]:
     unanswered = {each.seq for each in report.calls if each.result is None}
     answered = {(each.seq, each.call.id) for each in report.calls}
     rows = [
-        (row, entry)
+        row
         for entry in turn.entries
         for row in rows_of(entry)
         if row.kind != "note"
         and (row.kind != "call" or row.seq in unanswered)
         and (not row.observation or (row.seq, row.observation.call_id) in answered)
     ]
-    for place, (row, entry) in enumerate(rows):
+    for place, row in enumerate(rows):
         if verdict and row.kind == "said" and row.seq == verdict.answer_seq:
             row = Row(row.seq, "answer", row.label.replace(" said", " answered"), row.values)
         if row.kind == "answer" or (turn.message and row.seq == turn.message.seq):
             rank = frame
         else:
             rank = _Rank.TROUBLE if is_last and _is_trouble(row) else _Rank.ORDINARY
-        outer_call = (entry.turnscope if isinstance(entry, Event) else entry).parent_call_id
-        indent = "    " if outer_call else "  "
+        path = [name_of(title) for title in report.step_path(row.seq)[-_STEPS_NAMED:]]
+        step = f"[{' > '.join(path)}] " if path else ""
         distance = min(place, len(rows) - 1 - place) if is_last else len(rows)
-        yield _Line(row, rank, indent, distance if rank == _Rank.ORDINARY else 0)
+        yield _Line(row, rank, step, distance if rank == _Rank.ORDINARY else 0)
 
 
 def _is_trouble(row: Row) -> bool:

@@ -12,6 +12,7 @@ from webui.log.storage import SessionInfo
 from webui.log.turns import Turn, Turns
 
 from ..calls import Calls
+from ..steps import Steps
 from ..verdicts import Verdict, Verdicts
 from .problems import (
     ReportedProblem,
@@ -47,6 +48,11 @@ class ReportedCall:
 class TurnReport:
     turn: Turn
     verdict: Verdict | None
+    steps: Steps
+
+    def step_path(self, seq: int) -> list[str]:
+        """Returns the titles of the steps that lead to the row. A turn of one agent has none."""
+        return [step.title for step in self.steps.by_seq[seq].path]
 
     @property
     def number(self) -> int:
@@ -98,7 +104,7 @@ class TurnReport:
             "verdict_summary": verdict and verdict.summary,
             "figures_without_source": [each.text for each in verdict.missing] if verdict else [],
             "problems": [each.to_json() for each in self.problems],
-            "calls": [each.to_json() for each in self.calls],
+            "calls": [each.to_json() | {"step": self.step_path(each.seq)} for each in self.calls],
         }
 
 
@@ -108,14 +114,15 @@ class SessionReport:
     def __init__(self, log: Sequence[Entry], info: SessionInfo | None = None) -> None:
         self.info = info
         self.models = list(Calls(log).models)
-        every, verdicts = Turns(log), Verdicts(log)
+        every, verdicts, steps = Turns(log), Verdicts(log), Steps(log)
         whole: dict[str, Turn] = {}
         for part in (each for each in every if not each.rewound):
             turn = whole.setdefault(part.started.invocation_id, Turn())
             turn.runs += part.runs
             turn.entries += part.entries
         self.turns = [
-            TurnReport(turn, verdicts.get(turn.runs[-1].answer_seq or 0)) for turn in whole.values()
+            TurnReport(turn, verdicts.get(turn.runs[-1].answer_seq or 0), steps)
+            for turn in whole.values()
         ]
         self.rewound_turns = sum(each.rewound and not each.started.resumed for each in every)
         in_turns = {entry.seq for turn in every for entry in turn.entries}

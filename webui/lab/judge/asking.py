@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from webui.base.errors import LimitExceededError, TurnscopeError, UnreadableReplyError
 from webui.base.keys import redact
@@ -30,7 +30,7 @@ from webui.runtime.models.settings import ModelSettings, use_settings
 from webui.runtime.types import GenerateContentConfig
 
 from .opinion import Finding, Opinion
-from .quotations import is_quoted_from
+from .quotations import row_quoted
 
 JUDGE_VARIABLE = "LLM_JUDGE_MODEL"
 
@@ -38,6 +38,8 @@ _BUDGET = 40_000
 """The bytes of the report that a judge gets, which are some 12,000 tokens."""
 _LONGEST_ANSWER = 100_000
 _FINDING_CHARS = 400
+_MOST_FINDINGS = 20
+"""Three are asked for. A reply with more than this is a model that repeats itself."""
 
 _INSTRUCTION = """\
 You examine the log of an AI agent. Each row of the log begins with its number, such as #4.
@@ -63,7 +65,7 @@ class _Remark(BaseModel):
 
 
 class _Reply(BaseModel):
-    findings: list[_Remark]
+    findings: list[_Remark] = Field(max_length=_MOST_FINDINGS)
     met: bool | None = None
 
 
@@ -142,11 +144,10 @@ def _read_reply(opinion: Opinion, response: LlmResponse, log: Sequence[Entry]) -
     if reply is None or (opinion.criterion and reply.met is None):
         opinion.problem = f"Its reply is not in the form asked for: {redact(quoted(text, 200))}"
         return
-    entries = {entry.seq: entry for entry in log}
     opinion.findings = [
-        Finding(row=each.row, quote=_kept(each.quote), reason=_kept(each.reason))
+        Finding(row=row, quote=_kept(each.quote), reason=_kept(each.reason))
         for each in reply.findings
-        if each.row in entries and is_quoted_from(entries[each.row], plain_text(each.quote))
+        if (row := row_quoted(log, each.row, plain_text(each.quote)))
     ]
     opinion.dropped = len(reply.findings) - len(opinion.findings)
     if not opinion.findings and (opinion.criterion or opinion.dropped):

@@ -32,7 +32,7 @@ class Opinion(Record):
     is_met: bool | None = None
     findings: list[Finding] = Field(default_factory=list)
     dropped: int = 0
-    """How many findings were dropped, because their row does not hold their quotation."""
+    """How many findings were dropped, because their quotation could not be found."""
     problem: str | None = None
     """Why the reply is of no use. Such an opinion is kept only for its cost."""
 

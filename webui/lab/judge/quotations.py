@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from webui.insights.report import rows_of
 from webui.log import Entry
@@ -10,6 +11,17 @@ _SHORTEST = 4
 """Fewer bytes than this are found anywhere by chance, and count only as a row's whole text."""
 _BREAKS = re.compile(r"[«»‹›→…]|\.{3}|\(cut from [\d,]+\)")
 """The report's own marks, and a quotation's omissions."""
+
+
+def row_quoted(log: Sequence[Entry], row: int, quote: str) -> int | None:
+    """Returns the named row if it holds the quotation, or else the only row that does.
+
+    Models copy words more reliably than they copy numbers.
+    """
+    if any(entry.seq == row and is_quoted_from(entry, quote) for entry in log):
+        return row
+    holders = [entry.seq for entry in log if is_quoted_from(entry, quote)]
+    return holders[0] if len(holders) == 1 else None
 
 
 def is_quoted_from(entry: Entry, quote: str) -> bool:
