@@ -2,7 +2,7 @@
 
 from tests.support.expecting import expect
 from tests.support.judge import opinion
-from tests.support.provider import call
+from tests.support.provider import Gate, Reply, call
 from tests.support.server import turnscope, write_files
 
 
@@ -31,6 +31,24 @@ async def test_a_review_links_its_quotations_and_changes_no_verdict(tab, new_tab
     await expect(other.get("judge-cost").first).to_contain_text("token")
     await expect(other.get("timeline").locator(".selected")).to_have_attribute("data-seq", "4")
     await other.shot("review-zh")
+
+
+async def test_a_review_can_be_stopped_and_outlives_a_restart(tab, shop):
+    shop.provider.queue("Hello there.", opinion((3, "Hello there")), Reply("{}", gate=Gate(0)))
+    await tab.open(shop, app="shop")
+    await tab.send("Hi")
+    for state in "done", "running":
+        await tab.get("review.title").click()
+        await tab.get("review-ask").click()
+        await expect(tab.get("review").first).to_have_attribute("data-state", state)
+        await expect(tab.get("review-ask")).to_have_count(0)
+    await tab.get("review-stop").click()
+    await expect(tab.get("review").first).to_have_attribute("data-state", "stopped")
+    shop.restart()
+    await tab.reload()
+    tab.faults.clear()  # The socket's, while there was no server.
+    await tab.show_panel("review")
+    await expect(tab.get("review")).to_contain_text(["was stopped", "Hello there"])
 
 
 async def test_the_session_menu_copies_what_show_prints(tab, shop):

@@ -59,6 +59,7 @@ def test_a_turn_with_no_answer_has_its_failures_and_its_unanswered_call():
     log.tool("stock", "", parent_call_id=outer.id)
     failure = Failure(error_type="Boom", message="It broke.", traceback="Boom: It broke.")
     log.event(error_code="Boom", error_message="It broke.", details={"failure": failure})
+    log.event(error_code="Boom", error_message="It broke.", details={"failure": failure})
     log.note(TurnEnded(outcome="failed"))
     log.note(ProgramEnded(status=1, output="Killed"))
     report = SessionReport(log)
@@ -69,6 +70,7 @@ def test_a_turn_with_no_answer_has_its_failures_and_its_unanswered_call():
     assert [each["kind"] for each in turn["problems"]] == ["failure", "failed_call"]
     assert [each["step"] for each in turn["calls"]] == [[], ["agent"]]
     assert "[agent] stock (empty" in report_text(report)
+    assert len(turn["problems"][0]["evidence"]) == 2
     assert turn["problems"][0]["traceback"] == "Boom: It broke."
     assert "agent calls helper" in report_text(report) and "| Killed" in report_text(report)
 

@@ -1,6 +1,8 @@
 """`turnscope mcp`, as a real process behind the SDK's own client."""
 
+import json
 import re
+import shlex
 from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
@@ -13,10 +15,10 @@ RUNS_CODE = {"send_message", "sweep_turn", "save_test", "run_tests"}
 
 
 @asynccontextmanager
-async def assistant(folder):
+async def assistant(folder, env=None):
     """Gives a function that calls a tool, and returns its text."""
     arguments = [*COMMAND[1:], "mcp", str(folder)]
-    server = StdioServerParameters(command=COMMAND[0], args=arguments, env=environment())
+    server = StdioServerParameters(command=COMMAND[0], args=arguments, env=environment(env))
     unreadable = []
 
     async def note(message):
@@ -78,3 +80,25 @@ async def test_an_assistant_finds_the_bug_fixes_it_and_keeps_it_fixed(tmp_path):
         write_files(tmp_path, {"other/agent.py": (cafe / "agent.py").read_text("utf-8")})
         assert "several apps: cafe, other" in await use("send_message", fails=True, **ask)
         assert " of cafe " in await use("show_session")
+
+
+PROGRAM = """
+import sys, openai
+print("noise")
+open("ran", "a").write("x")
+messages = [{"role": "user", "content": sys.argv[1]}]
+openai.OpenAI().chat.completions.create(model="m", messages=messages)
+"""
+
+
+async def test_a_watched_program_runs_again_only_when_asked(tmp_path, provider):
+    watched = {"version": 1, "commands": [shlex.join([COMMAND[0], "ask.py", "{message}"])]}
+    write_files(tmp_path, {"ask.py": PROGRAM, "watch.yaml": json.dumps(watched)})
+    provider.queue("Hello.")
+    env = {"OPENAI_BASE_URL": provider.env["LLM_BASE_URL"], "OPENAI_API_KEY": "none"}
+    async with assistant(tmp_path, env) as use:
+        assert "answered «Hello.»" in await use("send_message", message="Hi")
+        await use("save_test", name="hello")
+        assert "real_tools" in await use("run_tests", fails=True)
+        assert (tmp_path / "ran").read_text() == "x"
+        assert "1 of 1 passed" in await use("run_tests", real_tools=True)

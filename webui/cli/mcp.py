@@ -26,7 +26,8 @@ def mcp(directory: Path, page_url: str, data_dir: Path | None, model: str | None
 
     if not find_spec("mcp"):
         raise SettingsError(
-            "The MCP server needs the package mcp.", remedy='Run: pip install "turnscope[mcp]"'
+            "The MCP server needs the package mcp.",
+            remedy="Run `pip install mcp` in Turnscope's environment.",
         )
     from webui.server.mcp import Workspace, build_server
 

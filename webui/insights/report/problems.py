@@ -1,10 +1,10 @@
 """Gathers what went wrong: a verdict's problems, and the failures that the log records itself."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from webui.log import CompactionFailed, Entry, Event, Failure, Notice, Observation, TurnEnded
-from webui.log.notes import ApiCall, ProgramEnded
+from webui.log.notes import ProgramEnded
 
 from ..counts import fails_turn
 from ..verdicts import Excerpt, Problem, Verdict, cause_of
@@ -55,7 +55,15 @@ def problems_without_answer(results: Results) -> Iterator[ReportedProblem]:
         yield ReportedProblem("failed_call", message, rows, remedy, _traceback(rows, results), tool)
 
 
-def recorded_problems(entries: Iterable[Entry]) -> Iterator[ReportedProblem]:
+def recorded_problems(entries: Iterable[Entry]) -> list[ReportedProblem]:
+    """A problem that recurs is listed once, with all its rows."""
+    rows: dict[ReportedProblem, list[Excerpt]] = {}
+    for problem in _each_recorded(entries):
+        rows.setdefault(replace(problem, evidence=()), []).extend(problem.evidence)
+    return [replace(problem, evidence=tuple(found)) for problem, found in rows.items()]
+
+
+def _each_recorded(entries: Iterable[Entry]) -> Iterator[ReportedProblem]:
     for entry in entries:
         match entry:
             case Event() if fails_turn(entry):
@@ -78,10 +86,7 @@ def recorded_problems(entries: Iterable[Entry]) -> Iterator[ReportedProblem]:
             case Notice():
                 row = Excerpt(entry.message, entry.seq)
                 yield ReportedProblem("notice", "A warning was logged.", (row,))
-            case ApiCall(problem=str(problem)):
-                row = Excerpt(f"{entry.method} {entry.url}: {problem}", entry.seq)
-                yield ReportedProblem("api_call", "A call to the provider failed.", (row,))
-            case ProgramEnded() if entry.status:
+            case ProgramEnded() if entry.status and entry.output:
                 row = Excerpt(f"exit status {entry.status}", entry.seq)
                 message = f"The program exited with status {entry.status}."
                 yield ReportedProblem("exit", message, (row,), traceback=entry.output)

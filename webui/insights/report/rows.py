@@ -104,7 +104,7 @@ def _rows_of_event(event: Event) -> Iterator[Row]:
     rows = [*_words(event), *_calls_and_results(event)]
     seq, who, actions, failure = event.seq, event.author, event.actions, event.turnscope.failure
     if event.error_code:
-        label = f"{name_of(who)} failed with {name_of(event.error_code)}"
+        label = f"{name_of(who or 'the turn')} failed with {name_of(event.error_code)}"
         details = {"traceback": failure.traceback if failure else None}
         rows.append(Row(seq, "error", label, {"error": event.error_message or ""}, details))
     if actions.compaction:

@@ -8,8 +8,8 @@ from .problems import ReportedProblem
 from .quoting import DATA_NOTICE, block, name_of, quoted
 from .turns import SessionReport
 
-BUDGET = 9_000
-"""The text's size in UTF-8 bytes. That is under 4,000 tokens of English, Chinese or JSON."""
+BUDGET = 8_000
+"""The text's size in UTF-8 bytes. Even as dense JSON or Chinese, that is about 4,000 tokens."""
 
 _EVIDENCE_ROWS = 3
 _EVIDENCE_CHARS = 300

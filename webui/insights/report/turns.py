@@ -127,7 +127,7 @@ class SessionReport:
         self.rewound_turns = sum(each.rewound and not each.started.resumed for each in every)
         in_turns = {entry.seq for turn in every for entry in turn.entries}
         self.other_entries = [entry for entry in log if entry.seq not in in_turns]
-        self.other_problems = list(recorded_problems(self.other_entries))
+        self.other_problems = recorded_problems(self.other_entries)
 
     def to_json(self) -> dict[str, Any]:
         info = self.info
