@@ -142,7 +142,7 @@ def _read_reply(opinion: Opinion, response: LlmResponse, log: Sequence[Entry]) -
     text = response.content.text if response.content else ""
     reply = _only_reply_in(text)
     if reply is None or (opinion.criterion and reply.met is None):
-        opinion.problem = f"Its reply is not in the form asked for: {redact(quoted(text, 200))}"
+        opinion.unreadable = _kept(text)
         return
     opinion.findings = [
         Finding(row=row, quote=_kept(each.quote), reason=_kept(each.reason))
@@ -150,9 +150,7 @@ def _read_reply(opinion: Opinion, response: LlmResponse, log: Sequence[Entry]) -
         if (row := row_quoted(log, each.row, plain_text(each.quote)))
     ]
     opinion.dropped = len(reply.findings) - len(opinion.findings)
-    if not opinion.findings and (opinion.criterion or opinion.dropped):
-        opinion.problem = "It quoted nothing that is in the log."
-    elif opinion.criterion:
+    if opinion.criterion and opinion.findings:
         opinion.is_met = reply.met
 
 

@@ -33,8 +33,17 @@ class Opinion(Record):
     findings: list[Finding] = Field(default_factory=list)
     dropped: int = 0
     """How many findings were dropped, because their quotation could not be found."""
-    problem: str | None = None
-    """Why the reply is of no use. Such an opinion is kept only for its cost."""
+    unreadable: str | None = None
+    """The start of a reply that is not in the form asked for."""
+
+    @property
+    def problem(self) -> str | None:
+        """Why the reply is of no use. Such an opinion is kept only for its cost."""
+        if self.unreadable is not None:
+            return f"Its reply is not in the form asked for: “{self.unreadable}”"
+        if not self.findings and (self.criterion or self.dropped):
+            return "It quoted nothing that is in the log."
+        return None
 
     @property
     def route(self) -> Route:
