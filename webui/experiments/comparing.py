@@ -26,14 +26,26 @@ def comparable_whole(request: Request) -> Request:
         form["attached files"] = [hashlib.sha256(each.encode()).hexdigest()[:16] for each in media]
     if not form["messages"] or request.get("route") == "embeddings":
         form |= {name: request[name] for name in ("input", "contents") if name in request}
-    for name in sorted(request.keys() - _CONTENT - _OF_ONE_RUN):
+    for name in sorted(request.keys() - _CONTENT):
         form[f"setting {name}"] = json.loads(json.dumps(request[name], sort_keys=True))
     return form
 
 
 def with_route(body: Request, url: str) -> Request:
-    """The body with the end of its address, which is where Gemini has the model's name."""
-    return {"route": url.rstrip("/").rpartition("/")[2]} | body
+    """The body as it is compared, with the end of its address, where Gemini names the model."""
+    kept = {name: value for name, value in body.items() if name not in _OF_ONE_RUN}
+    return {"route": url.rstrip("/").rpartition("/")[2]} | kept
+
+
+def sharing_with(recorded: Request, request: Request) -> Request:
+    """The request, made of the recorded one's own messages wherever they are equal."""
+
+    def shared(ours: object, theirs: object) -> object:
+        if isinstance(ours, list) and isinstance(theirs, list):
+            return [*map(shared, ours, theirs), *ours[len(theirs) :]]
+        return theirs if ours == theirs else ours
+
+    return {name: shared(value, recorded.get(name)) for name, value in request.items()}
 
 
 def without_keys(request: Request) -> Request:

@@ -61,9 +61,10 @@ class RecordedReply(Record):
 
     def difference(self, request: Request) -> str:
         """A diff from the recorded request to this one. It is empty if they read the same."""
-        if request == self.sent or (expected := self.expected()) is None:
+        if request == self.sent or (request := without_keys(request)) == self.sent:
             return ""
-        return unified_diff(expected, self.form_of(without_keys(request)))
+        expected, asked = self.expected(), self.form_of(request)
+        return "" if expected in (None, asked) else unified_diff(expected or {}, asked)
 
 
 class RecordedResult(Record):

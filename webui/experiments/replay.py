@@ -12,7 +12,7 @@ from webui.base.plain import plain
 from webui.insights.requests import Request
 from webui.log.history import Speaker
 
-from .comparing import without_keys
+from .comparing import sharing_with, without_keys
 from .recording import SUMMARISER, RecordedReply, RecordedResult, Recording
 
 _RENUMBERED = re.compile(r"_\d+_\d+$")
@@ -88,6 +88,7 @@ class Replay:
         reply = replies.popleft() if replies else None
         if self.is_offline and not (reply and reply.sent == request):
             asked, adapted = without_keys(request), map(without_keys, adapted_forms)
+            asked = sharing_with(reply.sent, asked) if reply and reply.sent else asked
             self.asked.append(AskedRequest(speaker.author, asked, reply, adapted))
         if reply is None:
             agent = speaker.author or "the summariser"

@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import sys
+import threading
 from contextlib import closing
 
 import brotli
@@ -115,6 +116,29 @@ async def test_a_replay_gives_the_recorded_bytes_of_every_kind_of_call(watched, 
     again = await watched(program, await replaying(seen))
     assert received[2:] == received[:2] and b"c2ln" in received[2][1]
     assert (len(provider.received), rows(again)) == (2, [("speech", 200)])
+
+
+async def test_bytes_that_follow_a_whole_reply_are_kept(watched):
+    done = b'data: {"choices": [{"delta": {"content": "Hi."}, "finish_reason": "stop"}]}\n\n'
+    pieces, was_read = [done + b"data: [DONE]\n", b"\n: the end\n\n"], threading.Event()
+
+    async def answer(reader, writer):
+        await reader.readuntil(b"}]}")
+        writer.write(b"HTTP/1.1 200 OK\r\n\r\n" + pieces[0])
+        await asyncio.to_thread(was_read.wait, 30)
+        writer.write(pieces[1])
+        writer.close()
+
+    async def program(client):
+        body = {"model": "m", "messages": [ASK]}
+        async with client.stream("POST", "/chat/completions", json=body) as response:
+            async for _ in response.aiter_raw():
+                was_read.set()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
+        seen = await watched(program, url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}")
+    [reply] = (await replaying(seen)).replay.replies
+    assert (reply.wire.content, seen.outcomes) == (b"".join(pieces), ["answered"])
 
 
 ASKS = """

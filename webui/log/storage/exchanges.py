@@ -32,8 +32,11 @@ def pack(exchange: Exchange) -> bytes:
 async def insert(
     db: Connection, session: int, id: str, body: bytes, parts: RequestParts, seq: int | None = None
 ) -> None:
+    """An exchange comes a second time if more bytes followed a reply that was already whole."""
     await db.execute(
-        "INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (session, id, seq, *parts, body)
+        "INSERT INTO exchanges VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
+        "ON CONFLICT (session, id) DO UPDATE SET body = excluded.body",
+        (session, id, seq, *parts, body),
     )
 
 

@@ -32,11 +32,17 @@ def describe_api_call(call: Call) -> tuple[ApiCall, ModelError | None]:
     if call.status >= HTTPStatus.BAD_REQUEST and not call.refusal:
         text = (call.content or b"")[:_QUOTED_BYTES].decode(errors="replace")
         failure = read_failure(text, call.status, call.headers)
-    # Libraries probe for routes and models that may not be there.
-    is_probe = not model and call.status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
-    if failure is None or is_probe:
+    if failure is None or (_is_probe(note) and not call.refusal):
         return note, None
     record = ModelCall(model=model or "unknown", base_url=call.url)
     error = problems.error_of(failure, record, has_key=call.has_key)
     note.problem = error.message
     return note, error
+
+
+def _is_probe(note: ApiCall) -> bool:
+    """Libraries try routes that a server may lack, such as its list of models or token counts."""
+    if note.method == "GET":
+        return HTTPStatus.BAD_REQUEST <= (note.status or 0) <= HTTPStatus.METHOD_NOT_ALLOWED
+    is_optional = not note.model or note.url.endswith(("count_tokens", "countTokens"))
+    return is_optional and note.status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)

@@ -53,6 +53,7 @@ class Call:
         self.ended: float | None = None
         self.record = ModelCall(model="")
         """What the log will say of a model call. An experiment notes its origin here."""
+        self.conversation_id = ""
         self.status = 0
         self.headers: dict[str, str] = {}
         self.broken: CallFailure | None = None
@@ -200,7 +201,7 @@ class Call:
             self._reader.feed(bytes(self._received))
         return self._reader.close(self.broken)
 
-    @cached_property
+    @property
     def content(self) -> bytes | None:
         """The reply's bytes, decompressed. None if they cannot be, or would be too many."""
         received, encoding = bytes(self._received), self.headers.get("content-encoding")
@@ -221,11 +222,9 @@ class Call:
             abandoned_after=duration if self.is_abandoned else None,
             injected=self.record.origin == "injected",
         )
-        if self.content is not None:
+        if (content := self.content) is not None:
             reply.headers.pop("content-encoding", None)
-        reply.set_content(
-            bytes(self._received) if self.content is None else redact_stream(self.content)
-        )
+        reply.set_content(bytes(self._received) if content is None else redact_stream(content))
         return reply
 
 

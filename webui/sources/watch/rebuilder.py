@@ -317,8 +317,9 @@ class Rebuilder:
         """Takes in what ran inside the tool. Returns whether the result is an agent's word."""
         summary = placed.sequel.summary if placed.sequel else None
         summariser = summary.writer.turn if summary and summary.writer else None
-        later = takewhile(lambda turn: turn.began >= result.waiting.at, self._turns)
-        turns = [each for each in later if each is not summariser][::-1]
+        # Requests are read a little late, so the turns are only roughly in order of time.
+        later = takewhile(lambda turn: turn.began >= result.waiting.at - 1, self._turns)
+        turns = [t for t in later if t.began >= result.waiting.at and t is not summariser][::-1]
         absorbed, is_from_agent = absorb_sub_agents(
             placed.conversation, result.waiting, result.message.text, turns
         )

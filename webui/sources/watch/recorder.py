@@ -16,8 +16,6 @@ from .rebuilder import Rebuilder
 
 _READ_SECONDS = 0.05
 """A request is read once its first token has been passed on, or after this long."""
-_TRAILER_SECONDS = 0.1
-"""How long the last bytes of a reply that is already whole are waited for."""
 _MOST_UNCOMMITTED = 32
 """With more calls than this waiting for the database, the program's next call waits too."""
 
@@ -72,15 +70,14 @@ class Recorder:
         """The call that ended last."""
         self.is_incomplete = False
         self._unplaced: dict[Call, asyncio.TimerHandle | None] = {}
-        self._whole: dict[Call, asyncio.TimerHandle] = {}
+        self._with_trailer: set[Call] = set()
+        """The calls that have received more bytes since their reply was whole, and was stored."""
         self._unread: set[Call] = set()
         """The calls that could not be interpreted. They are stored all the same."""
 
     def begin(self, call: Call, *, is_tampered: bool) -> None:
-        for earlier in list(self._whole):  # The new request may go on from one of them.
-            self.end(earlier)
-        timer = None if is_tampered else _later(_READ_SECONDS, lambda: self._place(call))
-        self._unplaced[call] = timer
+        later = asyncio.get_running_loop().call_later
+        self._unplaced[call] = None if is_tampered else later(_READ_SECONDS, self._place, call)
 
     def take_over(self, call: Call) -> None:
         """The tamperer places its calls with the rebuilder itself, since it needs the result."""
@@ -88,27 +85,30 @@ class Recorder:
             timer.cancel()
 
     def feed(self, call: Call, data: bytes) -> None:
-        if call.ended:
-            return
         call.feed(data)
+        if call.ended:
+            self._with_trailer.add(call)
+            return
         with self.interpreting(call):
             if call.dialect and call not in self._unread and (parts := call.read(data)):
                 self._place(call)
                 self.rebuilder.stream(call, parts)
-        if call.is_whole and call not in self._whole:
-            self._whole[call] = _later(_TRAILER_SECONDS, lambda: self.end(call))
+        if call.is_whole:  # The program may send its next request before this connection ends.
+            self.end(call)
 
     def end(self, call: Call, broken: CallFailure | None = None) -> None:
+        if call in self._with_trailer:
+            self._with_trailer.remove(call)
+            self.exchanges.add(call.end(call.broken), call.conversation_id)
         if call.ended:
             return
         call.ended = time.time()
-        if timer := self._whole.pop(call, None):
-            timer.cancel()
         self._place(call)
         with self.interpreting(call):
             call.remember_keys()
             conversation = self.rebuilder.conversation_of(call)
-            self.exchanges.add(call.end(broken), conversation.id if conversation else "")
+            call.conversation_id = conversation.id if conversation else ""
+            self.exchanges.add(call.end(broken), call.conversation_id)
             if conversation:
                 self._on_call(call, conversation.author)
             if call not in self._unread:
@@ -136,7 +136,3 @@ class Recorder:
                 call.remember_keys()
                 if call.dialect:
                     self.rebuilder.write_request(self.rebuilder.place(call))
-
-
-def _later(seconds: float, then: Callable[[], None]) -> asyncio.TimerHandle:
-    return asyncio.get_running_loop().call_later(seconds, then)

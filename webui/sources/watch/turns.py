@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -193,7 +194,7 @@ class Turn(QueuedTurn):
     def _new_lines(self, text: str) -> str:
         lines = [line for line in text.splitlines() if line.strip() not in self._given_lines]
         self._given_lines.update(filter(None, map(str.strip, lines)))
-        return "\n".join(lines).strip()
+        return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 
 
 def error_event(error: TurnscopeError, partial_text: str = "") -> Event:

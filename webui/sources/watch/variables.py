@@ -19,7 +19,7 @@ _ADDRESSES = {
     "OPENAI_API_BASE": ("OPENAI_API_KEY", None),
     "ANTHROPIC_BASE_URL": ("ANTHROPIC_API_KEY", "https://api.anthropic.com"),
     "LLM_BASE_URL": ("LLM_API_KEY", None),
-    "GOOGLE_GEMINI_BASE_URL": ("GEMINI_API_KEY", None),
+    "GOOGLE_GEMINI_BASE_URL": ("GEMINI_API_KEY", "https://generativelanguage.googleapis.com"),
 }
 """Each variable, with that of its key, and the address that clients use when it is not set."""
 

@@ -5,6 +5,7 @@ A frame is two lengths, a JSON object that has a `kind`, and some bytes. `hook_s
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 import struct
@@ -78,5 +79,6 @@ def _leave_to_parent() -> None:
     _disconnect()
 
 
+atexit.register(_disconnect)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_leave_to_parent)
