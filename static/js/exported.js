@@ -19,12 +19,48 @@
     button.dataset.label ??= button.textContent;
     button.textContent = chip?.title ?? button.dataset.label;
     button.ariaPressed = only !== null;
-    turnscope.filterTimeline();
+    turnscope.hideRows();
   }
 
-  turnscope.filterTimeline = () => {
-    for (const row of all(".event")) row.hidden = only !== null && !row.matches(`[data-problems~="${only}"]`);
+  // For each list, the steps that the reader has folded or unfolded.
+  const chosen = { chat: new Map(), timeline: new Map() };
+  const pathOf = (row) => row.dataset.within?.split(" ") ?? [];
+
+  // A heading stays in view for as long as any row of its step does.
+  function hideRowsOf(name, wanted) {
+    const rows = all(`[data-testid=${name}] [data-depth]`);
+    const open = new Map();
+    for (const button of all(`[data-do="fold.${name}"]`)) {
+      const { step } = button.dataset;
+      button.dataset.opens ??= button.ariaExpanded;
+      const isOpen = chosen[name].get(step) ?? button.dataset.opens === "true";
+      open.set(step, isOpen && open.get(pathOf(button.closest("[data-depth]")).at(-1)) !== false);
+      button.ariaExpanded = open.get(step);
+    }
+    const needed = new Set();
+    for (const row of rows.reverse()) {
+      const isShown = wanted ? row.matches(wanted) : "pinned" in row.dataset || open.get(pathOf(row).at(-1)) !== false;
+      row.hidden = !isShown && !needed.has(row.dataset.heads);
+      if (!row.hidden) needed.add(pathOf(row).at(-1) ?? "");
+    }
+  }
+
+  turnscope.hideRows = () => {
+    hideRowsOf("chat");
+    hideRowsOf("timeline", only && `[data-problems~="${only}"]`);
   };
+
+  function unfoldTo(row) {
+    const name = row.closest("[data-testid=chat]") ? "chat" : "timeline";
+    for (const step of pathOf(row)) chosen[name].set(step, true);
+  }
+
+  function toggleStep(name, step, button) {
+    const opens = button.ariaExpanded !== "true";
+    chosen[name].set(step, opens);
+    if (opens) unfoldTo(button.closest("[data-depth]"));
+    turnscope.hideRows();
+  }
 
   function explainMiss(seq) {
     const [row] = all(`.cache-row[data-seq="${seq}"]`);
@@ -36,13 +72,16 @@
     }
   }
 
-  turnscope.act = (data) => {
+  turnscope.act = (data, element) => {
+    if (data.do?.startsWith("fold.")) return toggleStep(data.do.slice(5), data.step, element);
     if (data.do === "problems") return toggleProblems(data.kind);
     const seq = data.do === "pick" ? data.seq : data.select;
     const holder = all(`.panel:has([data-seq="${seq}"])`)[0];
     showPanel(data.do === "pick" ? holder?.dataset.name : data.panel);
     if (!seq) return;
     turnscope.select(seq);
+    for (const row of all("[data-within][hidden]:is(.selected, :has(.selected))")) unfoldTo(row);
+    turnscope.hideRows();
     for (const each of all(".selected")) each.scrollIntoView({ block: "nearest" });
     explainMiss(seq);
     for (const card of all(".observation.selected")) {
@@ -50,5 +89,6 @@
     }
   };
 
+  turnscope.hideRows();
   document.body.classList.toggle("body--dark", matchMedia("(prefers-color-scheme: dark)").matches);
 }

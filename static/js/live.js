@@ -56,7 +56,7 @@
     if (patch.streams) turnscope.paintStreams(one("[data-streams]"), streams, patch.streams);
     if (patch.lists) {
       turnscope.markSelected();
-      turnscope.filterTimeline();
+      turnscope.hideRows();
     }
     for (const follow of followers) follow();
   }

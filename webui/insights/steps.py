@@ -149,6 +149,10 @@ class Steps:
             step = root
         elif isinstance(entry, StepStarted):
             step = self._declare(entry)
+        elif isinstance(entry, ApiCall) and not entry.branch:  # It serves a tool, if one runs.
+            step = self._caller(next(reversed(self._open_calls), None))
+        elif self._conversations and not (entry.branch or parent_call(entry) or root.has_work):
+            step = root
         else:
             step = self._conversation_of(entry) or self._agent_of(entry)
         if not root.is_finished:

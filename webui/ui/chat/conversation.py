@@ -1,27 +1,18 @@
 """The chat's rows, and under them the replies that are still coming."""
 
-from operator import attrgetter
 from typing import Any
 
 from webui.ui.core.page import Page
-from webui.ui.core.row_list import RowList
-from webui.ui.core.scene import Scene
+from webui.ui.core.step_list import StepList
 
-from .rows import Chat, ChatRow, render_row
+from .rows import Chat, ChatRow, opens, render_row
 from .streams import StreamPainter
 
 
-class ChatList(RowList[ChatRow]):
+class ChatList(StepList[ChatRow]):
     def __init__(self, page: Page) -> None:
         self._painter = StreamPainter()
-        super().__init__(
-            page,
-            rows=lambda: page.view.fold(Chat).rows,
-            render=lambda row: render_row(Scene.of(page), row),
-            key=attrgetter("key"),
-            row_height=56,
-            stamp=lambda row: page.stamp(row.entry.seq),
-        )
+        super().__init__(page, "chat", Chat, render_row, opens, row_height=56)
         with self:
             page.watch(self._paint_streams, "stream")
 

@@ -1,10 +1,11 @@
-"""The conversation, as rows."""
+"""The conversation as rows: the question, its steps, and the answer."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from markupsafe import Markup
 
+from webui.insights.steps import Step, parent_call
 from webui.log import (
     CompactionFailed,
     Entry,
@@ -18,29 +19,39 @@ from webui.log import (
     TurnEnded,
     TurnStarted,
 )
+from webui.log.answers import answer_text, is_answer
 from webui.log.content import FunctionCall, FunctionResponse
-from webui.log.notes import ApiCall, ProgramEnded
+from webui.log.notes import ApiCall, ProgramEnded, StepStarted
 from webui.log.pending import QUESTIONS, is_approval
 from webui.log.steps import DraftStep, PlanStep, ResultStep, ThoughtStep
 from webui.ui.chat.figures import figure_marks, figure_notes
 from webui.ui.core.scene import Scene
-from webui.ui.core.view import parent_call, speaker
+from webui.ui.core.step_tree import (
+    StepTree,
+    TreeRow,
+    is_flagged,
+    key_of,
+    tells_of_problem,
+    tree_attributes,
+)
+from webui.ui.core.view import speaker
 from webui.ui.render.templates import render
 
 Kind = Literal[
-    "user", "reply", "call", "request", "output", "error", "wait", "note", "divider", "end"
+    "user", "prompt", "reply", "call", "request", "output", "error", "wait", "note", "divider", "end"
 ]
 """Each has a template of the same name."""
 
 
-@dataclass(eq=False, slots=True)
-class ChatRow:
+_PINNED: tuple[Kind, ...] = ("call", "request", "wait", "divider")
+"""A call or a wait is pinned only until it has ended well."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class ChatRow(TreeRow):
     kind: Kind
-    entry: Entry
-    key: tuple[int, int]
-    nested: bool
     new_speaker: str | None = None
-    """Set where another agent takes over."""
+    """Set where another agent takes over within a step."""
     call: FunctionCall | None = None
     observation: Observation | None = None
     response: FunctionResponse | None = None
@@ -51,17 +62,25 @@ class ChatRow:
     steps_done: int = 0
 
 
-class Chat:
+class Chat(StepTree[ChatRow]):
+    """A turn's answer is lifted out of its step. Until the turn ends, the latest reply is."""
+
     def __init__(self) -> None:
-        self.rows: list[ChatRow] = []
+        super().__init__()
+        self._last: ChatRow | None = None
         self._calls: dict[str | None, ChatRow] = {}
         self._waits: dict[tuple[str | None, str | None], ChatRow] = {}
         self._plans: dict[str, ChatRow] = {}
         self._drafts: dict[str, str] = {}
-        self._speaker = ""
+        self._speakers: dict[Step, str] = {}
 
-    def add(self, entry: Entry) -> None:
-        if isinstance(entry, Event):
+    def _add_rows(self, entry: Entry, step: Step) -> None:
+        if step.seq == entry.seq and not step.call_id:
+            self.lifted.pop(self.steps.turns[-1], None)
+        if isinstance(entry, StepStarted):
+            if entry.prompt or entry.fed_by:
+                self._row("prompt", entry)
+        elif isinstance(entry, Event):
             self._end_wait(entry)
             self._add_event(entry)
         elif isinstance(entry, Retry | Paced):
@@ -75,18 +94,27 @@ class Chat:
             self._row("note", entry)
         elif isinstance(entry, ToolFinished):
             self._add_results(entry.response, entry)
-        elif isinstance(entry, TurnStarted):
-            self._speaker = entry.author
         elif isinstance(entry, TurnEnded):
             for row in self._waits.values():
                 row.sequel = entry
             self._waits.clear()
             self._row("end", entry)
+            if answer := self.by_seq.get(entry.answer_seq or 0):
+                self.lifted[step] = answer
 
     def _add_event(self, event: Event) -> None:
-        details = event.turnscope
-        if not details.hidden:
+        step = self.steps.by_seq[event.seq]
+        if not event.turnscope.hidden:
             self._add_words(event)
+            if is_answer(event) and event.seq in self.by_seq:
+                self.lifted[self.steps.turns[-1]] = self.by_seq[event.seq]
+            elif event.get_function_calls():
+                self.lifted.pop(self.steps.turns[-1], None)
+        elif event.author == "user":
+            if step.call_id and step.seq == event.seq:
+                self._row("prompt", event)
+        elif event.text and any(each.call_id for each in step.lineage()):
+            self._add_step(self._row("reply", event), event)
         for call in event.get_function_calls():
             asks = call.name in QUESTIONS
             row = self._calls[call.id] = self._row("request" if asks else "call", event)
@@ -123,6 +151,8 @@ class Chat:
         for observation in event.turnscope.observations or ():
             if row := self._calls.get(observation.call_id):
                 row.observation, row.sequel = observation, entry
+                row.is_pinned = is_flagged(observation) or _awaits_user(row, event)
+                self.by_seq.setdefault(entry.seq, row)
         if event.author == "user":
             for response in event.get_function_responses():
                 if row := self._calls.get(response.id):
@@ -130,21 +160,47 @@ class Chat:
 
     def _end_wait(self, entry: Entry) -> None:
         if self._waits and (row := self._waits.pop((entry.branch, parent_call(entry)), None)):
-            row.sequel = entry
+            row.sequel, row.is_pinned = entry, tells_of_problem(row.entry)
 
     def _row(self, kind: Kind, entry: Entry) -> ChatRow:
-        last_seq, index = self.rows[-1].key if self.rows else (0, 0)
-        key = entry.seq, index + 1 if last_seq == entry.seq else 0
-        row = ChatRow(kind, entry, key, nested=parent_call(entry) is not None)
-        if kind in ("reply", "call") and entry.author != self._speaker:
-            row.new_speaker = self._speaker = entry.author
-        self.rows.append(row)
+        step, last = self.steps.by_seq[entry.seq], self._last
+        index = last.index + 1 if last and last.seq == entry.seq else 0
+        is_pinned = kind in _PINNED or tells_of_problem(entry)
+        row = self._last = ChatRow(entry, step, entry.seq, index, is_pinned, kind=kind)
+        if kind in ("reply", "call") and isinstance(entry, Event):
+            name = speaker(entry)
+            if name != self._speakers.get(step, step.name):
+                row.new_speaker = self._speakers[step] = name
+        self._append(row)
         return row
 
 
-def render_row(scene: Scene, row: ChatRow) -> Markup:
-    entry, view = row.entry, scene.view
-    run = view.turns.run_at(entry.seq)
+def opens(step: Step) -> bool:
+    """A step starts folded, unless it talks to the user or only leads to further steps."""
+    return step.is_transfer or bool(step.children and not step.children[0].call_id)
+
+
+def render_row(scene: Scene, row: ChatRow | Step, is_open: bool | None = None) -> Markup:
+    view = scene.view
+    run, chat = view.turns.run_at(row.seq), view.fold(Chat)
+    step = row if isinstance(row, Step) else row.step
+    *_, turn = step.lineage()
+    lifted = chat.lifted.get(turn)
+    if isinstance(row, Step):
+        said = answer_text(row.answer) if row.answer else ""
+        return render(
+            "chat/step.html",
+            view=view,
+            step=row,
+            key=key_of(row),
+            is_open=opens(row) if is_open is None else is_open,
+            said=said,
+            gives_answer=lifted and lifted.step is row,
+            asked=_last_line(row.prompt or ""),
+            rewound=run and run.rewound,
+            attributes=tree_attributes(row, row.path[:-1]),
+        )
+    entry = row.entry
     return render(
         "chat/row.html",
         scene=scene,
@@ -154,11 +210,24 @@ def render_row(scene: Scene, row: ChatRow) -> Markup:
         run=run,
         rewound=run and run.rewound and not _is_rewind(entry),
         at_work=view.turns.open_run and view.turns.open_run.invocation_id == entry.invocation_id,
+        attributes=tree_attributes(row, [] if row is lifted else step.path),
         figure_marks=figure_marks,
         figure_notes=figure_notes,
         is_approval=is_approval,
         speaker=speaker,
     )
+
+
+def _last_line(prompt: str) -> str:
+    """A prompt gives its context first, and ends with what it asks."""
+    return prompt.rstrip().rpartition("\n")[2].strip()
+
+
+def _awaits_user(row: ChatRow, event: Event) -> bool:
+    """Whether the call's result is only a placeholder."""
+    asked = row.entry.long_running_tool_ids if isinstance(row.entry, Event) else None
+    call_id = row.call.id if row.call else None
+    return call_id in (asked or ()) or call_id in event.actions.requested_tool_confirmations
 
 
 def _is_rewind(entry: Entry) -> bool:

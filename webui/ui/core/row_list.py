@@ -93,16 +93,20 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         rows, seq = self._rows(), self._page.selected
         if seq is None or not rows or self._seq(rows[0]) is None:
             return
-        index = bisect_left(rows, seq, key=lambda row: self._seq(row) or 0)
-        if index == len(rows) or self._seq(rows[index]) != seq:
-            index = max(index - 1, 0)
+        index, after = self._span_of(rows, seq)
         end = len(rows) if self._end is None else self._end
         # An event's rows are shown together, since the browser may be aiming at any of them.
-        after = max(bisect_right(rows, seq, key=lambda row: self._seq(row) or 0), index + 1)
         self._count = min(max(self._count, after - index), _MAX_WINDOW_ROWS)
         if not (end - self._count <= index and after <= end):
             self._end = max(index + self._count // 2, after)
         self._send(reveal=str(self._key(rows[index])), seq=seq)
+
+    def _span_of(self, rows: Sequence[Row], seq: int) -> tuple[int, int]:
+        """The indexes at which the entry's rows begin and end, or else those of the row before."""
+        index = bisect_left(rows, seq, key=lambda row: self._seq(row) or 0)
+        if index == len(rows) or self._seq(rows[index]) != seq:
+            index = max(index - 1, 0)
+        return index, max(bisect_right(rows, seq, key=lambda row: self._seq(row) or 0), index + 1)
 
     def _seq(self, row: Row) -> int | None:
         return _seq_of(self._key(row))

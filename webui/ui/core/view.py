@@ -22,11 +22,6 @@ class Fold(Protocol):
 T = TypeVar("T", bound=Fold)
 
 
-def parent_call(entry: Entry) -> str | None:
-    """The `AgentTool` call that the entry happened inside."""
-    return entry.turnscope.parent_call_id if isinstance(entry, Event) else entry.parent_call_id
-
-
 def speaker(event: Event) -> str:
     """The agent, or in a workflow the node, since its events go by the workflow's name."""
     return event.node_info.path.rpartition("/")[2].partition("@")[0] or event.author

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from datetime import date
 from typing import Any
+from urllib.parse import urlsplit
 
 from webui.base.plain import json_opening, spelt_out
 from webui.base.text import clip
@@ -46,6 +47,11 @@ def pretty(value: Any, length: int | None = None) -> str:
 
 def inline(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def endpoint(url: str) -> str:
+    """The end of an API's address, such as `embeddings`, which says what a call is for."""
+    return urlsplit(url).path.rstrip("/").rpartition("/")[2] or url
 
 
 def signature(name: str, args: Mapping[str, Any]) -> str:

@@ -60,6 +60,7 @@ def _environment() -> Environment:
         percent=formats.percent,
         pretty=formats.pretty,
         inline=formats.inline,
+        endpoint=formats.endpoint,
         clip=clip,
         spelt_out=spelt_out,
     )

@@ -16,7 +16,7 @@ from webui.ui.core.view import SessionView
 from webui.ui.render.assets import Scripts, script, stylesheet
 from webui.ui.render.i18n import language, language_of, speaking
 from webui.ui.render.templates import render
-from webui.ui.timeline import pane as timeline
+from webui.ui.timeline import rows as timeline
 
 from .header import is_scripted, render_counts
 

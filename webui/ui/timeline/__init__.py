@@ -1,1 +1,1 @@
-"""Every entry of the log, one line each, grouped by turn."""
+"""The log as a tree of turns, steps and entries, with one time axis for each turn."""

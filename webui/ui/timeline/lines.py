@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from webui.base.text import clip
 from webui.insights.calls import Calls
+from webui.insights.steps import Step
 from webui.log import (
     CompactionFailed,
     Entry,
@@ -29,7 +30,7 @@ from webui.log.notes import (
 )
 from webui.log.pending import QUESTIONS, REQUEST_CONFIRMATION, REQUEST_INPUT, is_approval
 from webui.ui.core.view import SessionView, speaker
-from webui.ui.render.formats import inline, number, percent, signature
+from webui.ui.render.formats import endpoint, inline, number, percent, signature
 from webui.ui.render.i18n import t
 from webui.ui.render.problems import problem
 
@@ -48,8 +49,6 @@ class TimelineLine:
     tone: str
     text: str
     duration: float | None = None
-    starts_then: bool = False
-    """A wait is noted when it begins; all else, when it ends."""
     origin: str | None = None
     note: str = ""
     """Follows the text, and stays whole when the row is too narrow for both."""
@@ -63,16 +62,17 @@ class TimelineLine:
         return self.tone in ("red", "amber")
 
 
-def describe(view: SessionView, entry: Entry) -> TimelineLine:
+def describe(view: SessionView, entry: Entry, step: Step | None = None) -> TimelineLine:
+    """The line leaves out the author's name where the heading of `step` gives it."""
     match entry:
         case Event():
-            return _describe_event(view, entry)
+            return _describe_event(view, entry, _named(entry, step))
         case Retry():
             text = _join(t(f"chat.cause.{entry.cause}"), entry.message)
-            return TimelineLine("retry", "amber", text, entry.wait, True, _injected(entry))
+            return TimelineLine("retry", "amber", text, entry.wait, _injected(entry))
         case Paced():
             return TimelineLine(
-                "wait", "grey", t("timeline.paced", rpm=entry.rpm), entry.wait, True
+                "wait", "grey", t("timeline.paced", rpm=entry.rpm), entry.wait
             )
         case ParameterAdapted():
             text = _join(entry.parameter, entry.message)
@@ -81,13 +81,6 @@ def describe(view: SessionView, entry: Entry) -> TimelineLine:
             observations = entry.response.turnscope.observations or ()
             tools = ", ".join(each.tool for each in observations)
             return TimelineLine("done", "quiet", _join(t("timeline.has_run", name=tools)))
-        case NodeStarted():
-            text = _join(t("timeline.node_started", name=entry.name))
-            return TimelineLine("start", "quiet", text, origin=entry.origin)
-        case NodeFinished():
-            return TimelineLine(
-                "done", "quiet", _join(t("timeline.node_finished", name=entry.name))
-            )
         case CompactionFailed():
             return TimelineLine(
                 "summary", "red", _join(t("timeline.failed"), entry.failure.message)
@@ -104,14 +97,20 @@ def describe(view: SessionView, entry: Entry) -> TimelineLine:
         case OpaqueNote():
             return TimelineLine("unknown", "grey", _join(entry.kind))
         case ApiCall():
-            text = _join(entry.method, entry.url, str(entry.status or ""), entry.problem or "")
+            status = str(entry.status or t("watch.no_reply")) if entry.problem else None
+            text = _join(endpoint(entry.url), entry.model, status, entry.problem)
             tone = "red" if entry.problem else "grey"
             return TimelineLine("api", tone, text, entry.duration, origin=entry.origin)
-        case TurnStarted() | StepStarted():
+        case TurnStarted() | StepStarted() | NodeStarted() | NodeFinished():
             return TimelineLine("start", "quiet", entry.author)
 
 
-def _describe_event(view: SessionView, event: Event) -> TimelineLine:
+def _named(event: Event, step: Step | None) -> str | None:
+    name = speaker(event)
+    return None if step and step.name == name else name
+
+
+def _describe_event(view: SessionView, event: Event, name: str | None) -> TimelineLine:
     details, actions = event.turnscope, event.actions
     call = details.model_call
     results = details.observations or []
@@ -130,11 +129,12 @@ def _describe_event(view: SessionView, event: Event) -> TimelineLine:
     elif event.author == "user" and event.content:
         answers = map(_describe_answer, event.get_function_responses())
         files = (part.inline_data.display_name for part in event.content.parts if part.inline_data)
-        line = TimelineLine("user", "grey", _join(event.text, *answers, *files))
+        kind, tone = ("prompt", "quiet") if details.hidden else ("user", "grey")
+        line = TimelineLine(kind, tone, _join(event.text, *answers, *files))
     elif event.content or details.cut:
-        line = _describe_reply(view, event)
+        line = _describe_reply(view, event, name)
     else:
-        line = _describe_silent(event)
+        line = _describe_silent(event, name)
     if call:
         line.duration, line.origin = call.duration, call.origin
     return line
@@ -148,8 +148,8 @@ def _describe_answer(answer: FunctionResponse) -> str:
     return signature(answer.name, answer.response)
 
 
-def _describe_silent(event: Event) -> TimelineLine:
-    actions, name = event.actions, speaker(event)
+def _describe_silent(event: Event, name: str | None) -> TimelineLine:
+    actions = event.actions
     route = None if actions.route is None else t("timeline.route", route=actions.route)
     if event.output is not None:
         return TimelineLine("output", "blue", _join(name, route, inline(event.output)))
@@ -159,8 +159,8 @@ def _describe_silent(event: Event) -> TimelineLine:
         return TimelineLine("agent", "grey", _join(name, route, actions.transfer_to_agent))
     if node := str((actions.agent_state or {}).get("finished") or "").partition("@")[0]:
         return TimelineLine("checkpoint", "quiet", t("timeline.checkpoint_after", name=node))
-    text = t("timeline.finished" if actions.end_of_agent else "timeline.checkpoint", name=name)
-    return TimelineLine("checkpoint", "quiet", text)
+    words = "timeline.finished" if actions.end_of_agent else "timeline.checkpoint"
+    return TimelineLine("checkpoint", "quiet", t(words, name=speaker(event)))
 
 
 def _describe_results(event: Event, observations: list[Observation]) -> TimelineLine:
@@ -192,7 +192,7 @@ def _describe_result(event: Event, observation: Observation) -> str:
     return t("timeline.characters", tool=tool, length=number(len(text)), count=len(text))
 
 
-def _describe_reply(view: SessionView, event: Event) -> TimelineLine:
+def _describe_reply(view: SessionView, event: Event, name: str | None) -> TimelineLine:
     details, run = event.turnscope, view.turns.run_at(event.seq)
     kind, tone, text = "model" if details.model_call else "agent", "blue", event.text
     calls = event.get_function_calls()
@@ -216,8 +216,7 @@ def _describe_reply(view: SessionView, event: Event) -> TimelineLine:
         tone = "amber" if tone == "blue" and details.cut == "length" else tone
     if details.model_call and details.model_call.attempts > 1:
         notes.append(t("header.count.retry", count=details.model_call.attempts - 1))
-    author = speaker(event) if run and speaker(event) != run.started.author else None
-    said, note = _join(author, text), _join(*notes)
+    said, note = _join(name, text), _join(*notes)
     return TimelineLine(kind, tone, said, note=note) if said else TimelineLine(kind, tone, note)
 
 

@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Any
 from urllib.parse import urlencode
 
+from webui.insights.steps import Step
 from webui.log import Event
 from webui.log.content import Blob
 from webui.ui import extend
@@ -12,11 +13,12 @@ from webui.ui.chat import rows as chat
 from webui.ui.chat.streams import StreamNews, StreamPainter
 from webui.ui.core.listing import Listing
 from webui.ui.core.scene import IMAGE_TYPES, Scene
+from webui.ui.core.step_tree import TreeRow
 from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import Language, speaking, t
 from webui.ui.render.templates import render
 from webui.ui.shell.header import is_scripted, render_counts
-from webui.ui.timeline import pane as timeline
+from webui.ui.timeline import rows as timeline
 
 from .mirror import Mirror
 
@@ -28,10 +30,10 @@ _ROWS, _PANEL_ROWS = 200, 60
 _LARGE_ROW = 50_000
 """Characters. A panel's row past this goes only to those who ask, to spare the room's Wi-Fi."""
 
-_CHAT = Listing[chat.ChatRow](
-    lambda view: view.fold(chat.Chat).rows, chat.render_row, attrgetter("entry.seq"), "live.empty"
+_CHAT = Listing[chat.ChatRow | Step](
+    lambda view: view.fold(chat.Chat).rows, chat.render_row, attrgetter("seq"), "live.empty"
 )
-_TIMELINE = Listing[timeline.TimelineRow](
+_TIMELINE = Listing[TreeRow | Step](
     lambda view: view.fold(timeline.Timeline).rows, timeline.render_row, attrgetter("seq")
 )
 
