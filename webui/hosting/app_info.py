@@ -58,6 +58,8 @@ class AppInfo:
 
     name: str
     root: AgentInfo
+    declares_structure: bool = True
+    """False when `root` only lists the agents and tools that have been seen, in no real order."""
     plugins: list[str] = field(default_factory=list)
     resumable: bool = False
     """Whether the app has ADK's `ResumabilityConfig` switched on."""

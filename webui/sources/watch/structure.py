@@ -72,6 +72,7 @@ class Structure:
         return AppInfo(
             name=self._name,
             root=agent(AGENT, [agent(name, []) for name in self._tools if name != AGENT]),
+            declares_structure=False,
             source="watch",
             why_unable=WHY_UNABLE,
         )

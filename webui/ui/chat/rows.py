@@ -17,7 +17,6 @@ from webui.log import (
     Retry,
     ToolFinished,
     TurnEnded,
-    TurnStarted,
 )
 from webui.log.answers import answer_text, is_answer
 from webui.log.content import FunctionCall, FunctionResponse
@@ -38,7 +37,17 @@ from webui.ui.core.view import speaker
 from webui.ui.render.templates import render
 
 Kind = Literal[
-    "user", "prompt", "reply", "call", "request", "output", "error", "wait", "note", "divider", "end"
+    "user",
+    "prompt",
+    "reply",
+    "call",
+    "request",
+    "output",
+    "error",
+    "wait",
+    "note",
+    "divider",
+    "end",
 ]
 """Each has a template of the same name."""
 

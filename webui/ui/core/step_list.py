@@ -75,7 +75,7 @@ class StepList(RowList[Row | Step], Generic[Row]):
         """Parallel steps put a turn's rows out of the log's order, so those are searched."""
         tree = self._page.view.fold(self._tree)
         wanted = tree.by_seq.get(seq) or tree.steps.by_seq.get(seq)
-        if wanted not in rows:
+        if wanted is None or wanted not in rows:
             return super()._span_of(rows, seq)
         index = rows.index(wanted)
         after = index + 1

@@ -71,9 +71,7 @@ def describe(view: SessionView, entry: Entry, step: Step | None = None) -> Timel
             text = _join(t(f"chat.cause.{entry.cause}"), entry.message)
             return TimelineLine("retry", "amber", text, entry.wait, _injected(entry))
         case Paced():
-            return TimelineLine(
-                "wait", "grey", t("timeline.paced", rpm=entry.rpm), entry.wait
-            )
+            return TimelineLine("wait", "grey", t("timeline.paced", rpm=entry.rpm), entry.wait)
         case ParameterAdapted():
             text = _join(entry.parameter, entry.message)
             return TimelineLine("adapted", "amber", text, origin=_injected(entry))

@@ -47,7 +47,9 @@ class _Filter:
     def _matches(self, row: TreeRow | Step) -> bool:
         text, only = self.wanted
         if isinstance(row, Step):
-            return not only and any(text in each.casefold() for each in (row.title, row.prompt or ""))
+            return not only and any(
+                text in each.casefold() for each in (row.title, row.prompt or "")
+            )
         if is_turn_heading(row):
             return True
         line, entry = describe(self.view, row.entry, row.step), row.entry

@@ -24,6 +24,8 @@ class Arrow:
     source: int
     target: int
     label: str | None = None
+    is_dashed: bool = False
+    """A dashed arrow leads to a tool, or to a step that its source holds."""
 
 
 @dataclass(slots=True)
@@ -47,7 +49,8 @@ class Diagram:
                 self.arrows.append(Arrow(here, child, str(number) if in_order else None))
         for tool in node.tools:
             box = Box((node.name, tool.name), tool.name, "tool", tool.description)
-            self.arrows.append(Arrow(here, self.add(tool.agent) if tool.agent else self._box(box)))
+            target = self.add(tool.agent) if tool.agent else self._box(box)
+            self.arrows.append(Arrow(here, target, is_dashed=not tool.agent))
         return here
 
     def _box(self, box: Box) -> int:

@@ -8,7 +8,7 @@ from webui.ui.core.view import speaker
 
 from .diagram import Key
 
-State = Literal["running", "finished", "waiting", "unfinished"]
+State = Literal["running", "finished", "waiting", "unfinished", "failed"]
 
 _AT_END: dict[TurnOutcome, State] = {"answered": "finished", "paused": "waiting"}
 """What becomes of those that were running. After any other ending they are unfinished."""

@@ -1,0 +1,68 @@
+"""The graph of a turn whose program declares no structure: only what its steps show."""
+
+from operator import attrgetter
+
+from webui.insights.steps import Step
+from webui.ui.render.i18n import t
+
+from .diagram import Arrow, Box, Diagram, Key
+from .progress import State
+
+_MOST_BOXES = 60
+"""A larger graph cannot be read, and takes long to lay out."""
+
+
+class RecordedDiagram(Diagram):
+    """Steps of one name share a box. Box 0 is the turn, or the one agent that does all of it."""
+
+    def __init__(self, turn: Step) -> None:
+        super().__init__()
+        self.states: dict[Key, State] = {}
+        self.left_out: set[Key] = set()
+        steps = sorted(turn.walk(), key=attrgetter("seq"))
+        *_, top = (step for step in steps if step.is_whole_turn)
+        is_agent = top is not turn or turn.has_work
+        self._box(_box_of(top) if is_agent else Box(("", ""), t("graph.question"), "turn", ""))
+        self._places = {self.boxes[0].key: 0}
+        for step in steps:
+            if not step.is_whole_turn:
+                self._add_step(step)
+            if (key := self.key_of(step)) not in self._places:
+                continue
+            if step is not turn or turn.has_work:
+                self.states[key] = _state_of(step)
+            agents = {child.name for child in step.children if child.call_id}
+            for tool in (each for each in step.tools if each not in agents):
+                self._link([key], Box((step.name, tool), tool, "tool", ""), is_dashed=True)
+        self.arrows = [*dict.fromkeys(self.arrows)]
+
+    def key_of(self, step: Step) -> Key:
+        return self.boxes[0].key if step.is_whole_turn else (step.name, "")
+
+    def _add_step(self, step: Step) -> None:
+        box = _box_of(step)
+        self._link([self.key_of(each) for each in step.fed_by], box, is_dashed=False)
+        if step.parent and (step.call_id or not step.fed_by):
+            self._link([self.key_of(step.parent)], box, is_dashed=True)
+
+    def _link(self, sources: list[Key], box: Box, *, is_dashed: bool) -> None:
+        for source in sources:
+            is_new = box.key not in self._places
+            if is_new and len(self.boxes) == _MOST_BOXES:
+                self.left_out.add(box.key)
+                return
+            if is_new:
+                self._places[box.key] = self._box(box)
+            if source in self._places:
+                places = self._places[source], self._places[box.key]
+                self.arrows.append(Arrow(*places, is_dashed=is_dashed))
+
+
+def _box_of(step: Step) -> Box:
+    return Box((step.name, ""), step.title, "step", step.prompt or "")
+
+
+def _state_of(step: Step) -> State:
+    if step.failure:
+        return "failed"
+    return "finished" if step.is_finished or step.answer else "running"
