@@ -24,6 +24,7 @@
 
   // For each list, the steps that the reader has folded or unfolded.
   const chosen = { chat: new Map(), timeline: new Map() };
+  const [stepsOnly] = all("[data-testid=steps-only]");
   const pathOf = (row) => row.dataset.within?.split(" ") ?? [];
 
   // A heading stays in view for as long as any row of its step does.
@@ -33,7 +34,8 @@
     for (const button of all(`[data-do="fold.${name}"]`)) {
       const { step } = button.dataset;
       button.dataset.opens ??= button.ariaExpanded;
-      const isOpen = chosen[name].get(step) ?? button.dataset.opens === "true";
+      const isLeftOut = stepsOnly.ariaPressed === "true" && "leaf" in button.dataset;
+      const isOpen = chosen[name].get(step) ?? (button.dataset.opens === "true" && !isLeftOut);
       open.set(step, isOpen && open.get(pathOf(button.closest("[data-depth]")).at(-1)) !== false);
       button.ariaExpanded = open.get(step);
     }
@@ -46,6 +48,7 @@
   }
 
   turnscope.hideRows = () => {
+    stepsOnly.hidden = !document.querySelector("[data-testid=timeline-step]");
     hideRowsOf("chat");
     hideRowsOf("timeline", only && `[data-problems~="${only}"]`);
   };
@@ -62,6 +65,12 @@
     turnscope.hideRows();
   }
 
+  function toggleStepsOnly() {
+    stepsOnly.ariaPressed = stepsOnly.ariaPressed !== "true";
+    chosen.timeline.clear();
+    turnscope.hideRows();
+  }
+
   function explainMiss(seq) {
     const [row] = all(`.cache-row[data-seq="${seq}"]`);
     if (!row) return;
@@ -74,6 +83,7 @@
 
   turnscope.act = (data, element) => {
     if (data.do?.startsWith("fold.")) return toggleStep(data.do.slice(5), data.step, element);
+    if (data.do === "steps_only") return toggleStepsOnly();
     if (data.do === "problems") return toggleProblems(data.kind);
     const seq = data.do === "pick" ? data.seq : data.select;
     const holder = all(`.panel:has([data-seq="${seq}"])`)[0];

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from webui.log import Entry, Event, Paced, Retry, ToolFinished, TurnEnded, TurnStarted
 from webui.log.answers import is_answer
 from webui.log.notes import ApiCall, NodeFinished, NodeNote, StepStarted
+from webui.log.pending import QUESTIONS
 
 MAX_DEPTH = 32
 """Deeper steps are listed side by side at this depth, which bounds the work for one entry."""
@@ -85,6 +86,10 @@ class Step:
     def path(self) -> list[Step]:
         """The steps with headings that lead to this one, outermost first and itself last."""
         return [each for each in self.lineage() if not each.is_whole_turn][::-1]
+
+    @property
+    def turn(self) -> Step:
+        return self.parent.turn if self.parent else self
 
     def lineage(self) -> Iterator[Step]:
         """Itself, and then each enclosing step up to the root."""
@@ -166,8 +171,8 @@ class Steps:
             self.turns[-1].is_finished = False
         else:
             self.turns.append(Step(entry.seq, entry.author, entry.timestamp, entry.timestamp))
-            self._conversations, self._callers, self._open_calls = {}, {}, {}
-        self._invocation_id, self._agents, self._transfers = entry.invocation_id, {}, {}
+            self._conversations, self._callers, self._open_calls, self._transfers = {}, {}, {}, {}
+        self._invocation_id, self._agents = entry.invocation_id, {}
 
     # Steps whose branch is an id
 
@@ -260,7 +265,7 @@ class Steps:
             step = parent._add_child(entry, name, name, call_id if enters_call else None)
         if enters_call:
             self._open_calls.get(call_id, []).append(step)
-        if source := self._transfers.pop(name, None):
+        if source := self._transfers.get(name):
             step.fed_by, step.is_transfer = [source], True
         self._agents[call_id, path, name] = step
         return step
@@ -301,7 +306,7 @@ class Steps:
                 step._finish_agents()
         if event.error_code:
             step.failure = event
-        for each in event.get_function_calls():
+        for each in (call for call in event.get_function_calls() if call.name not in QUESTIONS):
             step.tools[each.name] = step.tools.get(each.name, 0) + 1
             self._callers[each.id], self._open_calls[each.id] = (step, event), []
         if event.actions.transfer_to_agent:

@@ -1,5 +1,7 @@
 """The conversation as rows: the question, its steps, and the answer."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,6 +54,7 @@ Kind = Literal[
 """Each has a template of the same name."""
 
 
+_FENCE = re.compile(r"```\w*")
 _PINNED: tuple[Kind, ...] = ("call", "request", "wait", "divider")
 """A call or a wait is pinned only until it has ended well."""
 
@@ -76,6 +79,8 @@ class Chat(StepTree[ChatRow]):
 
     def __init__(self) -> None:
         super().__init__()
+        self.prompts_given = Counter[tuple[Step, str]]()
+        """By turn and agent."""
         self._last: ChatRow | None = None
         self._calls: dict[str | None, ChatRow] = {}
         self._waits: dict[tuple[str | None, str | None], ChatRow] = {}
@@ -85,8 +90,9 @@ class Chat(StepTree[ChatRow]):
 
     def _add_rows(self, entry: Entry, step: Step) -> None:
         if step.seq == entry.seq and not step.call_id:
-            self.lifted.pop(self.steps.turns[-1], None)
+            self.lifted.pop(step.turn, None)
         if isinstance(entry, StepStarted):
+            self.prompts_given[step.turn, step.name] += 1
             if entry.prompt or entry.fed_by:
                 self._row("prompt", entry)
         elif isinstance(entry, Event):
@@ -109,16 +115,16 @@ class Chat(StepTree[ChatRow]):
             self._waits.clear()
             self._row("end", entry)
             if answer := self.by_seq.get(entry.answer_seq or 0):
-                self.lifted[step] = answer
+                self.lifted[step], answer.is_pinned = answer, True
 
     def _add_event(self, event: Event) -> None:
         step = self.steps.by_seq[event.seq]
         if not event.turnscope.hidden:
             self._add_words(event)
             if is_answer(event) and event.seq in self.by_seq:
-                self.lifted[self.steps.turns[-1]] = self.by_seq[event.seq]
+                self.lifted[step.turn] = self.by_seq[event.seq]
             elif event.get_function_calls():
-                self.lifted.pop(self.steps.turns[-1], None)
+                self.lifted.pop(step.turn, None)
         elif event.author == "user":
             if step.call_id and step.seq == event.seq:
                 self._row("prompt", event)
@@ -193,19 +199,19 @@ def render_row(scene: Scene, row: ChatRow | Step, is_open: bool | None = None) -
     view = scene.view
     run, chat = view.turns.run_at(row.seq), view.fold(Chat)
     step = row if isinstance(row, Step) else row.step
-    *_, turn = step.lineage()
-    lifted = chat.lifted.get(turn)
+    lifted = chat.lifted.get(step.turn)
     if isinstance(row, Step):
-        said = answer_text(row.answer) if row.answer else ""
+        has_namesake = chat.prompts_given[row.turn, row.name] > 1
         return render(
             "chat/step.html",
             view=view,
             step=row,
             key=key_of(row),
             is_open=opens(row) if is_open is None else is_open,
-            said=said,
-            gives_answer=lifted and lifted.step is row,
-            asked=_last_line(row.prompt or ""),
+            can_open=any(each is not lifted for each in chat.items_of(row)),
+            asked=_what_is_asked(row.prompt or "") if has_namesake else "",
+            said=_FENCE.sub("", answer_text(row.answer)[:400]).strip() if row.answer else "",
+            gives_answer=lifted is not None and lifted.step is row,
             rewound=run and run.rewound,
             attributes=tree_attributes(row, row.path[:-1]),
         )
@@ -227,9 +233,10 @@ def render_row(scene: Scene, row: ChatRow | Step, is_open: bool | None = None) -
     )
 
 
-def _last_line(prompt: str) -> str:
-    """A prompt gives its context first, and ends with what it asks."""
-    return prompt.rstrip().rpartition("\n")[2].strip()
+def _what_is_asked(prompt: str) -> str:
+    """Guesses the line that tells a step from its namesakes: the last one that is no label."""
+    lines = map(str.strip, reversed(_FENCE.sub("", prompt[-2000:]).splitlines()))
+    return next((line for line in lines if line and not line.endswith((":", "："))), "")
 
 
 def _awaits_user(row: ChatRow, event: Event) -> bool:

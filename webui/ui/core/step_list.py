@@ -48,6 +48,11 @@ class StepList(RowList[Row | Step], Generic[Row]):
             self._outline = Outline(tree, lambda turn: tree.arrange(turn, self._is_open))
         return self._outline.rows()
 
+    def open_by_default(self, opens: Callable[[Step], bool]) -> None:
+        """Also forgets which steps the user has folded."""
+        self._opens, self._chosen, self._outline = opens, {}, None
+        self.follow()
+
     def _is_open(self, step: Step) -> bool:
         chosen = self._chosen.get(key_of(step)) if self._chosen else None
         return self._opens(step) if chosen is None else chosen

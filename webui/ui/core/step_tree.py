@@ -83,8 +83,16 @@ class StepTree(Generic[Row]):
 
     def add(self, entry: Entry) -> None:
         step = self.steps.add(entry)
-        self._items_of(step)
+        self.items_of(step)
         self._add_rows(entry, step)
+
+    def items_of(self, step: Step) -> list[Row | Step]:
+        """The step's own rows and the steps inside it, in the order in which they began."""
+        if step not in self._items:
+            self._items[step] = []
+            if step.parent:
+                self.items_of(step.parent).append(step)
+        return self._items[step]
 
     def arrange(self, turn: Step, is_open: Callable[[Step], bool]) -> list[Row | Step]:
         """The turn's rows, without those that a folded step hides."""
@@ -101,13 +109,6 @@ class StepTree(Generic[Row]):
     def _append(self, row: Row) -> None:
         self._items[row.step].append(row)
         self.by_seq.setdefault(row.seq, row)
-
-    def _items_of(self, step: Step) -> list[Row | Step]:
-        if step not in self._items:
-            self._items[step] = []
-            if step.parent:
-                self._items_of(step.parent).append(step)
-        return self._items[step]
 
     def _arrange(self, turn: Step, walk: _Walk[Row], *, shown: bool) -> list[Row | Step]:
         items = [each for each in self._outermost(turn) if each is not walk.skipped]

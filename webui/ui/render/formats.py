@@ -1,6 +1,7 @@
 """How numbers and values are written."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import date
 from typing import Any
@@ -47,6 +48,11 @@ def pretty(value: Any, length: int | None = None) -> str:
 
 def inline(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def without_gaps(text: str) -> str:
+    """The text with at most one blank line in a row."""
+    return re.sub(r"\n{3,}", "\n\n", text)
 
 
 def endpoint(url: str) -> str:

@@ -61,6 +61,7 @@ def _environment() -> Environment:
         pretty=formats.pretty,
         inline=formats.inline,
         endpoint=formats.endpoint,
+        without_gaps=formats.without_gaps,
         clip=clip,
         spelt_out=spelt_out,
     )

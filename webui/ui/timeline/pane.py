@@ -101,6 +101,9 @@ class TimelinePane:
             frame_control("timeline")
             ui.label(t("timeline.title")).classes("pane-title")
             self._text = kit.field("", placeholder=t("timeline.filter"), testid="timeline-filter")
+            self._steps_only = kit.button(
+                t("steps.only"), self._toggle_steps, "repeats", testid="steps-only"
+            ).props("aria-pressed=false")
             self._toggle = kit.button(
                 t("timeline.problems_only"), lambda: self._toggle_problems(), testid="problems-only"
             ).props("aria-pressed=false")
@@ -109,9 +112,18 @@ class TimelinePane:
         self._text.props("debounce=150").on_value_change(self._list.follow)
         self._strip = kit.html("").classes("event-actions")
         page.watch(self._offer_actions, "selection", "running", "mode", "app")
+        page.watch(self._offer_steps_only, "log")
         page.on("pick", lambda data: self._pick(int(data["seq"])))
         page.on("step", lambda data: self._step(int(data["by"])))
         page.on("problems", lambda data: self._toggle_problems(data.get("kind")))
+
+    def _offer_steps_only(self) -> None:
+        self._steps_only.set_visibility(self._page.view.fold(Timeline).has_steps)
+
+    def _toggle_steps(self) -> None:
+        is_on = self._steps_only.props["aria-pressed"] != "true"
+        self._steps_only.props["aria-pressed"] = "true" if is_on else "false"
+        self._list.open_by_default(lambda step: not is_on or bool(step.children))
 
     def _toggle_problems(self, kind: str | None = None) -> None:
         """A chip of another kind changes the filter. Anything else turns it on or off."""

@@ -1,6 +1,6 @@
 """The log as a tree of rows: turns, their steps, and the entries of each step."""
 
-from dataclasses import dataclass
+from collections import defaultdict
 
 from markupsafe import Markup
 
@@ -8,17 +8,25 @@ from webui.insights.counts import Counts
 from webui.insights.steps import Step, span_of
 from webui.log import Entry, Event, EventActions, TurnEnded, TurnStarted
 from webui.log.notes import NodeFinished, NodeStarted, StepStarted
-from webui.log.turns import Run
 from webui.ui.core.scene import Scene
 from webui.ui.core.step_tree import StepTree, TreeRow, key_of, tells_of_problem, tree_attributes
 from webui.ui.core.view import SessionView
 from webui.ui.render.templates import render
 
+from .axis import TimeAxis
 from .lines import TimelineLine, describe
 
 
 class Timeline(StepTree[TreeRow]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.axes: defaultdict[Step, TimeAxis] = defaultdict(TimeAxis)
+        """One for each turn."""
+        self.has_steps = False
+
     def _add_rows(self, entry: Entry, step: Step) -> None:
+        self.has_steps = self.has_steps or not step.is_whole_turn
+        self.axes[step.turn].add(entry)
         if isinstance(entry, TurnEnded) and (answer := self.by_seq.get(entry.answer_seq or 0)):
             answer.is_pinned = True
         if not _is_told_by_heading(entry):
@@ -52,34 +60,13 @@ def problems_of(view: SessionView, entry: Entry, line: TimelineLine) -> list[str
     return ["any", *(kind for kind, count in counts.items() if count and kind != "ok")]
 
 
-@dataclass(frozen=True, slots=True)
-class _Axis:
-    """A turn's time, without the pauses between its runs."""
-
-    origin: float
-    """The moment that would be the left edge if the turn had not paused before this run."""
-    length: float
-
-    @classmethod
-    def of(cls, view: SessionView, run: Run) -> "_Axis":
-        runs = view.turns.holding(run.started.seq).runs
-        before = sum(each.duration for each in runs[: runs.index(run)])
-        return cls(run.started.timestamp - before, sum(each.duration for each in runs))
-
-    def bar(self, began: float, ended: float) -> tuple[float, float] | None:
-        """The left edge and the width in hundredths, or None for what lies after the turn."""
-        if self.length <= 0 or began - self.origin > self.length:
-            return None
-        left, right = (min(max((at - self.origin) / self.length, 0), 1) for at in (began, ended))
-        return round(min(left, 0.98) * 100, 1), round((right - left) * 100, 1)
-
-
 def render_row(scene: Scene, row: TreeRow | Step, is_open: bool = True) -> Markup:
     view = scene.view
     run = view.turns.run_at(row.seq)
     if is_turn_heading(row):
         return render("timeline/heading.html", run=run)
-    axis = _Axis.of(view, run) if run else None
+    timeline = view.fold(Timeline)
+    axis = timeline.axes[(row if isinstance(row, Step) else row.step).turn]
     if isinstance(row, Step):
         first = view.entry(row.seq)
         return render(
@@ -87,10 +74,10 @@ def render_row(scene: Scene, row: TreeRow | Step, is_open: bool = True) -> Marku
             step=row,
             key=key_of(row),
             is_open=is_open,
-            has_number=row.seq not in view.fold(Timeline).by_seq,
+            has_number=row.seq not in timeline.by_seq,
             origin=first.origin if isinstance(first, NodeStarted) else None,
             run=run,
-            bar=axis and axis.bar(row.began, row.ended),
+            bar=axis.bar(row.seq, row.began, row.ended),
             attributes=tree_attributes(row, row.path[:-1]),
         )
     line = describe(view, row.entry, row.step)
@@ -99,7 +86,7 @@ def render_row(scene: Scene, row: TreeRow | Step, is_open: bool = True) -> Marku
         row=row,
         line=line,
         run=run,
-        bar=axis and axis.bar(*span_of(row.entry)),
+        bar=axis.bar(row.seq, *span_of(row.entry)),
         problems=problems_of(view, row.entry, line),
         attributes=tree_attributes(row, row.step.path),
     )

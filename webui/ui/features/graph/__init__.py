@@ -35,10 +35,9 @@ def _draw(page: Page) -> Markup:
     is_live = page.selected is None or page.view.turns.open_run is not None
     active = active_keys(entry) if entry else set()
     step = page.view.fold(Steps).by_seq[entry.seq] if entry else None
-    *_, turn = step.lineage() if step else [None]
     has_structure = info is not None and info.declares_structure
-    if step and turn and (not has_structure or any(each.is_declared for each in turn.walk())):
-        recorded = RecordedDiagram(turn)
+    if step and (not has_structure or any(each.is_declared for each in step.turn.walk())):
+        recorded = RecordedDiagram(step.turn)
         running = {key for key, state in recorded.states.items() if state == "running"}
         active = (running if is_live else None) or {
             recorded.key_of(step),
