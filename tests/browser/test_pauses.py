@@ -73,7 +73,8 @@ async def test_a_long_running_tool_takes_its_result_from_a_form(tab, shop):
 async def test_a_workflow_asks_for_input_and_shows_its_outputs(tab, examples):
     await tab.open(examples, app="workflow")
     await tab.send("Please refund order B42.")
-    await expect(tab.get("output").first).to_be_visible()
+    await tab.get("step").filter(has_text="480").first.click()
+    await expect(tab.get("output")).to_contain_text("480")
     await tab.shot("ui-workflow")
     await tab.get("reply-form").get_by_role("textbox").fill("yes")
     await tab.get("send-reply").click()

@@ -63,7 +63,7 @@ _PINNED: tuple[Kind, ...] = ("call", "request", "wait", "divider")
 class ChatRow(TreeRow):
     kind: Kind
     new_speaker: str | None = None
-    """Set where another agent takes over within a step."""
+    """Set where another agent takes over. It is not shown under a heading of that name."""
     call: FunctionCall | None = None
     observation: Observation | None = None
     response: FunctionResponse | None = None
@@ -184,7 +184,7 @@ class Chat(StepTree[ChatRow]):
         row = self._last = ChatRow(entry, step, entry.seq, index, is_pinned, kind=kind)
         if kind in ("reply", "call") and isinstance(entry, Event):
             name = speaker(entry)
-            if name != self._speakers.get(step, step.name):
+            if name != self._speakers.get(step, step.turn.name):
                 row.new_speaker = self._speakers[step] = name
         self._append(row)
         return row

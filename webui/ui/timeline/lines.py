@@ -105,7 +105,8 @@ def describe(view: SessionView, entry: Entry, step: Step | None = None) -> Timel
 
 def _named(event: Event, step: Step | None) -> str | None:
     name = speaker(event)
-    return None if step and step.name == name else name
+    heading = step and (step.turn if step.is_whole_turn else step)
+    return None if heading and heading.name == name else name
 
 
 def _describe_event(view: SessionView, event: Event, name: str | None) -> TimelineLine:
