@@ -248,6 +248,13 @@ async def test_a_result_is_kept_when_the_reply_before_it_was_unread(watched, pro
     assert (len(seen.turns), seen.notices) == (1, ["content_not_read"])
 
 
+async def test_a_first_request_may_hold_a_result_with_a_message_after_it(watched, provider):
+    provider.queue("It is 345 euros.")
+    reply = {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "price"}}]}
+    seen = await watched(lambda client: client.ask(ASK, reply, result(reply, "[]"), user("Well?")))
+    assert (seen.flags, seen.verdicts) == ([("price", "empty")], ["unverified"])
+
+
 async def test_a_picture_in_a_message_is_in_the_log(watched, provider):
     provider.queue("A dot.")
     picture = {"type": "image_url", "image_url": {"url": PNG}}

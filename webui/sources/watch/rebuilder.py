@@ -180,15 +180,23 @@ class Rebuilder:
         message = messages[at] if at >= 0 else Message("user", "")
         step = self._new_step(call, conversation, message)
         step.question = labelled_question(message.text) or message.text
+        unheard = at + 1
         if not (is_first and first_turn.has_past):
-            step.past = [each.text for each in messages[: max(at, 0)] if each.role != "assistant"]
+            # The model has not yet answered the results that come after its last message.
+            replies = (i for i, each in enumerate(messages) if each.role == "assistant")
+            unheard = min(unheard, max(replies, default=at) + 1)
+            step.past = [
+                each.text
+                for i, each in enumerate(messages[: max(at, 0)])
+                if each.role != "assistant" and (each.role != "tool" or i < unheard)
+            ]
         if is_first and first_turn.message:
             step.question = first_turn.message.text
         elif is_first:
             step.question = argument_in(message.text, first_turn.arguments) or step.question
         self._add_step(step, message)
         placed = Placed(call, conversation, None)
-        self._pair_results(placed, messages[at + 1 :])
+        self._pair_results(placed, messages[unheard:])
         return placed
 
     def _new_step(self, call: Call, conversation: Conversation, message: Message) -> Step:
