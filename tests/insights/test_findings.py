@@ -114,6 +114,7 @@ LOOKUP = ("get_order", '{"status": "pending"}')
         ("Your payment went through.", "claimed_deed"),
         ("Done, your order is cancelled.", "claimed_deed"),
         ("Email sent!", "claimed_deed"),
+        ("Your message has been sent.", "claimed_deed"),
         ("The meeting is scheduled for Monday.", None),
         ("已为您取消订单。", "claimed_deed"),
         ("好的，邮件已发送。", "claimed_deed"),

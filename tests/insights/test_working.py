@@ -107,6 +107,20 @@ def test_a_figure_is_not_found_in_the_call_for_something_else(answer, standing):
     assert [each.standing for each in check_figures(answer, sources)] == [standing] * 2
 
 
+@pytest.mark.parametrize(
+    ("answer", "standing"),
+    [
+        ("A high of 25°C and a low of 18°C.", "found"),
+        ("25°C high and 18°C low.", "found"),
+        ("A high of 18°C and a low of 25°C.", "untraced"),
+        ("最高气温18度，最低25度。", "untraced"),
+    ],
+)
+def test_a_low_is_not_found_as_the_high(answer, standing):
+    figures = check(answer, '{"temp_max": 25, "low": 18}')
+    assert [each.standing for each in figures] == [standing] * 2
+
+
 def test_an_earlier_answer_lends_its_amounts():
     sources = [Passage(FLIGHTS)]
     shown = check_figures("Out is $121 and back is $86.", sources)

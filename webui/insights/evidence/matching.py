@@ -8,7 +8,7 @@ from itertools import islice
 from .claims import Claim
 from .figure import Figure, FigureReason, Term
 from .passages import Hit, Passage, Sources
-from .rows import is_from_another_row
+from .rows import is_from_another_row, is_from_opposite_column
 from .units import MONEY_WORD, currencies_in
 from .values import Value
 
@@ -106,6 +106,7 @@ def _agrees(claim: Claim, hit: Hit, sources: Sources) -> bool:
         _same_sign(claim, hit)
         and _same_currency(claim, hit)
         and _has_year(claim, hit, sources)
+        and not is_from_opposite_column(claim, hit)
         and not is_from_another_row(claim, hit, sources)
     )
 

@@ -1,4 +1,4 @@
-"""Notices that a value belongs to another row or call than the one that the answer names.
+"""Notices that a value belongs to another row, column or call than the one that the answer names.
 
 This is a guess from names, so it only keeps a figure from being found there, and never makes it
 different.
@@ -20,6 +20,19 @@ _NAME = re.compile(r"(?=.*[^\W\d]).{2,40}")
 _RELATES_ROWS = re.compile(
     r"respectively|\b(?:than|instead|versus|vs|compared|replac\w+|from|same)\b|分别|[比换]|相同|→"
 )
+_HIGH = re.compile(r"(?<![a-z])(?:high(?:s|est)?|max(?:imum)?)(?![a-z])|最[高大]|高温")
+_LOW = re.compile(r"(?<![a-z])(?:low(?:s|est)?|min(?:imum)?)(?![a-z])|最[低小]|低温")
+_LABEL = re.compile(
+    rf"(?:{_HIGH.pattern}|{_LOW.pattern})"
+    r"(?: (?:temp\w*|price|of|is|was|near|around|will be)|[气温度价为是约])*[ :：*$€£¥-]{0,4}\Z"
+)
+
+
+def is_from_opposite_column(claim: Claim, hit: Hit) -> bool:
+    """Whether the answer gives a low as the high, or a high as the low."""
+    label = claim.follows(_LABEL)
+    said = [bool(label and each.search(label[0])) for each in (_HIGH, _LOW)]
+    return sum(said) == 1 and said == [not each.search(hit.field) for each in (_HIGH, _LOW)]
 
 
 def is_from_another_row(claim: Claim, hit: Hit, sources: Sources) -> bool:

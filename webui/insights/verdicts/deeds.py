@@ -24,7 +24,8 @@ _EDITS = "added|created|updated|changed|deleted|removed|saved|placed|issued|proc
 _THINGS = (
     r"(?:order(?! of)|payment|refund|booking|reservation|transaction|subscription|appointment"
     r"|calendar|reminder|meeting|ticket|channel|cart|account|password|e-?mail|file|database"
-    r"|(?:your|the \w+) (?:\w+ )?(?:list|address)|event|flight|card)s?\b"
+    r"|(?:your|the \w+) (?:\w+ )?(?:list|address)|event|flight|card|invitation"
+    r"|(?<!error )message)s?\b"
 )
 _ADVERBS = r"(?:(?:now|just|also|already|successfully|gone ahead and) )*"
 _HAN_DEED = "发送|发出|预订|订好|预约|退款|扣款|支付|付款|转账|下单|取消|提交|邀请"
