@@ -16,7 +16,11 @@ from webui.ui.render.i18n import catalogue, language_of, speaking, t
 
 ENGLISH = catalogue("en")
 # The English of these is the runtime's own. test_problems.py checks them.
-CHINESE = {key: each for key, each in catalogue("zh").items() if not key.startswith("runtime.")}
+CHINESE = {
+    key: each
+    for key, each in catalogue("zh").items()
+    if not key.startswith(("runtime.", "sentences."))
+}
 SOURCES = "\n".join(
     path.read_text(encoding="utf-8")
     for folder, pattern in ((STATIC_DIR, "*.html"), (STATIC_DIR.parent / "webui", "*.py"))

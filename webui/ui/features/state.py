@@ -18,6 +18,7 @@ from webui.ui.core.page import Page
 from webui.ui.core.row_list import RowList
 from webui.ui.render.formats import pretty
 from webui.ui.render.i18n import t
+from webui.ui.render.sentences import translated
 from webui.ui.render.templates import render
 
 _MAX_EDITED_CHARS = 100_000
@@ -125,7 +126,7 @@ async def _open_editor(page: Page) -> None:
             if not isinstance(after, dict):
                 raise ValueError(t("state.not_an_object"))
         except ValueError as error:
-            complain(str(error))
+            complain(translated(str(error)))
             return
         delta = _difference(before, after)
         if REDACTED in str(delta):

@@ -13,7 +13,7 @@ from webui.base.paths import STATIC_DIR
 
 Language = Literal["en", "zh"]
 Wording = str | dict[str, str]
-"""A text, or its forms `one` and `other`; in `runtime.json`, a `headline` and a `remedy`."""
+"""A text, or its forms `one` and `other`."""
 
 _outside_page: ContextVar[Language | None] = ContextVar("language", default=None)
 

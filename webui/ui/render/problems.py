@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from webui.base.errors import TurnscopeError
 
 from .i18n import catalogue, language
+from .sentences import translated
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,7 +13,6 @@ class Problem:
     headline: str | None
     """None when the page's language has no words of its own for it."""
     message: str
-    """Never translated, since it holds the provider's own words."""
     remedy: str | None
 
     def __str__(self) -> str:
@@ -20,13 +20,13 @@ class Problem:
 
 
 def problem(code: str, message: str, remedy: str | None = None, case: str | None = None) -> Problem:
-    """`code` is an exception's name or a notice's code: its words are in `runtime.json`."""
+    """`code` is an exception's name or a notice's code. Its headline is in `runtime.json`."""
     entries = catalogue(language())
-    words = entries.get(f"runtime.{code}+{case}") or entries.get(f"runtime.{code}")
-    if not isinstance(words, dict):
-        return Problem(None, message, remedy)
-    # Another library's error of the same name has no remedy, and ours would not help it.
-    return Problem(words["headline"], message, remedy and words.get("remedy", remedy))
+    headline = entries.get(f"runtime.{code}+{case}") or entries.get(f"runtime.{code}")
+    if not isinstance(headline, str):
+        return Problem(None, message, remedy)  # The error is a program's own, and so are its words.
+    message = translated(message).removeprefix(headline).lstrip()
+    return Problem(headline or None, message, remedy and translated(remedy))
 
 
 def problem_of(error: TurnscopeError) -> Problem:

@@ -16,6 +16,7 @@ from .i18n import t
 from .markdown import code, markdown
 from .problems import problem, problem_of
 from .results import result_views
+from .sentences import translated
 
 
 def render(template: str, /, **values: Any) -> Markup:
@@ -49,6 +50,7 @@ def _environment() -> Environment:
         signature=formats.signature,
         problem=problem,
         problem_of=problem_of,
+        translated=translated,
         result_views=result_views,
     )
     environment.filters.update(

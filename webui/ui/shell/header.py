@@ -17,6 +17,7 @@ from webui.ui.core.frame import frame_control
 from webui.ui.core.page import Page
 from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import language, t
+from webui.ui.render.problems import problem_of
 from webui.ui.render.templates import render
 
 
@@ -115,4 +116,4 @@ def _description(project: Project) -> str:
     try:
         return read_about(project.folder.path, language()).description or ""
     except TurnscopeError as error:
-        return error.message
+        return problem_of(error).message

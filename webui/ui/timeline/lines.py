@@ -33,6 +33,7 @@ from webui.ui.core.view import SessionView, speaker
 from webui.ui.render.formats import endpoint, inline, number, percent, signature
 from webui.ui.render.i18n import t
 from webui.ui.render.problems import problem
+from webui.ui.render.sentences import translated
 
 _LENGTH = 160
 _OUTCOMES = {
@@ -81,7 +82,7 @@ def describe(view: SessionView, entry: Entry, step: Step | None = None) -> Timel
             return TimelineLine("done", "quiet", _join(t("timeline.has_run", name=tools)))
         case CompactionFailed():
             return TimelineLine(
-                "summary", "red", _join(t("timeline.failed"), entry.failure.message)
+                "summary", "red", _join(t("timeline.failed"), translated(entry.failure.message))
             )
         case Notice():
             return TimelineLine("notice", "amber", _join(str(problem(entry.code, entry.message))))
@@ -120,7 +121,7 @@ def _describe_event(view: SessionView, event: Event, name: str | None) -> Timeli
         said = problem(
             event.error_code, message, case=details.failure.case if details.failure else None
         )
-        line = TimelineLine("error", "red", _join(f"{said.headline or ''}{message}"))
+        line = TimelineLine("error", "red", _join(f"{said.headline or ''}{said.message}"))
     elif actions.compaction:
         line = TimelineLine("summary", "violet", _describe_summary(view, event))
     elif actions.rewind_before_invocation_id:
