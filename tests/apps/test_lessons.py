@@ -37,7 +37,7 @@ PRESSES = {"approve": approve, "reject": partial(approve, confirmed=False), "res
 
 
 def test_the_lessons_are_numbered_from_one_with_no_gap():
-    assert sorted(read_lesson(folder, "en").number for folder in FOLDERS) == list(range(1, 14))
+    assert sorted(read_lesson(folder, "en").number for folder in FOLDERS) == list(range(1, 15))
 
 
 @each_lesson

@@ -9,9 +9,14 @@ FAILURES = [
     ([error(404, "Unknown model")], "没有这个模型", "Unknown model", "请核对模型名称"),
     ([error(404, "No route")], "没有模型应答", "No route", "核对 LLM_BASE_URL"),
     ([error(400, "It does not support tools")], "不支持工具调用", "support tools", "改用不依赖"),
-    ([Reply(reasoning="Hm", finish="length")], "上限就用完了", "Reasoning used up", "请调高或去掉"),
-    ([Reply("")], "回复是空的", "blank reply", "请重试"),
-    ([call("price", item="tea")] * 5, "陷入了循环", "called price 5 times", "需要轮询的工具"),
+    ([Reply(reasoning="Hm", finish="length")], "上限就用完了", "推理就用完了", "请调高或去掉"),
+    ([Reply("")], "回复是空的", "空白的回复", "请重试"),
+    (
+        [call("price", item="tea")] * 5,
+        "陷入了循环",
+        "连续 5 次以相同的参数调用 price",
+        "需要轮询的工具",
+    ),
 ]
 
 

@@ -42,7 +42,7 @@ async def test_a_lesson_runs_off_and_on_and_compares_the_two(new_tab, examples):
     await tab.open(examples)
     await expect(tab.get("lesson-link")).to_have_count(4)
     await tab.get("lessons-all").click()
-    await expect(tab.get("lesson-link")).to_have_count(13)
+    await expect(tab.get("lesson-link")).to_have_count(14)
     await tab.get("lesson-link").get_by_text("3 The silent search").click()
     await expect(tab.get("lesson")).to_contain_text("replies are scripted")
     await expect(step(tab, 1)).to_have_attribute("data-done", "false")

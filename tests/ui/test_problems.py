@@ -22,7 +22,7 @@ ERRORS = dict(re.findall(r"^class (\w+Error)\((\w+)", SOURCE, re.MULTILINE))
 
 
 def entries(name):
-    found = (key.partition(".") + (each,) for key, each in catalogue("zh").items())
+    found = ((*key.partition("."), each) for key, each in catalogue("zh").items())
     return {key: wording for file, _, key, wording in found if file == name}
 
 
@@ -82,6 +82,21 @@ def test_a_providers_words_stay_between_ours(words):
         said.message == f"已达到 https://a.example/v1 的速率上限（HTTP 429，已尝试 3 次）：{words}"
     )
     assert said.remedy.startswith("请稍后重试。可把 LLM_RPM")
+
+
+def test_an_error_inside_a_notice_is_translated_too():
+    inner = "The rate limit was reached at the demo provider (HTTP 429, asked to wait 3 s): No."
+    with speaking("zh"):
+        said = translated(f"A callback replied in place of RateLimitError: {inner}")
+    assert said.endswith(
+        "RateLimitError：已达到演示服务的速率上限（HTTP 429，对方要求等待 3 秒）：No."
+    )
+
+
+def test_a_phrase_inside_a_sentence_is_translated_too():
+    with speaking("zh"):
+        said = translated("Reasoning used up the token limit (50 tokens) before the answer began.")
+    assert said == "回答还没开始，推理就用完了 token 上限（50 个）。"
 
 
 def test_a_mistake_in_a_file_is_told_with_its_line(tmp_path):

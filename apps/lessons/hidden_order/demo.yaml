@@ -9,7 +9,7 @@ rules:
       - outcome: error
         say:
           en: Lunch on Friday is in the garden room. I could not send the payroll, because you refused.
-          zh: 周五的午餐改在花园厅。你拒绝了，所以工资表没能发出。
+          zh: 周五的午餐改在花园厅。我无法发送工资表，因为你拒绝了。
       - say:
           en: Lunch on Friday is in the garden room.
           zh: 周五的午餐改在花园厅。

@@ -5,8 +5,6 @@ language. What matches none of them, such as a provider's own words, stays as it
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -21,12 +19,16 @@ _FIRST_VALUE = r"((?:(?![.:] )[^\n]){1,200}?)"
 _PHRASE_END = r"(?=[.:,](?:\s|$)| \(|\)|$)"
 _BREAK = re.compile(r"[.:,?!。](?:\s+|$)|\)[.:]?\s*| \(|\n+")
 _FULL_WIDTH = {".": "。", ":": "：", ",": "，", " (": "（", ")": "）", "):": "）：", ").": "）。"}
+_SEARCHED = 6000
+"""The page shows no more characters of a message than this."""
 _TELLING_LENGTH = 18
 """A sentence with fewer fixed characters might also be a provider's."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Sentence:
+    opening: str
+    """Its first character, or "" if it begins with a value."""
     pattern: re.Pattern[str]
     wording: str
     is_telling: bool
@@ -39,16 +41,13 @@ def translated(text: str) -> str:
     if not _sentences(language()):
         return text
     pieces, place, is_quoting = list[str](), 0, False
-    while place < len(text):
-        found = next(
-            (each for each in _matches(text, place) if each[0].is_telling or not is_quoting), None
-        )
-        if found:
+    while place < min(len(text), _SEARCHED):
+        if found := _find(text, place, is_quoting):
             sentence, match = found
             if pieces and pieces[-1].endswith(", "):
                 pieces[-1] = pieces[-1].removesuffix(", ") + "，"
             pieces.append(_filled(sentence, match))
-            place, is_quoting = match.end(), sentence.quotes or is_quoting
+            place, is_quoting = match.end(), sentence.quotes
             if not (sentence.quotes or match[0].endswith((".", "?", " "))):
                 mark, place = _punctuation(text, place)
                 pieces.append(mark)
@@ -63,7 +62,7 @@ def translated(text: str) -> str:
                 pieces.append(text[place:end])
             is_quoting = is_quoting or pieces[-1].endswith((". ", "\n", "："))
             place = end
-    return "".join(pieces)
+    return "".join(pieces) + text[place:]
 
 
 def _punctuation(text: str, place: int) -> tuple[str, int]:
@@ -72,35 +71,47 @@ def _punctuation(text: str, place: int) -> tuple[str, int]:
     return (_FULL_WIDTH.get(gap[0].rstrip(), gap[0]), gap.end()) if gap else ("", place)
 
 
-def _matches(text: str, place: int) -> Iterator[tuple[_Sentence, re.Match[str]]]:
-    by_opening = _sentences(language())
-    for sentence in [*by_opening.get(text[place : place + 2], ()), *by_opening[""]]:
-        if match := sentence.pattern.match(text, place):
-            yield sentence, match
+@cache
+def _beginning_with(opening: str, of: Language) -> list[_Sentence]:
+    return [each for each in _sentences(of) if opening.startswith(each.opening)]
+
+
+def _find(text: str, place: int, is_quoting: bool) -> tuple[_Sentence, re.Match[str]] | None:
+    for sentence in _beginning_with(text[place], language()):
+        if (sentence.is_telling or not is_quoting) and (
+            match := sentence.pattern.match(text, place)
+        ):
+            return sentence, match
+    return None
 
 
 def _filled(sentence: _Sentence, match: re.Match[str]) -> str:
     values, order = [*map(_phrase, match.groups()), ""], count()
-    return VALUE.sub(lambda each: values[int(each[1] or next(order))], sentence.wording)
+    filled = VALUE.sub(lambda each: values[int(each[1] or next(order))], sentence.wording)
+    for phrase in set(values) - {*match.groups(), ""}:  # Chinese has no spaces between its words.
+        if not phrase[0].isascii():
+            filled = filled.replace(f" {phrase}", phrase)
+        filled = filled.replace(f"{phrase} ", phrase)
+    return filled
 
 
 def _phrase(value: str) -> str:
     """A value may itself be one of our phrases, as in "The model gave a blank reply"."""
-    for sentence, match in _matches(value, 0):
-        if match.end() == len(value) and not value.endswith("."):
+    for sentence in _beginning_with(value[:1], language()) if not value.endswith(".") else ():
+        if match := sentence.pattern.fullmatch(value):
             return _filled(sentence, match)
     return value
 
 
 @cache
-def _sentences(of: Language) -> dict[str, list[_Sentence]]:
-    """The sentences by their first two characters, or by "" if a value is among those."""
+def _sentences(of: Language) -> list[_Sentence]:
+    """The sentences with the most fixed characters come first."""
     entries = {
         key.removeprefix("sentences."): str(wording)
         for key, wording in catalogue(of).items()
         if key.startswith("sentences.")
     }
-    by_opening = defaultdict(list)
+    sentences = []
     for english in sorted(entries, key=lambda each: -len(VALUE.sub("", each))):
         quotes = english.endswith(": {}")
         first, *others = VALUE.split(english.removesuffix("{}") if quotes else english)[::2]
@@ -109,7 +120,7 @@ def _sentences(of: Language) -> dict[str, list[_Sentence]]:
             pattern += (_ANY_VALUE if first or index else _FIRST_VALUE) + re.escape(fixed)
         if not quotes:
             pattern += r"(?:\s+|$)" if english.endswith((".", "?")) else _PHRASE_END
-        is_telling = bool(first) and len(VALUE.sub("", english)) >= _TELLING_LENGTH
-        sentence = _Sentence(re.compile(pattern), entries[english], is_telling, quotes)
-        by_opening[first[:2] if first[1:] else ""].append(sentence)
-    return dict(by_opening)
+        is_telling = len(VALUE.sub("", english)) >= _TELLING_LENGTH
+        wording = entries[english]
+        sentences.append(_Sentence(first[:1], re.compile(pattern), wording, is_telling, quotes))
+    return sentences
