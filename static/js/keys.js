@@ -32,6 +32,7 @@
     p: act("present"),
   };
   const CLICKER = { PageUp: -1, ArrowLeft: -1, PageDown: 1, ArrowRight: 1 };
+  const SLACK = 30; // So few pixels at the end of a dialog are only its padding.
   const inLesson = () => document.documentElement.matches(".in-lesson");
 
   // An arrow moves the caret in a text. Before an audience, it is the clicker's at the text's end.
@@ -50,7 +51,7 @@
     return event.repeat ? () => {} : act(by > 0 ? "lessons.forward" : "lessons.back");
   }
 
-  // The clicker answers the question that a lesson's Resume asks, and closes what is only shown.
+  // The clicker answers the question that a lesson's Resume asks, closes the QR code, and pages through Compare.
   function clickerInDialog({ key, repeat }) {
     if (!(key in CLICKER) || repeat || document.querySelector(".q-menu")) return null;
     const isForward = CLICKER[key] > 0;
@@ -58,6 +59,9 @@
     if (control("live-code")) return press("dialog-close");
     if (!inLesson() || !control("comparison")) return null;
     return () => {
+      const box = control("dialog");
+      const room = isForward ? box.scrollHeight - box.clientHeight - box.scrollTop : box.scrollTop;
+      if (room > SLACK) return box.scrollBy(0, CLICKER[key] * box.clientHeight * 0.8);
       press("dialog-close")();
       if (isForward) turnscope.act({ do: "lessons.forward" });
     };

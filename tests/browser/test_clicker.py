@@ -73,7 +73,11 @@ async def test_one_link_follows_a_lesson_and_shows_nothing_else(tab, new_tab, ex
     await click_through(tab, "play", "next", "reject", "next", "compare")
     await expect(phone.get("chat")).to_contain_text("because you refused")
     await expect(tab.get("comparison")).to_be_visible()
-    await tab.page.keyboard.press("PageUp")
+    await tab.page.set_viewport_size({"width": 1440, "height": 500})
+    await tab.page.keyboard.press("PageDown")
+    await expect(tab.get("dialog")).not_to_have_js_property("scrollTop", 0)
+    for _ in range(2):
+        await tab.page.keyboard.press("PageUp")
     await expect(tab.get("dialog")).to_have_count(0)
 
     await tab.get("lesson-close").click()
