@@ -81,6 +81,8 @@ export default {
       const aimed = rows.find((each) => each.dataset.call && each.dataset.call === turnscope.aim?.call);
       const row = aimed ?? rows[0] ?? this.rows.get(key)?.element;
       if (!row) return;
+      const above = row.closest("[data-within]")?.previousElementSibling;
+      if (above?.dataset.heads) this.scrollTo(above); // A step's first row is shown with its heading.
       this.scrollTo(row);
       const figure = aimed?.matches(".observation") && turnscope.showAim(aimed);
       if (figure) this.scrollTo(figure);

@@ -27,10 +27,10 @@ class RecordedDiagram(Diagram):
         for step in steps:
             if not step.is_whole_turn:
                 self._add_step(step)
-            if (key := self.key_of(step)) not in self._places:
-                continue
-            if step is not turn or turn.has_work:
-                self.states[key] = _state_of(step)
+        for step in steps:  # Tools get only the boxes that the steps have left.
+            key = self.key_of(step)
+            if (state := _state_of(step)) and (step is not turn or turn.has_work):
+                self.states[key] = state
             agents = {child.name for child in step.children if child.call_id}
             for tool in (each for each in step.tools if each not in agents):
                 self._link([key], Box((step.name, tool), tool, "tool", ""), is_dashed=True)
@@ -62,7 +62,10 @@ def _box_of(step: Step) -> Box:
     return Box((step.name, ""), step.title, "step", step.prompt or "")
 
 
-def _state_of(step: Step) -> State:
+def _state_of(step: Step) -> State | None:
+    """A step that ended with no answer may have been cut off, so it is not called finished."""
     if step.failure:
         return "failed"
-    return "finished" if step.is_finished or step.answer else "running"
+    if step.answer:
+        return "finished"
+    return None if step.is_finished else "running"
