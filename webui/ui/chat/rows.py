@@ -30,9 +30,9 @@ from webui.ui.core.scene import Scene
 from webui.ui.core.step_tree import (
     StepTree,
     TreeRow,
-    is_flagged,
     key_of,
-    tells_of_problem,
+    result_stands_out,
+    stands_out,
     tree_attributes,
 )
 from webui.ui.core.view import speaker
@@ -114,6 +114,7 @@ class Chat(StepTree[ChatRow]):
                 row.sequel = entry
             self._waits.clear()
             self._row("end", entry)
+            self.lifted.pop(step, None)
             if answer := self.by_seq.get(entry.answer_seq or 0):
                 self.lifted[step], answer.is_pinned = answer, True
 
@@ -166,7 +167,7 @@ class Chat(StepTree[ChatRow]):
         for observation in event.turnscope.observations or ():
             if row := self._calls.get(observation.call_id):
                 row.observation, row.sequel = observation, entry
-                row.is_pinned = is_flagged(observation) or _awaits_user(row, event)
+                row.is_pinned = result_stands_out(observation) or _awaits_user(row, event)
                 self.by_seq.setdefault(entry.seq, row)
         if event.author == "user":
             for response in event.get_function_responses():
@@ -175,12 +176,12 @@ class Chat(StepTree[ChatRow]):
 
     def _end_wait(self, entry: Entry) -> None:
         if self._waits and (row := self._waits.pop((entry.branch, parent_call(entry)), None)):
-            row.sequel, row.is_pinned = entry, tells_of_problem(row.entry)
+            row.sequel, row.is_pinned = entry, stands_out(row.entry)
 
     def _row(self, kind: Kind, entry: Entry) -> ChatRow:
         step, last = self.steps.by_seq[entry.seq], self._last
         index = last.index + 1 if last and last.seq == entry.seq else 0
-        is_pinned = kind in _PINNED or tells_of_problem(entry)
+        is_pinned = kind in _PINNED or stands_out(entry)
         row = self._last = ChatRow(entry, step, entry.seq, index, is_pinned, kind=kind)
         if kind in ("reply", "call") and isinstance(entry, Event):
             name = speaker(entry)
@@ -211,7 +212,8 @@ def render_row(scene: Scene, row: ChatRow | Step, is_open: bool | None = None) -
             can_open=any(each is not lifted for each in chat.items_of(row)),
             asked=_what_is_asked(row.prompt or "") if has_namesake else "",
             said=_FENCE.sub("", answer_text(row.answer)[:400]).strip() if row.answer else "",
-            gives_answer=lifted is not None and lifted.step is row,
+            is_lifted=lifted is not None and lifted.step is row,
+            is_answered=run is not None and run.answer_seq is not None,
             rewound=run and run.rewound,
             attributes=tree_attributes(row, row.path[:-1]),
         )

@@ -17,6 +17,8 @@ from webui.log import (
 )
 from webui.log.notes import ApiCall
 
+_CHANGED = ("injected", "edited")
+
 
 @dataclass(eq=False, slots=True)
 class TreeRow:
@@ -158,16 +160,21 @@ def is_pinned(item: TreeRow | Step) -> bool:
     return item.failure is not None if isinstance(item, Step) else item.is_pinned
 
 
-def is_flagged(observation: Observation) -> bool:
-    return observation.outcome in ("error", "empty") or bool(observation.shortened_from)
+def result_stands_out(observation: Observation) -> bool:
+    """Whether the result is flagged, cut or tampered with."""
+    is_changed = observation.origin in _CHANGED or observation.edited_from is not None
+    is_flagged = observation.outcome in ("error", "empty")
+    return is_changed or is_flagged or bool(observation.shortened_from)
 
 
-def tells_of_problem(entry: Entry) -> bool:
+def stands_out(entry: Entry) -> bool:
+    """Whether the entry tells of a problem, or of an experiment's change."""
     if isinstance(entry, Event):
-        details = entry.turnscope
+        details, call = entry.turnscope, entry.turnscope.model_call
         is_unreadable = details.step is not None and details.step.kind == "unreadable"
-        is_broken = bool(entry.error_code or details.cut or is_unreadable)
-        return is_broken or any(map(is_flagged, details.observations or ()))
+        if entry.error_code or details.cut or is_unreadable or (call and call.origin in _CHANGED):
+            return True
+        return any(map(result_stands_out, details.observations or ()))
     if isinstance(entry, ApiCall):
         return entry.problem is not None
     return isinstance(entry, Retry | ParameterAdapted | CompactionFailed | Notice)

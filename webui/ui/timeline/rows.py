@@ -9,7 +9,7 @@ from webui.insights.steps import Step, span_of
 from webui.log import Entry, Event, EventActions, TurnEnded, TurnStarted
 from webui.log.notes import NodeFinished, NodeStarted, StepStarted
 from webui.ui.core.scene import Scene
-from webui.ui.core.step_tree import StepTree, TreeRow, key_of, tells_of_problem, tree_attributes
+from webui.ui.core.step_tree import StepTree, TreeRow, key_of, stands_out, tree_attributes
 from webui.ui.core.view import SessionView
 from webui.ui.render.templates import render
 
@@ -30,7 +30,7 @@ class Timeline(StepTree[TreeRow]):
         if isinstance(entry, TurnEnded) and (answer := self.by_seq.get(entry.answer_seq or 0)):
             answer.is_pinned = True
         if not _is_told_by_heading(entry):
-            self._append(TreeRow(entry, step, entry.seq, is_pinned=tells_of_problem(entry)))
+            self._append(TreeRow(entry, step, entry.seq, is_pinned=stands_out(entry)))
 
 
 def is_turn_heading(row: TreeRow | Step) -> bool:

@@ -1,0 +1,94 @@
+"""Which rows a folded step keeps in view, and where a turn's rows lie on its axis."""
+
+import pytest
+
+from tests.support.logs import Log
+from webui.insights.steps import Step
+from webui.log import TurnEnded, TurnStarted
+from webui.log.notes import ApiCall
+from webui.ui.chat.rows import Chat, opens, render_row
+from webui.ui.core.scene import Scene
+from webui.ui.core.step_tree import Outline
+from webui.ui.core.view import SessionView
+from webui.ui.timeline.rows import Timeline
+
+
+def folded(log):
+    chat = SessionView(log).fold(Chat)
+    rows = chat.arrange(chat.steps.turns[-1], opens)
+    return [f"[{row.name}]" if isinstance(row, Step) else row.kind for row in rows]
+
+
+def two_steps():
+    log = Log()
+    log.ask("Go")
+    log.reply("First", author="a", branch="a")
+    log.reply("Second", author="b", branch="b")
+    return log
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [({}, []), ({"outcome": "empty"}, ["call"]), ({"origin": "edited"}, ["call"])],
+)
+def test_a_call_is_folded_away_only_once_it_has_ended_well(change, kept):
+    log = two_steps()
+    call = log.call("look")
+    log[-1].branch = "b"
+    assert folded(log) == ["user", "[a]", "[b]", "call"]
+    result = log.result(call, "7")
+    result.branch = "b"
+    result.turnscope.observations[0] = result.turnscope.observations[0].model_copy(update=change)
+    assert folded(log) == ["user", "[a]", "[b]", *kept]
+
+
+def test_a_failed_turn_shows_its_error_and_no_answer():
+    log = two_steps()
+    assert folded(log) == ["user", "[a]", "[b]", "reply"]
+    log.event(author="a", branch="a", error_code="Boom")
+    log.note(TurnEnded(outcome="failed"))
+    assert folded(log) == ["user", "[a]", "error", "[b]", "end"]
+
+
+def test_a_sub_agents_failure_shows_on_its_heading():
+    log = Log()
+    log.ask("Go")
+    inside = {"hidden": True, "parent_call_id": log.call("expert").id}
+    log.event(author="expert", error_code="Boom", error_message="It broke.", details=inside)
+    view = SessionView(log)
+    assert "It broke." in render_row(Scene(view), view.fold(Chat).rows[-1])
+
+
+def test_one_conversation_keeps_the_logs_order_around_another_api_call():
+    log = Log()
+    log.ask("Go")
+    log.reply("Hm", branch="a")
+    log.note(ApiCall(method="POST", url="/embeddings", duration=1, exchange="x"))
+    log.answer("Done", branch="a")
+    assert folded(log) == ["user", "reply", "note", "reply", "end"]
+
+
+@pytest.mark.parametrize("fold", [Chat, Timeline])
+def test_rows_are_the_same_live_and_after_a_reload(fold):
+    log = two_steps()
+    log.reply("Third", author="a", branch="a")
+    log.answer("Fourth", author="c", branch="c")
+    log.ask("Again")
+    log.answer("Done")
+    tree = fold()
+    live = Outline(tree, lambda turn: tree.arrange(turn, lambda _: True))
+    for entry in log:
+        tree.add(entry)
+        reloaded = SessionView(log[: entry.seq]).fold(fold).rows
+        assert [(type(r), r.seq) for r in live.rows()] == [(type(r), r.seq) for r in reloaded]
+
+
+def test_a_wait_for_the_user_is_cut_out_of_the_axis():
+    log = Log()
+    log.ask("Go")
+    before = log.reply("May I?", timestamp=11, call={"duration": 1})
+    log.note(TurnEnded(outcome="paused", timestamp=11))
+    log.note(TurnStarted(number=1, author="agent", resumed=True, timestamp=500))
+    after = log.answer("Done", timestamp=503, call={"duration": 3})
+    [axis] = SessionView(log).fold(Timeline).axes.values()
+    assert (axis.bar(before.seq, 10, 11), axis.bar(after.seq, 500, 503)) == ((0, 25), (25, 75))
