@@ -45,13 +45,17 @@ def compile_turnscope():
 
 def leave_the_network():
     """Starts this command again in a network namespace with only loopback, if one is allowed."""
-    if _ISOLATED in os.environ:
+    if has_left_the_network():
         return
     allowed = sys.platform == "linux" and not subprocess.call(["env", *_ONLY_LOOPBACK, "-", "true"])
     if allowed:
         os.environ[_ISOLATED] = "1"
         os.execvp("unshare", [*_ONLY_LOOPBACK, "-", *sys.orig_argv])
     print("This system allows no network namespace, so the run is not in one.", file=sys.stderr)
+
+
+def has_left_the_network():
+    return _ISOLATED in os.environ
 
 
 def describe(bench):
@@ -63,7 +67,7 @@ def describe(bench):
         *([f"google-adk {ADK_VERSION}"] if bench.adk else []),
         f"openai {version('openai')}",
     ]
-    network = ", in a network namespace with only loopback" if _ISOLATED in os.environ else ""
+    network = ", in a network namespace with only loopback" if has_left_the_network() else ""
     return (
         f"Measured on {os.cpu_count()} cores of {_processor()} with "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB, on {platform.system()}{network}.\n"

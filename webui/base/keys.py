@@ -13,7 +13,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -34,6 +35,7 @@ _EVENT_DATA = re.compile(r"(?m)^(data: ?)(\{[^\r\n]*)")
 _secrets: set[_Secret] = set()
 _sealed: dict[str, str] = {}
 """The secrets that this process has sealed, by their seals."""
+_is_environment_read = ContextVar("is_environment_read", default=False)
 
 
 def remember_key(key: str | None) -> None:
@@ -54,6 +56,22 @@ def remember_request(url: str, headers: Iterable[tuple[str, str]] = (), body: An
     for name, value in headers:
         found += key_rules.secrets_in_header(name, value)
     _secrets.update(_spellings(found))
+
+
+@contextmanager
+def environment_read_once() -> Iterator[None]:
+    """Spares a batch of texts a look at `os.environ` for each. No app's code may run inside."""
+    remember_keys(os.environ)
+    token = _is_environment_read.set(True)
+    try:
+        yield
+    finally:
+        _is_environment_read.reset(token)
+
+
+def _remember_environment() -> None:
+    if not _is_environment_read.get():
+        remember_keys(os.environ)
 
 
 @lru_cache(maxsize=1024)
@@ -123,7 +141,7 @@ def redact(text: str, *, by_form: bool = True) -> str:
     """
     if len(text) < key_rules.SHORTEST_SECRET:
         return text
-    remember_keys(os.environ)
+    _remember_environment()
     return _without(text, _spans(text, by_form=by_form))
 
 
@@ -139,7 +157,7 @@ def seal(stored: str, *, by_form: bool = True) -> str:
         _sealed[made := _seal_of(secret)] = secret
         return made
 
-    remember_keys(os.environ)
+    _remember_environment()
     return _without(stored, _spans(stored, by_form=by_form), mark)
 
 
@@ -147,7 +165,7 @@ def unseal(stored: str, *, with_keys: bool) -> str:
     """Sealed JSON as readers see it, or else with each secret that this process knows."""
     if not with_keys or not _SEAL.search(stored):
         return _SEAL.sub(REDACTED, stored)
-    remember_keys(os.environ)
+    _remember_environment()
     known = {_seal_of(secret): secret for _, secret in _secrets.copy()}
     return _SEAL.sub(lambda each: _sealed.get(each[0]) or known.get(each[0], REDACTED), stored)
 

@@ -29,12 +29,13 @@ def web(
     """Open the workbench on your apps.
 
     DIR is one app's folder, or a folder of apps. It defaults to the current folder.
+    It also receives OpenTelemetry traces, for which DIR may be empty.
     """
     with quick_imports():
         from webui.server.host import Host
         from webui.server.listening import listen
 
-        host = Host(directory, data_dir=data_dir, model=model, watch=True)
+        host = Host(directory, data_dir=data_dir, model=model, watch=True, may_be_empty=True)
         bound = listen(address, port, allowed_hosts, url_prefix)
 
         from webui.server.serving import create_application, serve

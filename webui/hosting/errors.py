@@ -46,3 +46,7 @@ class AppExitedError(TurnscopeError):
 
 class UnsupportedError(TurnscopeError):
     """This kind of app cannot do what was asked."""
+
+
+class SessionReplacedError(TurnscopeError):
+    """Another log has taken the session's place, as when late spans change a traced turn."""

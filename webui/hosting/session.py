@@ -22,6 +22,7 @@ from webui.runtime.runners.rewind import rewind
 from webui.runtime.sessions import Session
 
 from .driver import Driver, TurnRequest
+from .errors import SessionReplacedError
 from .news import POLL_SECONDS, Broadcast, News
 from .running_turn import RunningTurn
 
@@ -175,7 +176,7 @@ class HostedSession:
         """
         followed: RunningTurn | None = None
         marks: Marks = {}
-        told_unstored = None
+        told_unstored = number = None
         first = True
         with self._news.listening() as listener:
             while True:
@@ -184,7 +185,10 @@ class HostedSession:
                     followed, marks = turn, {}
                 head, deltas, reached = turn.live.read(marks) if turn else (None, [], {})
                 if head is None:
-                    head = (await self.require()).last_seq
+                    info = await self.require()
+                    if number not in (None, info.number):
+                        raise SessionReplacedError(f"Session {self.id!r} has been written anew.")
+                    head, number = info.last_seq, info.number
                 batch: list[Entry] = []
                 if head > after:
                     batch += await self.read(after, head)
@@ -201,6 +205,10 @@ class HostedSession:
                     first = False
                     yield batch
                 await listener.take(POLL_SECONDS)
+
+    def wake_followers(self) -> None:
+        """Says that something other than a turn of this process has written to the log."""
+        self._news.tell(None)
 
     async def _begin(self, request: TurnRequest) -> RunningTurn:
         driver = self.project.require_driver()
@@ -252,7 +260,7 @@ class HostedSession:
             )
 
     def _announce(self) -> None:
-        self._news.tell(None)
+        self.wake_followers()
         self.project.sessions_changed()
 
     def _announce_running(self) -> None:

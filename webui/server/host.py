@@ -41,11 +41,16 @@ class Host:
         model: str | None = None,
         watch: bool = False,
         for_command: bool = False,
+        may_be_empty: bool = False,
     ) -> None:
-        """With `for_command`, the directory is the one project, and a command is its agent."""
+        """With `for_command`, the directory is the one project, and a command is its agent.
+
+        With `may_be_empty`, a directory that holds no project becomes one, for imports and traces.
+        """
         self._is_for_command = for_command
         self.bundled = directory is None
         self.directory = served_directory(directory or BUNDLED_APPS)
+        self._trace_folder = user_data_dir() / "traces" if self.bundled else self.directory
         self._data_dir = data_dir and data_dir.expanduser().resolve()
         # Taken before any app has run, so that what one puts in os.environ reaches no other.
         self._launch = Launch(shell=shell_variables(), model=model, unsaved={})
@@ -55,6 +60,9 @@ class Host:
         self._every_project: dict[Path, Project] = {}
         self.projects: dict[str, Project] = {}
         self.rescan()
+        has_traces = self.bundled and self._trace_folder.is_dir()
+        if has_traces or (may_be_empty and not self.projects):
+            self.trace_project()
         if not self.projects:
             raise SettingsError(
                 f"No folder in {self.directory} holds an {AGENT_FILE}.",
@@ -80,6 +88,26 @@ class Host:
             self.projects = dict(sorted({**self.projects, name: example}.items()))
             self._changes.tell(News("apps"))
         return self.project(name)
+
+    @property
+    def trace_project_name(self) -> str:
+        """Traces go to the only project, or else to one of the served folder itself."""
+        projects = [each for each in self.projects.values() if not each.folder.bundled]
+        own = [each for each in projects if each.folder.path == self._trace_folder]
+        if own or len(projects) == 1:
+            return (own or projects)[0].name
+        name = self._trace_folder.name or "traces"
+        return f"{name}.traces" if name in self.projects else name
+
+    def trace_project(self) -> Project:
+        if (name := self.trace_project_name) not in self.projects:
+            folder = AppFolder(self._trace_folder)
+            if self.bundled:
+                folder.path.mkdir(0o700, parents=True, exist_ok=True)
+            project = self._every_project[folder.path] = self._host(name, folder)
+            self.projects = dict(sorted({**self.projects, name: project}.items()))
+            self._changes.tell(News("apps"))
+        return self.projects[name]
 
     def only_project(self) -> Project:
         """The app, for a command that is given one app's folder."""

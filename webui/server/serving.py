@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from webui.base.limits import MAX_SOCKET_BYTES
 
 from .api import create_router
+from .collector import Collector
 from .guard import RequestGuard
 from .host import Host
 from .links import Links
@@ -23,6 +24,8 @@ def create_application(host: Host) -> FastAPI:
     # FastAPI's own documentation pages load from a CDN; the router has one that does not.
     application = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
     application.include_router(create_router(host))
+    application.state.collector = Collector(host)
+    application.include_router(application.state.collector.router)
     return application
 
 
@@ -36,12 +39,14 @@ def serve(
             await super().startup(sockets)
             self.lifespan.state["links"] = links
             on_ready()
+            await application.state.collector.resume()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             # Links and turns first: their streams are among the connections that uvicorn waits for.
             links.closing.set()
             await host.stop_turns()
             await super().shutdown(sockets)
+            await application.state.collector.close()
             await host.close()
 
     guard = RequestGuard(application, links.doorway, bound.access)

@@ -1,7 +1,9 @@
 """The `sessions` table: what is known of a session without reading its log."""
 
+import json
 import time
 from dataclasses import dataclass
+from itertools import starmap
 
 from aiosqlite import Connection
 
@@ -16,6 +18,10 @@ TITLE_CHARS = 60
 
 _DELETED = "/deleted"
 """A deleted session gets this app name. No real app has it, since it holds a slash."""
+_INSERT = (
+    "INSERT INTO sessions (app_name, user_id, id, created, updated, isolated) "
+    "VALUES (?, ?, ?, ?, ?, ?)"
+)
 
 
 @dataclass(slots=True)
@@ -115,23 +121,41 @@ async def insert(
     if await find(db, key):
         raise AlreadyExistsError(f"Session already exists: {key.session_id!r}.")
     now = time.time()
-    await db.execute(
-        "INSERT INTO sessions (app_name, user_id, id, created, updated, isolated) "
-        "VALUES (?, ?, ?, ?, ?, ?)",
-        (*key, min(created or now, now), now, isolated),
-    )
+    await db.execute(_INSERT, (*key, min(created or now, now), now, isolated))
     return await require(db, key)
 
 
-async def update(db: Connection, info: SessionInfo) -> None:
-    await db.execute(
+async def find_many(db: Connection, keys: list[SessionKey]) -> dict[SessionKey, SessionInfo]:
+    rows = await fetch_all(
+        db,
+        "SELECT sessions.* FROM json_each(?) AS wanted CROSS JOIN sessions "
+        "ON app_name = json_extract(wanted.value, '$[0]') "
+        "AND user_id = json_extract(wanted.value, '$[1]') "
+        "AND sessions.id = json_extract(wanted.value, '$[2]')",
+        (json.dumps(keys),),
+    )
+    return {info.key: info for info in starmap(SessionInfo, rows)}
+
+
+async def insert_many(db: Connection, keys: list[SessionKey]) -> dict[SessionKey, SessionInfo]:
+    """None of the sessions may exist yet."""
+    now = time.time()
+    await db.executemany(_INSERT, [(*key, now, now, False) for key in keys])
+    return await find_many(db, keys)
+
+
+async def update(db: Connection, *infos: SessionInfo) -> None:
+    await db.executemany(
         "UPDATE sessions SET title = ?, updated = ?, last_seq = ?, turns = ?, open_turn_seq = ?, "
         "parent_id = ?, fork_seq = ?, label = ?, fork_settings = ?, renamed = ? WHERE number = ?",
-        (
-            *(info.title, info.updated, info.last_seq, info.turns, info.open_turn_seq),
-            *(info.parent_id, info.fork_seq, info.label, info.fork_settings, info.renamed),
-            info.number,
-        ),
+        [
+            (
+                *(info.title, info.updated, info.last_seq, info.turns, info.open_turn_seq),
+                *(info.parent_id, info.fork_seq, info.label, info.fork_settings, info.renamed),
+                info.number,
+            )
+            for info in infos
+        ],
     )
 
 

@@ -107,11 +107,16 @@ class Unparsed:
 
 async def append(db: Connection, info: SessionInfo, new: Sequence[Row]) -> None:
     """Inserts the entries and advances `info`, which the caller then saves."""
+    await append_many(db, [(info, new)])
+
+
+async def append_many(db: Connection, logs: Sequence[tuple[SessionInfo, Sequence[Row]]]) -> None:
+    new = [(info, row) for info, rows in logs for row in rows]
     await db.executemany(
         "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
-        [(info.number, row.entry.seq, row.kind, row.search_text, row.body) for row in new],
+        [(info.number, row.entry.seq, row.kind, row.search_text, row.body) for info, row in new],
     )
-    for row in new:
+    for info, row in new:
         await files.write(db, info.number, row.attached)
         info.advance(row.shown)
 

@@ -127,6 +127,50 @@ class RequestWriter:
             latest.popitem(last=False)
 
 
+class NewRequests:
+    """The chat-completions requests of a session that has none yet, so none need be looked up."""
+
+    def __init__(self) -> None:
+        self.pieces: dict[bytes, int] = {}
+        self.links: dict[tuple[int, int], int] = {}
+        self.rows: list[tuple[int, int, int, int, int]] = []
+        self._unhidden: dict[bytes, int] = {}
+
+    def add(self, seq: int, request: dict[str, Any]) -> None:
+        messages, tools = request["messages"], request.get("tools")
+        frame = self._piece(request | {"messages": []} | ({"tools": []} if tools else {}))
+        count = len(list(takewhile(_is_instruction, messages)))
+        chains = self._chain(messages[:count]), self._chain(messages[count:])
+        self.rows.append((seq, frame, self._piece(tools) if tools else 0, *chains))
+
+    def _piece(self, value: Any) -> int:
+        if (body := to_json(value)) not in self._unhidden:
+            self._unhidden[body] = self.pieces.setdefault(redact_bytes(body), len(self.pieces) + 1)
+        return self._unhidden[body]
+
+    def _chain(self, messages: list[Any]) -> int:
+        link = 0
+        for message in messages:
+            link = self.links.setdefault((link, self._piece(message)), len(self.links) + 1)
+        return link
+
+
+async def insert_new(db: Connection, sessions: list[tuple[int, NewRequests]]) -> None:
+    pieces = [(n, id, body) for n, new in sessions for body, id in new.pieces.items()]
+    await db.executemany(
+        "INSERT INTO pieces VALUES (?, ?, ?, ?)",
+        [(session, id, _digest(body), body.decode()) for session, id, body in pieces],
+    )
+    await db.executemany(
+        "INSERT INTO links VALUES (?, ?, ?, ?)",
+        [(session, id, *link) for session, new in sessions for link, id in new.links.items()],
+    )
+    await db.executemany(
+        "INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?)",
+        [(session, *row) for session, new in sessions for row in new.rows],
+    )
+
+
 async def read(db: Connection, session: int, seq: int) -> dict[str, Any] | None:
     row = await fetch_one(
         db,

@@ -175,6 +175,28 @@ _VERSION_4: list[Step] = [
         UNIQUE (session, id)
     )""",
     "CREATE INDEX exchanges_by_entry ON exchanges (session, seq)",
+    """CREATE TABLE traces (
+        id TEXT PRIMARY KEY,
+        user_id TEXT NOT NULL,
+        arrived REAL NOT NULL,
+        due REAL,
+        session_id TEXT NOT NULL DEFAULT '',
+        session INTEGER REFERENCES sessions ON DELETE CASCADE,
+        through INTEGER NOT NULL DEFAULT 0,
+        began REAL NOT NULL DEFAULT 0,
+        ending TEXT,
+        conversation TEXT
+    )""",
+    "CREATE INDEX traces_by_due ON traces (due) WHERE due IS NOT NULL",
+    "CREATE INDEX traces_by_session ON traces (session, began)",
+    "CREATE INDEX traces_by_session_id ON traces (session_id, session)",
+    "CREATE INDEX traces_by_ending ON traces (ending)",
+    """CREATE TABLE spans (
+        trace TEXT NOT NULL REFERENCES traces ON DELETE CASCADE,
+        id TEXT NOT NULL,
+        body BLOB NOT NULL,
+        UNIQUE (trace, id)
+    )""",
 ]
 
 MIGRATIONS: list[Sequence[Step]] = [

@@ -13,7 +13,7 @@ from nicegui import background_tasks, context, ui
 from webui.base.errors import SessionNotFoundError, TurnscopeError
 from webui.experiments.controls import Controls
 from webui.hosting.app_info import AppInfo
-from webui.hosting.errors import AppLoadError
+from webui.hosting.errors import AppLoadError, SessionReplacedError
 from webui.hosting.project import Project
 from webui.hosting.session import HostedSession
 from webui.server.host import Host
@@ -287,6 +287,8 @@ class Page:
     def _notice_lost_session(self) -> None:
         if isinstance(self.feed.error, SessionNotFoundError):
             self._show(Feed())
+        elif isinstance(self.feed.error, SessionReplacedError):
+            self.spawn("reopen", self._open(None, self.session_id, None, is_step=False))
         elif self.feed.error:
             self.problem = self.feed.error
             self.notify("app")

@@ -14,7 +14,8 @@ from webui.hosting.reading import read_report
 from webui.insights.report import report_text
 from webui.server.api.route import ApiRoute, download
 from webui.server.host import Host
-from webui.sources.imports import export_session, import_session
+from webui.sources.importing import import_file
+from webui.sources.imports import export_session
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
@@ -66,18 +67,15 @@ def _ask_for_file(page: Page) -> None:
     async def receive(event: UploadEventArguments) -> None:
         data = await event.file.read()
         try:
-            info = await import_session(
-                project.store,
-                data,
-                app_name=project.storage_name,
-                user_id=user,
-                corrections=project.corrections,
-            )
+            session_ids = await import_file(project, data, user)
         except TurnscopeError as error:
             refuse(str(problem_of(error)))
             return
         project.sessions_changed()
-        await page.open(project.name, info.id, user)
+        if not session_ids:
+            refuse(t("library.only_logs"))
+            return
+        await page.open(project.name, session_ids[0], user)
         dialog.close()
 
     with kit.dialog(t("library.import")) as dialog:

@@ -1,0 +1,1 @@
+"""Receives OpenTelemetry spans and log records, and reads each trace as a turn."""

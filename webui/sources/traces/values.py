@@ -1,0 +1,103 @@
+"""Reads the values that libraries put in spans: JSON in a string, and wrappers around it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_core import from_json
+
+from webui.base.plain import plain
+from webui.dialects.json_values import Json, as_object, as_text
+
+_DEEPEST_WRAPPER = 4
+_SAFE_BRACKETS = 60
+"""JSON with no more brackets than this is within the nesting that the log takes."""
+_REPR = re.compile(r"\w+\(\s*\w+=|<[\w.]+ .*>\Z|[{\[]+['\"(]")
+"""Such text describes a Python object, or is JSON that was cut off. No person wrote or read it."""
+
+
+def parsed(value: Any) -> Any:
+    """The object or list that a string holds as JSON. Any other value stays as it is."""
+    if not (isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"')):
+        return value
+    try:
+        found = from_json(value, allow_inf_nan=False)
+        return plain(found) if value.count("[") + value.count("{") > _SAFE_BRACKETS else found
+    except ValueError:
+        return value
+
+
+def first_of(fields: Json, *names: str) -> Any:
+    for name in names:
+        if (value := fields.get(name)) is not None:
+            return value
+    return None
+
+
+def nested(attributes: Json, prefix: str) -> list[Any]:
+    """Rebuilds a list that was flattened into attributes such as `prefix.0.message.role`."""
+    tree: Json = {}
+    prefix += "."
+    for name, value in attributes.items():
+        if name.startswith(prefix):
+            *path, last = name[len(prefix) :].split(".", 12)
+            branch = tree
+            for step in path:
+                if not isinstance(branch.get(step), dict):
+                    branch[step] = {}
+                branch = branch[step]
+            branch[last] = value
+    found = _with_lists({name: each for name, each in tree.items() if name.isdecimal()})
+    return found or []
+
+
+def _with_lists(tree: Any) -> Any:
+    if not isinstance(tree, dict):
+        return tree
+    if tree and all(map(str.isdecimal, tree)):
+        return [_with_lists(tree[at]) for at in sorted(tree, key=lambda at: (len(at), at))]
+    return {name: _with_lists(each) for name, each in tree.items()}
+
+
+def arguments_in(value: Any) -> Json:
+    """A tool's arguments, without the `args` and `kwargs` that a library wraps them in."""
+    value = parsed(value)
+    if not isinstance(value, dict):
+        return {} if value in (None, "") else {"input": value}
+    if isinstance(value.get("inputs"), dict) and "input_str" in value:
+        return as_object(value["inputs"])
+    if isinstance(value.get("kwargs"), dict):
+        positional = value.get("args")
+        return arguments_in(value["kwargs"]) | ({"args": positional} if positional else {})
+    return value
+
+
+def result_in(value: Any) -> tuple[str, bool]:
+    """A tool's result without its library's message around it, and whether that marks an error."""
+    found = parsed(value)
+    if isinstance(found, str):
+        return found, False
+    fields = as_object(found)
+    if fields.keys() == {"output", "kwargs"}:
+        return result_in(fields["output"])
+    message = as_object(fields.get("data") or fields.get("kwargs")) or fields
+    if "tool_call_id" in message and "content" in message:
+        return as_text(message["content"]), message.get("status") == "error"
+    if "raw_output" in fields and "tool_name" in fields:
+        return as_text(fields["raw_output"]), fields.get("is_error") is True
+    return as_text(value), False
+
+
+def words_in(value: Any, names: Sequence[str], depth: int = 0) -> str | None:
+    """The text that a function was given or returned: the value, or a field of these names."""
+    value = parsed(value)
+    if isinstance(value, str):
+        return value if value.strip() and not _REPR.match(value) else None
+    if isinstance(value, list) and len(value) == 1:
+        inner = value
+    elif isinstance(value, dict):
+        inner = [value[name] for name in names if name in value]
+    else:
+        return None
+    found = (words_in(each, names, depth + 1) for each in inner if depth < _DEEPEST_WRAPPER)
+    return next(filter(None, found), None)
