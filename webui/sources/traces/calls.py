@@ -13,6 +13,8 @@ from ..watch.results import ANSWER_TOOLS, HANDOFF
 from .spans import Span
 from .values import arguments_in, parsed
 
+_CLOSING = ("finish", "submit")
+"""DSPy ends its loop with a tool of one of these names, which the model asks for in text."""
 _MOST_OPEN = 200
 """A tool's span is compared with this many of the latest calls that have none."""
 
@@ -29,13 +31,14 @@ class Call:
     read_in: Span | None = None
     id: str = ""
     """Its id in the log, which no other call of the turn has."""
+    is_last: bool = False
 
     @property
     def is_answer(self) -> bool:
         """Whether the library takes the call's arguments as the agent's answer."""
         has_failed = self.span and self.span.failure
-        is_named_so = self.name.startswith(ANSWER_TOOLS)
-        return not has_failed and (is_named_so or (self.name in _CLOSING and not self.asked_in))
+        closes_loop = self.name in _CLOSING and self.is_last and not self.asked_in
+        return not has_failed and (closes_loop or self.name.startswith(ANSWER_TOOLS))
 
     @property
     def is_handoff(self) -> bool:
@@ -65,10 +68,6 @@ class Call:
                 seen.outcome, seen.value = classify(own, self.args), own
             seen.reason = reason_for(seen.outcome, seen.value, self.args)
         return seen
-
-
-_CLOSING = ("finish", "submit")
-"""DSPy ends its loop with a tool of one of these names, which the model asks for in text."""
 
 
 def calls_of(spans: list[Span]) -> list[Call]:
@@ -101,6 +100,7 @@ def calls_of(spans: list[Span]) -> list[Call]:
     for number, call in enumerate(calls):
         is_usable = call.wire_id and call.wire_id not in taken and call.wire_id[0] != "<"
         call.id = call.wire_id if is_usable else f"{spans[0].id}-{number}"
+        call.is_last = call is calls[-1]
         taken.add(call.id)
     return calls
 

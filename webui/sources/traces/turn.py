@@ -120,6 +120,7 @@ class _TurnReader:
     def _spans_around_all(self) -> list[Span]:
         """The spans that hold the whole run, the outermost first."""
         work = [each for each in self._spans if each.kind in ("model", "tool")]
+        work += [each for each in self._steps if not each.children and each.parent]
         work = work or [each for each in self._spans if each.kind != "other"][:1]
         shared = [*work[0].ancestors()][::-1] + [work[0]] * (work[0].kind in ("agent", "chain"))
         for span in work[1:]:
@@ -154,7 +155,8 @@ class _TurnReader:
             self._add_reply(span, place, start)
         end = max([span.end, start, *(self._visit(each, inner, start) for each in span.children)])
         if call and call.is_answer and not call.asked_in:
-            self._add_answer(_answer_in(call), place, end)
+            if call.args:
+                self._add_answer(_answer_in(call), place, end)
         elif call and not call.is_answer:
             self._add(results_event([call.observation()]), place, end)
         return end

@@ -60,6 +60,8 @@ class Call:
         """How the connection ended, if that was before the reply did."""
         self.refusal: ModelError | None = None
         """Why Turnscope itself refused the call, as a replay does when it has no reply left."""
+        self.spans: Json | None = None
+        """The program's own OpenTelemetry spans that were open around the call."""
         self._changed_body: Json | None = None
         self._received = bytearray()
         self._size = 0

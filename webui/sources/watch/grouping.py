@@ -1,7 +1,7 @@
 """Decides which turn a new step belongs to.
 
-Steps serve one question when they share that question, or when one's answer is in the other's
-prompt. The same agent with the same or another question is a further case of a batch.
+Steps serve one question when they share that question or a trace, or when one's answer is in the
+other's prompt. The same agent with the same or another question is a further case of a batch.
 """
 
 from collections.abc import Iterable
@@ -30,10 +30,10 @@ def find_links(step: Step, turns: Iterable[Turn], since: float = 0) -> list[Link
 
     A conversation that goes on has heard all that was answered before `since`.
     """
-    text, links = step.text, []
-    for turn in turns:
-        if turn.steps and not turn.is_over and (link := _link(step, text, turn, since)):
-            links.append(link)
+    text, open_turns = step.text, [turn for turn in turns if turn.steps and not turn.is_over]
+    links = [link for turn in open_turns if (link := _link(step, text, turn, since))]
+    if not links:
+        return _links_by_trace(step, open_turns, since)
     fed = [each for each in links if each.fed_by]
     chosen = [each for each in fed if each.shares_question] or fed
     if same_question := [each for each in links if each.shares_question and not each.fed_by]:
@@ -85,6 +85,15 @@ def _link(step: Step, text: str, turn: Turn, since: float) -> Link | None:
     if fed_by or all(each.kind != step.kind for each in steps):
         return Link(turn, shares_question, sorted(fed_by, key=lambda each: each.answered))
     return None
+
+
+def _links_by_trace(step: Step, turns: list[Turn], since: float) -> list[Link]:
+    """One trace may span a whole batch, so an agent that comes again begins another case."""
+    trace = step.tracing.trace
+    turn = next((each for each in turns if trace and each.steps[-1].tracing.trace == trace), None)
+    if turn and turn.began > since and all(each.kind != step.kind for each in turn.steps):
+        return [Link(turn, shares_question=False, fed_by=[])]
+    return []
 
 
 def _gives_short_answer(earlier: Step, step: Step) -> bool:

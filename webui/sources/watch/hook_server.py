@@ -133,6 +133,7 @@ class HookServer:
     def _begin(self, fields: Fields, body: bytes, link: object) -> bytes:
         headers = [(_encoded(name), _encoded(value)) for name, value in fields["headers"]]
         call = Call(Request(fields["method"], fields["url"], headers, body), fields["call"])
+        call.spans = fields.get("spans")
         tamperer = self._relay.tamperer
         if is_telemetry(call.request.url) or is_other_service(call):
             return _IGNORE

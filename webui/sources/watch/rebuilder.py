@@ -19,11 +19,13 @@ from .calls import Call
 from .conversation import Conversation, Interruption
 from .grouping import find_links, may_be_helper, summarises_a_chat
 from .matching import Conversations, Sequel
+from .messages import decode_headers
 from .prompts import argument_in, labelled_question, opening_of
 from .results import ANSWER_TOOLS, HANDOFF, Result, observe, pair, results_event
 from .sub_agents import absorb_sub_agents
 from .summaries import note_rewrite
 from .text_loops import observed_in_message
+from .tracing import tracing_of
 from .turn_queue import AGENT, TurnQueue
 from .turns import Step, Turn
 
@@ -204,6 +206,7 @@ class Rebuilder:
         kind = (*_kind(history), opening_of(prompt))
         step = Step(conversation, kind, history.instruction, prompt, prompt, call.began)
         step.media = _media_of(message)
+        step.tracing = tracing_of(call.spans, decode_headers(call.request.headers))
         return step
 
     def _add_step(self, step: Step, message: Message, since: float = 0) -> None:
@@ -232,7 +235,8 @@ class Rebuilder:
         if not conversation.step_count:
             # Within a turn, a template tells agents apart that have no instruction.
             by_template = turn.steps and not step.instruction and step.kind != turn.steps[0].kind
-            conversation.author = self._name_of(step.kind if by_template else step.kind[:-1])
+            numbered = self._name_of(step.kind if by_template else step.kind[:-1])
+            conversation.author = step.tracing.agent or numbered
         elif turn.conversation != conversation.turn.conversation:
             step.past = [m.text for m in conversation.history.messages if m.role != "assistant"]
         conversation.step, conversation.step_count = step, conversation.step_count + 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from webui.base.plain import plain_text
@@ -35,7 +36,9 @@ def tracing_of(enclosing: Mapping[str, Any] | None, headers: Mapping[str, str]) 
     if not enclosing:
         found = _TRACEPARENT.fullmatch(headers.get("traceparent", ""))
         return Tracing(found[1] if found else None)
-    names = (_name_in(span, is_innermost=not at) for at, span in enumerate(enclosing["spans"]))
+    # An agent beyond a tool's span has called the tool, and is not the one that asks now.
+    own = takewhile(lambda span: not span["kind"].lower().endswith("tool"), enclosing["spans"])
+    names = (_name_in(span, is_innermost=not at) for at, span in enumerate(own))
     return Tracing(enclosing["trace"], next(filter(None, names), None))
 
 

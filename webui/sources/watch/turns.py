@@ -13,6 +13,7 @@ from webui.log.content import Content, Part
 from webui.log.notes import StepStarted
 
 from .prompts import numbers_in, telling_passages, without_model_words
+from .tracing import Tracing
 from .turn_queue import QueuedEntry, QueuedTurn, TurnQueue
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Step:
     """The parts of the answer by which it is known in a later prompt."""
     quotes_model: bool = False
     """True when the instruction holds a model's words."""
+    tracing: Tracing = field(default_factory=Tracing)
 
     @property
     def text(self) -> str:

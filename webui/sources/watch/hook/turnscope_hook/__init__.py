@@ -10,9 +10,9 @@ import copy
 import sys
 from typing import Any
 
-from . import children, clients
+from . import children, clients, spans
 
-PATCHES = {**children.PATCHES, **clients.PATCHES}
+PATCHES = {**children.PATCHES, **clients.PATCHES, **spans.PATCHES}
 """The function that patches each module, by the module's name."""
 
 

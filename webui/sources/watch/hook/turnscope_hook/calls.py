@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from . import link
+from . import link, spans
 from .link import SETTINGS
 
 _REPORT, _ASK = b"r", b"a"
@@ -176,7 +176,7 @@ def _announce(client: Client) -> Call | None:
     route = re.search(SETTINGS["routes"], url) if client.method == "POST" else None
     if not (route or url.startswith(tuple(_providers))) or url.startswith(SETTINGS["address"]):
         return None
-    call, request = Call(), {"method": client.method, "url": client.url}
+    call, request = Call(), {"method": client.method, "url": client.url, "spans": spans.enclosing()}
     reply = link.ask("request", client.body(), call=call.id, headers=[*client.headers()], **request)
     if not reply and SETTINGS["offline"]:
         raise ConnectionError("Turnscope has ended, and a replay sends nothing to the provider.")
