@@ -1,12 +1,9 @@
-import gc
 import os
 import signal
 import sys
-from contextlib import ExitStack
 
 import pytest
 
-from tests.support import warm
 from webui.base import keys
 
 pytest_plugins = [
@@ -28,25 +25,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 MODEL_SETTINGS = ("LLM_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_API_KEY", "SERPAPI_")
 
 
-def pytest_configure(config):
+def pytest_configure():
     """A developer's own settings must never send a test to a real provider."""
     for name in [name for name in os.environ if name.startswith(MODEL_SETTINGS)]:
         del os.environ[name]
-    run = ExitStack()
-    run.enter_context(warm.shared_parents())
-    config.add_cleanup(run.close)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_collection():
-    """What is imported stays, so the garbage collector need not walk it, now or later."""
-    gc.disable()
-    try:
-        return (yield)
-    finally:
-        gc.freeze()
-        gc.set_threshold(20_000)
-        gc.enable()
 
 
 @pytest.fixture(autouse=True)

@@ -2,7 +2,6 @@
 
 from tests.support.expecting import expect
 from tests.support.pages import Server
-from tests.support.server import COMMAND
 
 PHONE = {"width": 390, "height": 800}
 CONTROLS = ".header .btn, .composer .btn, .pane-head > *, .tab"
@@ -86,7 +85,7 @@ async def test_each_problem_chip_shows_its_kind_and_an_export_explains_any_miss(
     tab, new_tab, tmp_path, request
 ):
     # Cold, as a user starts it: with its own imports, and nothing in the demo provider's cache.
-    examples = Server(tmp_path / "home", command=COMMAND)
+    examples = Server(tmp_path / "home")
     request.addfinalizer(examples.close)
     await take_the_tour(tab, examples)
     reader = await new_tab()

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.every_agent import KINDS, play, source
 from tests.support.provider import Gate, Reply, error
-from tests.support.server import PATIENCE, running, turnscope, write_files
+from tests.support.server import PATIENCE, in_process, running, turnscope, write_files
 
 VERSION_1 = Path(__file__).with_name("eval_v1")
 """Written by the first release. Never change these files: every later release must run them."""
@@ -56,13 +56,13 @@ def test_failures_and_broken_files_are_reported_and_written_as_junit(shop, provi
     ],
 )
 def test_wrong_usage(shop, args, said):
-    done = turnscope("eval", shop, *args)
+    done = in_process("eval", shop, *args)
     assert (done.returncode, said in done.stderr) == (2, True), done.stderr
 
 
 def test_nothing_to_run_is_no_success(shop):
     shutil.rmtree(shop / "evals")
-    done = turnscope("eval", shop)
+    done = in_process("eval", shop)
     assert (done.returncode, "nothing to run" in done.stderr) == (2, True)
 
 
@@ -102,7 +102,7 @@ def test_a_table_of_cases_on_two_models(tmp_path, provider):
 
 
 def test_a_test_that_is_named_twice_runs_twice(shop):
-    done = turnscope("eval", shop, "prices", "prices")
+    done = in_process("eval", shop, "prices", "prices")
     assert "No tool was run" in done.stdout
     assert done.stdout.endswith("2 passed\n")
 
@@ -111,10 +111,10 @@ def test_renewing_says_what_it_did(shop, provider):
     provider.respond = play
     agent = shop / "agent.py"
     agent.write_text(agent.read_text("utf-8").replace('"jam": 41', '"jam": 4100'), "utf-8")
-    done = turnscope("eval", shop, "--record", env=provider.env)
+    done = in_process("eval", shop, "--record", env=provider.env)
     assert (done.returncode, "was not renewed" in done.stdout) == (1, True)
     assert '["41"] -> ["4100"]' in done.stdout
-    done = turnscope(
+    done = in_process(
         "eval",
         shop,
         "--record",
@@ -125,4 +125,4 @@ def test_renewing_says_what_it_did(shop, provider):
     )
     assert 'failures="0"' in report.read_text("utf-8")
     assert (done.returncode, "now expects" in done.stdout) == (0, True), done.stdout
-    assert turnscope("eval", shop, "--real-tools").returncode == 0
+    assert in_process("eval", shop, "--real-tools").returncode == 0

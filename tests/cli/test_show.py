@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.cafe import fix, write_cafe
-from tests.support.server import turnscope
+from tests.support.server import in_process, turnscope
 
 DEMO = "--model", "demo"
 
@@ -48,7 +48,7 @@ def test_show_leads_with_the_problem_and_gives_a_row_whole(cafe):
     [(["nope"], "Session not found"), (["--row", 99], "no row #99"), (["--user-id", "x"], "yet")],
 )
 def test_show_says_what_is_not_there(cafe, arguments, said):
-    done = turnscope("show", cafe, *arguments)
+    done = in_process("show", cafe, *arguments)
     assert (done.returncode, done.stdout) == (2, "") and said in done.stderr
 
 

@@ -177,7 +177,7 @@ def test_the_hook_leaves_the_programs_world_as_it_was(tmp_path, env):
     write_files(tmp_path, {"own/sitecustomize.py": "import builtins; builtins.mine = 'kept'"})
     code = "import os; print(mine, os.environ['OPENAI_BASE_URL'], os.getenv('ANTHROPIC_BASE_URL'))"
     env["PYTHONPATH"] = f"{tmp_path / 'own'}"
-    done, _ = watch_command(sys.executable, "-c", code, cwd=tmp_path, env=env, command=COMMAND)
+    done, _ = watch_command(sys.executable, "-c", code, cwd=tmp_path, env=env)
     assert done.stdout == f"kept {env['OPENAI_BASE_URL']} None\n"
 
 

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from tests.released.files import SESSIONS, STORED, lost, read_json, released_export
-from tests.support.server import served, turnscope
+from tests.support.server import in_process, served, turnscope
 from webui.demo import DEMO_MODEL, demo_url
 from webui.insights.verdicts import Verdicts
 from webui.runtime.memory import SqliteMemoryService
@@ -17,7 +17,7 @@ USER = {"app_name": "shop", "user_id": "user"}
 
 @pytest.mark.parametrize("session_id", SESSIONS)
 def test_a_session_exports_all_that_it_did(shop_folder, tmp_path, session_id):
-    done = turnscope("export", shop_folder, session_id, "-o", tmp_path / "now.json")
+    done = in_process("export", shop_folder, session_id, "-o", tmp_path / "now.json")
     assert done.returncode == 0, done.stderr
     assert lost(released_export(session_id), read_json(tmp_path / "now.json")) == []
 
@@ -73,7 +73,7 @@ def test_an_eval_passes_on_its_recording(shop_folder, tmp_path, mode):
     before = saved.read_text(encoding="utf-8")
     outdated = "- '3'\n      verdict: matched"
     saved.write_text(before.replace(outdated, outdated.replace("matched", "partial")), "utf-8")
-    done = turnscope("eval", shop_folder, mode, "--junit", tmp_path / "report.xml")
+    done = in_process("eval", shop_folder, mode, "--junit", tmp_path / "report.xml")
     assert done.returncode == 0, done.stdout + done.stderr
     (case,) = ElementTree.parse(tmp_path / "report.xml").iter("testcase")
     assert case.get("name") == "prices"

@@ -2,14 +2,8 @@
 
 from tests.support.server import dotenv
 
-ADK_ENV = {
-    "NO_GCE_CHECK": "true",
-    "WARM_IMPORTS": """
-        google.adk.runners google.adk.integrations.openai webui.sources.adk.backend
-        google.adk.artifacts.in_memory_artifact_service google.adk.flows.llm_flows.auto_flow
-    """,
-}
-"""Google's libraries then ask no metadata server, and are imported once for all processes."""
+ADK_ENV = {"NO_GCE_CHECK": "true"}
+"""With this setting, Google's libraries ask no metadata server."""
 
 _START = '''
 from google.adk import Agent, Event, Workflow

@@ -126,10 +126,9 @@ _ports = _Ports()
 class Server:
     """`turnscope web` on a folder, or with none on the bundled apps."""
 
-    def __init__(self, home: Path, folder: Path | None = None, env=None, command=None):
+    def __init__(self, home: Path, folder: Path | None = None, env=None):
         self.folder = folder
         self._arguments = ("web", folder) if folder else ()
-        self._command = command
         self._env = {"TURNSCOPE_HOME": home, **(env or {})}
         self._running = ExitStack()
         self._port = _ports.take()
@@ -155,7 +154,7 @@ class Server:
 
     def _start(self):
         options = ("--port", str(self._port))
-        starting = served(*self._arguments, *options, env=self._env, command=self._command)
+        starting = served(*self._arguments, *options, env=self._env)
         self._served = self._running.enter_context(starting)
         self.url = self._served.url
 

@@ -1,5 +1,6 @@
 """Runs the `turnscope` command as a real process."""
 
+import logging
 import os
 import re
 import signal
@@ -12,9 +13,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support import warm
+from click.testing import CliRunner
 
-COMMAND = (sys.executable, "-m", "webui")
+from webui.cli import main
+
+_PYTHON = (sys.executable,)
+COMMAND = (*_PYTHON, "-m", "webui")
 PATIENCE = 90
 """Seconds. Only a fault takes this long, even on a loaded machine."""
 
@@ -39,14 +43,28 @@ def environment(env=None):
     return {**kept, "TURNSCOPE_DEMO_PACE": "0", **{k: str(v) for k, v in (env or {}).items()}}
 
 
-def turnscope(*args, command=None, **options):
-    """Runs the command to its end. `command=COMMAND` starts it cold, with nothing imported."""
-    return _run(command, _arguments(command, args), **options)
+def turnscope(*args, command=COMMAND, **options):
+    """Runs the command to its end."""
+    return _run(command, args, **options)
+
+
+def in_process(*args, env=None, input=None):
+    """Runs the command in this process, which spares a test a second or two of imports.
+
+    Use it where only the words and the exit status matter, and not the process or its streams.
+    """
+    variables = {name: str(value) for name, value in (env or {}).items()}
+    records = logging.getLogRecordFactory()
+    try:
+        done = CliRunner().invoke(main, map(str, args), input, variables, catch_exceptions=False)
+    finally:
+        logging.setLogRecordFactory(records)
+    return subprocess.CompletedProcess(args, done.exit_code, done.stdout, done.stderr)
 
 
 def python(*args, **options):
     """`python(script, ...)` or `python("-m", module, ...)`, with the options of `turnscope`."""
-    return _run(None, args, **options)
+    return _run(_PYTHON, args, **options)
 
 
 @contextmanager
@@ -61,7 +79,7 @@ def running(*args, env=None, cwd=None, terminal=None):
         with reads, writes:
             out = terminal or writes
             process = _start(
-                None, args, env, cwd=cwd, stdin=terminal or reads, stdout=out, stderr=out
+                _PYTHON, args, env, cwd=cwd, stdin=terminal or reads, stdout=out, stderr=out
             )
         process.stdin, process.stdout = stdin, stdout
         ours.callback(process.wait, PATIENCE)
@@ -91,15 +109,8 @@ def _run(command, args, env=None, input="", cwd=None):
         return subprocess.CompletedProcess(process.args, status, stdout.read(), stderr.read())
 
 
-def _arguments(command, args):
-    return args if command else ["-m", "webui", *args]
-
-
 def _start(command, args, env, **options):
-    args = [str(each) for each in args]
-    if command:
-        return subprocess.Popen([*command, *args], env=environment(env), **options)
-    return warm.start(args, env=environment(env), **options)
+    return subprocess.Popen([*command, *map(str, args)], env=environment(env), **options)
 
 
 def wait_until(condition):
@@ -112,7 +123,7 @@ def wait_until(condition):
 
 @dataclass
 class Served:
-    process: subprocess.Popen | warm.Fork
+    process: subprocess.Popen
     log: Path
     url: str = ""
     """Without a slash at the end."""
@@ -128,15 +139,15 @@ class Served:
 
 
 @contextmanager
-def served(*args, env=None, cwd=None, command=None):
+def served(*args, env=None, cwd=None):
     """`served("web", folder)`, `served("api_server", folder)`, or `served()` for the examples."""
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "server.log")
         port = () if "--port" in args else ("--port", "0")
         with log.open("wb") as output, Path(os.devnull).open("rb") as nothing:
             process = _start(
-                command,
-                _arguments(command, [*args, *port, "--no-open"]),
+                COMMAND,
+                [*args, *port, "--no-open"],
                 {"TURNSCOPE_HOME": scratch, **(env or {})},
                 cwd=cwd,
                 stdin=nothing,

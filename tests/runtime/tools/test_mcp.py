@@ -7,7 +7,6 @@ import pytest
 from tests.support.dialogue import Dialogue
 from tests.support.provider import call
 from tests.support.server import running
-from tests.support.warm import TEST_LIBRARIES
 from webui.insights.verdicts import Verdicts
 from webui.runtime.agents import LlmAgent
 from webui.runtime.events import Notice
@@ -29,7 +28,7 @@ def over_stdio(*args, command=sys.executable, **options):
 
 @pytest.fixture
 def http_server():
-    with running(SERVER, "http", env={"WARM_IMPORTS": TEST_LIBRARIES}) as process:
+    with running(SERVER, "http") as process:
         yield f"http://127.0.0.1:{int(process.stdout.readline())}/mcp"
 
 
