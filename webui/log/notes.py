@@ -195,7 +195,7 @@ class ProgramEnded(BaseNote):
     kind: Literal["program_ended"] = "program_ended"
     status: int
     output: str | None = None
-    """The end of what it printed, unless that went to the user's terminal."""
+    """The end of what it wrote to standard output and standard error, without keys."""
 
 
 class OpaqueNote(BaseNote):

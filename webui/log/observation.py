@@ -71,6 +71,8 @@ class Observation(Record):
     """What the tool returned, as plain JSON data."""
     duration: float | None = None
     """In seconds."""
+    gap: float | None = None
+    """Where the duration is unknown: the seconds from the call to the request with its result."""
     traceback: str | None = None
     printed: str | None = None
     """What the tool printed or logged while it ran."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
-from webui.log import Entry, Event, TurnEnded
+from webui.log import Entry, Event, Notice, TurnEnded
 from webui.log.answers import answer_text
 from webui.log.turns import Turn
 
@@ -119,6 +119,7 @@ class Answers:
             has_unreadable=any(holds_picture(each) for each in events if each.seq < answer.seq)
             or any(each.seen.is_partial for each in calls),
             dismissed=replies[-1].turnscope.dismissed,
+            notices=frozenset(e.code for e in answer.turn.entries if isinstance(e, Notice)),
         )
 
 

@@ -46,6 +46,8 @@ class Case:
     has_unreadable: bool
     """Whether the model read what we cannot: a picture, or a page that its provider fetched."""
     dismissed: Sequence[str]
+    notices: frozenset[str] = frozenset()
+    """The codes of the turn's notices, which tell whether a watched program printed the answer."""
 
     @cached_property
     def sources(self) -> list[Passage]:
@@ -80,6 +82,10 @@ def judge(case: Case, figures: list[Figure]) -> Verdict:
         *as_problems(found, "worked_around", case.calls),
     ]
     kind, reason = _decide(case, figures, problems, failed)
+    if "answer_printed_blank" in case.notices and kind != "unverified":
+        kind, reason = "unverified", "printed_blank"
+    elif "answer_not_printed" in case.notices and kind == "matched":
+        kind, reason = "partial", "not_printed"
     outcomes = Counter(each.seen.outcome for each in case.calls)
     return Verdict(
         kind=kind,

@@ -20,6 +20,8 @@ Reason = Literal[
     "admitted",
     "none_found",
     "worked_around",
+    "printed_blank",
+    "not_printed",
     "unreadable",
     "only_missing",
     "some_missing",

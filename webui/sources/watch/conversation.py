@@ -13,13 +13,12 @@ from webui.log.answers import answer_text
 from webui.log.content import Content, FunctionCall, Part
 from webui.log.event import new_call_id, new_id
 from webui.log.steps import ThoughtStep
-from webui.runtime.agents.reasoning.parse_action import Finish
 
 from . import problems
 from .calls import Call
 from .prompts import numbers_in
 from .results import ANSWER_TOOLS, OpenCall, ProviderTools
-from .text_loops import read_action
+from .text_loops import Observed, possible_calls, read_action
 from .turn_queue import TurnQueue
 from .turns import Step, Turn, error_event
 
@@ -72,6 +71,10 @@ class Conversation:
     """The last reply that came whole."""
     reply_id: str | None = None
     open_calls: list[OpenCall] = field(default_factory=list)
+    possible_calls: list[FunctionCall] = field(default_factory=list)
+    """What looks like calls in the last reply's text. They are calls if a result follows."""
+    asked_at: float = 0
+    """When the last request was sent. The tools that its reply calls cannot have begun earlier."""
     in_view: list[tuple[Message, Event]] = field(default_factory=list)
     """The events that no summary has replaced yet."""
     first_summarised: Event | None = None
@@ -100,6 +103,15 @@ class Conversation:
     def waits_in_text(self) -> bool:
         return bool(self.open_calls) and self.open_calls[0].wire_id is None
 
+    def takes_as_result(self, observed: Observed) -> bool:
+        """Whether text that the next request adds is the result of what the last reply called."""
+        if self.waits_in_text:
+            return True
+        if not self.open_calls:
+            return observed.confirms(self.possible_calls)
+        # After a call by protocol, words with no such sign are the user's next message.
+        return observed.is_marked or any(e.call.name in observed.text for e in self.open_calls)
+
     @property
     def retry_due(self) -> float:
         """Until when the program may yet repeat a failed call."""
@@ -116,6 +128,18 @@ class Conversation:
     def fail(self, error: TurnscopeError) -> None:
         self.turn.errors[error] = error
         self.write(error_event(error))
+
+    def note_answer(self, event: Event) -> None:
+        self.step.set_answer(answer_text(event), event.timestamp)
+        self.step.answer_event = event
+        self.turn.note_answer(event)
+
+    def open_late(self, call: FunctionCall, wire_id: str | None, at: float) -> OpenCall:
+        """Writes a call that is only known to be one now that its result has come."""
+        waiting = self.open_call(call, wire_id, at)
+        content = Content(role="model", parts=[Part(function_call=call)])
+        self.write(Event(content=content, timestamp=at))
+        return waiting
 
     def open_call(self, call: FunctionCall, wire_id: str | None, at: float) -> OpenCall:
         if call.id is None or call.id in self.taken_ids:
@@ -181,6 +205,7 @@ class Conversation:
         self._failed, self.turn.outcome = failed, None
         self.history, self.is_asking, self.unfinished = call.asked, True, None
         self._event_id, self._is_streaming = new_id(), None
+        self.asked_at, self.possible_calls = call.began, []
         self.queue.touch(self.turn)
 
     def stream(self, parts: list[Part]) -> None:
@@ -229,8 +254,7 @@ class Conversation:
         elif self.open_calls and self.takes_call_as_answer:
             self.step.set_answer(json.dumps(self.open_calls[0].call.args, ensure_ascii=False), at)
         elif not self.is_busy:
-            self.step.set_answer(answer_text(event), at)
-            self.turn.note_answer(event)
+            self.note_answer(event)
 
     def _read_calls(self, event: Event, record: ModelCall) -> UnreadableReplyError | None:
         """Opens the reply's calls. Its own words are kept, where the event's come to differ."""
@@ -239,7 +263,10 @@ class Conversation:
         wire_ids = [each.id for each in self.reply.calls] if self.reply else []
         self.takes_call_as_answer = len(calls) == 1 and self.history.forces_call
         if len(calls) == 1 and calls[0].name.startswith(ANSWER_TOOLS):
-            event.content, event.output = None, calls[0].args
+            args = calls[0].args
+            event.content, event.output = None, args
+            if args.keys() == {"answer"} and isinstance(text := args["answer"], str) and text:
+                event.content, event.output = Content(role="model", parts=[Part(text=text)]), None
         elif calls:
             self.open_calls = [
                 self.open_call(call, wire_id, at)
@@ -259,13 +286,14 @@ class Conversation:
     def _read_action(self, event: Event, said: Content) -> None:
         action = read_action(self.history, said.text, cut=event.turnscope.cut is not None)
         if action is None:
+            self.possible_calls = possible_calls(self.history, said.text)
             return
-        if isinstance(action, Finish):
-            part, event.turnscope.needs_evidence = Part(text=action.answer), True
+        if action.call:
+            part = Part(function_call=action.call)
+            self.open_calls = [self.open_call(action.call, None, event.timestamp)]
         else:
-            call = FunctionCall(name=action.tool, args={"input": action.input})
-            part = Part(function_call=call)
-            self.open_calls = [self.open_call(call, None, event.timestamp)]
+            part = Part(text=action.answer)
+            event.turnscope.needs_evidence = action.needs_evidence or None
         event.content = Content(role="model", parts=[*(p for p in said.parts if p.thought), part])
         event.turnscope.step, event.turnscope.cut = ThoughtStep(text=action.thought), None
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from .matching import is_asked_to_summarise
 from .prompts import holds, is_telling
+from .text_loops import texts_of
 from .turns import Step, Turn
 
 _MOST_STEPS = 64
@@ -44,8 +45,7 @@ def find_links(step: Step, turns: Iterable[Turn], since: float = 0) -> list[Link
 def may_be_helper(step: Step, turn: Turn) -> bool:
     """Whether the step may yet prove to be a tool's own call, or the summary of a history."""
     for conversation in turn.conversations:
-        values = (value for each in conversation.open_calls for value in each.call.args.values())
-        for value in filter(lambda each: isinstance(each, str), values):
+        for value in (text for each in conversation.open_calls for text in texts_of(each.call)):
             is_part_of_question = value in turn.question and value != turn.question
             if value == step.prompt or (
                 is_telling(value) and value in step.prompt and not is_part_of_question

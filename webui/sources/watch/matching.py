@@ -8,7 +8,7 @@ from itertools import dropwhile, islice
 from webui.dialects import Message, ModelRequest
 
 from .conversation import Conversation
-from .text_loops import Observed, observed_in_prompt
+from .text_loops import CODE, Observed, observed_in_prompt
 
 _SUMMARISE = re.compile(r"summar|condense|compress|recap|摘要|总结|概括|压缩", re.IGNORECASE)
 _IS_A_SUMMARY = re.compile(
@@ -21,7 +21,8 @@ _QUOTED_CHARS = 60
 """So much of a message, found in a prompt, shows that the prompt quotes it."""
 _RECENT = 32
 """A summary is looked for among so many of the latest conversations."""
-_IN_TEXT = object()
+_IN_TEXT, _MAYBE_IN_TEXT = object(), object()
+"""The keys of the conversations whose result is due in text, and of those where it may be."""
 
 
 @dataclass(slots=True)
@@ -62,7 +63,12 @@ class Conversations:
         keys = [_history_key(history.messages, len(history.messages))]
         keys += [("named", name) for name in (conversation.reply_id, history.continues) if name]
         keys += [("reply", _reply_key(reply))] if reply else []
-        keys += [_IN_TEXT] if conversation.waits_in_text else []
+        if conversation.waits_in_text:
+            keys.append(_IN_TEXT)
+        elif conversation.open_calls or any(
+            CODE not in e.args for e in conversation.possible_calls
+        ):
+            keys.append(_MAYBE_IN_TEXT)
         self._keys[conversation] = keys
         for key in keys:
             self._index.setdefault(key, {})[conversation] = None
@@ -87,7 +93,7 @@ class Conversations:
         if sequel := (
             self._retried(history)
             or self._extended(messages)
-            or _rebuilt(history, self._with(_IN_TEXT))
+            or _rebuilt(history, [*self._with(_IN_TEXT), *self._grown_into(history)])
         ):
             return sequel
         recent = list(islice(reversed(self._keys), _RECENT))
@@ -100,6 +106,16 @@ class Conversations:
     def _with(self, key: Hashable) -> list[Conversation]:
         """The newest comes first."""
         return [each for each in reversed(self._index.get(key, {})) if not each.is_asking]
+
+    def _grown_into(self, history: ModelRequest) -> list[Conversation]:
+        """The latest conversations that may have made a call, if only their prompt has changed."""
+        latest = islice(reversed(self._index.get(_MAYBE_IN_TEXT, {})), _RECENT)
+        shape = len(history.messages), history.tool_names
+        return [
+            each
+            for each in latest
+            if not each.is_asking and (len(each.history.messages), each.history.tool_names) == shape
+        ]
 
     def _retried(self, history: ModelRequest) -> Sequel | None:
         def text_of(request: ModelRequest) -> tuple[object, ...]:
@@ -127,8 +143,17 @@ def _rebuilt(history: ModelRequest, loops: Sequence[Conversation]) -> Sequel | N
     prompt, found = history.text if loops else "", []
     for each in reversed(loops):
         assert each.reply
-        if observed := observed_in_prompt(each.history.text, prompt, each.reply.text):
-            asked = all(str(value) in prompt for value in each.open_calls[0].call.args.values())
+        observed = observed_in_prompt(each.history.text, prompt, each.reply.text)
+        if observed and each.takes_as_result(observed):
+            call = each.open_calls[0].call if each.open_calls else each.possible_calls[0]
+            asked = all(str(value) in prompt for value in call.args.values())
+            # Another case of a batch loses the question, and repeats no call.
+            if (
+                not each.waits_in_text
+                and observed.rewritten
+                and not (asked and call.name in prompt)
+            ):
+                continue
             found.append(((not asked, observed.rewritten), Sequel(each, observed=observed)))
     return min(found, key=lambda each: each[0])[1] if found else None
 

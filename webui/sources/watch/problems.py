@@ -4,6 +4,7 @@ import re
 
 from webui.base import errors
 from webui.base.errors import ModelError, TurnscopeError
+from webui.base.text import clip
 from webui.dialects.failures import CallFailure, explain
 from webui.log import ModelCall, Notice
 
@@ -14,6 +15,9 @@ class NoCallSeenError(TurnscopeError):
 
 class ProgramFailedError(TurnscopeError):
     """The program ended with a status other than 0."""
+
+    traceback: str | None = None
+    """The last traceback in the program's output."""
 
 
 class UnansweredCallError(TurnscopeError):
@@ -92,12 +96,36 @@ def no_call_seen(likely_cause: str) -> NoCallSeenError:
     )
 
 
-def program_failed(status: int, said: str) -> ProgramFailedError:
-    return ProgramFailedError(
+def program_failed(status: int, output: str, traceback: str | None) -> ProgramFailedError:
+    said = clip((traceback or output).rpartition("\n")[2], 300)
+    error = ProgramFailedError(
         f"The program ended with the status {status}."
         + (f" Its last line: {said}" if said else ""),
         remedy="Its own output says why.",
     )
+    error.traceback = traceback
+    return error
+
+
+def answer_not_printed() -> Notice:
+    message = "What the program printed lacks this answer, so its user may have read another."
+    return Notice(code="answer_not_printed", message=message)
+
+
+def answer_printed_blank() -> Notice:
+    message = (
+        "The program printed an empty answer, although the model gave one. "
+        "Check how it parses the reply, above all one of several lines."
+    )
+    return Notice(code="answer_printed_blank", message=message)
+
+
+def result_not_seen(tools: list[str]) -> Notice:
+    message = (
+        f"The result of {', '.join(tools)} never went back to the model, so it was not checked. "
+        "The program may have printed it as its answer."
+    )
+    return Notice(code="result_not_seen", message=message)
 
 
 def unanswered(tools: list[str]) -> UnansweredCallError:

@@ -6,28 +6,26 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
 from webui.base.concurrency import run_in_thread
 from webui.base.errors import SettingsError, TurnscopeError
-from webui.base.keys import redact
 from webui.hosting.settings.env_file import read_env_file, remember_env_keys
 from webui.log.notes import ProgramEnded
 
 from . import problems
+from .ending import Ending
 from .hook_server import HookServer
+from .output import Output, last_traceback
 from .proxy import Proxy
 from .relay import Relay
 from .variables import environment, upstreams
 
 _STOP_SECONDS = 2
 """How long a program has to end after Stop, before it is killed."""
-_QUOTED_BYTES = 4000
 
 
 class Program:
@@ -66,28 +64,32 @@ class Program:
         offline, interruption = relay.tamperer.is_offline, relay.rebuilder.interruption
         remember_env_keys(self._folder)
         targets = upstreams(self._folder, self._shell, always=offline)
+        output, runs = Output(attended=self._is_attended), relay.rebuilder.tool_runs
         hook = HookServer(relay)
+        hook.readers["output"] = lambda fields, data: output.add(fields["stream"], data)
+        hook.readers["functions"] = lambda fields, _: runs.add(fields["calls"])
         proxy = Proxy(relay.handle, targets, answer_hook=hook.answer)
         await hook.listen()
         await proxy.listen()
         try:
-            with nullcontext() if self._is_attended else tempfile.TemporaryFile() as output:
-                variables = environment(proxy, hook, self._shell, offline=offline)
-                self.status = await self._run(variables, output, stop)
-                said = _last_words(output) if output else ""
+            variables = environment(proxy, hook, self._shell, output.terminals, offline=offline)
+            self.status = await self._run(variables, output, stop)
         except OSError as error:
             return SettingsError(
                 f"{self.arguments[0]} could not be started: {error.strerror}.", case="not_started"
             )
         finally:
             interruption.is_stopping |= self.status == 128 + signal.SIGINT
+            await run_in_thread(output.close)
             await hook.close()
             await proxy.close()
+        said = output.text()
+        relay.rebuilder.ending = Ending(output, runs, succeeded=not self.status)
         relay.rebuilder.note(ProgramEnded(status=self.status, output=said or None))
         if interruption.is_stopping or not (self.status or relay.recorder.last is None):
             return None
         return (
-            problems.program_failed(self.status, said.rpartition("\n")[2])
+            problems.program_failed(self.status, said, last_traceback(said))
             if self.status
             else problems.no_call_seen(_env_file_problem(self._folder))
         )
@@ -101,16 +103,15 @@ class Program:
         if not (self.shares_terminal and number == signal.SIGINT):
             self._signal(number)
 
-    async def _run(
-        self, variables: dict[str, str], output: IO[bytes] | None, stop: asyncio.Event
-    ) -> int:
+    async def _run(self, variables: dict[str, str], output: Output, stop: asyncio.Event) -> int:
+        stdout, stderr = output.open()
         process = self._process = subprocess.Popen(  # noqa: ASYNC220 (it returns at once)
             [self._executable, *self.arguments[1:]],
             cwd=self._folder,
             env=variables,
-            stdin=subprocess.DEVNULL if output else None,
-            stdout=output,
-            stderr=output,
+            stdin=None if self._is_attended else subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
             close_fds=not self._is_attended,  # Such as a shell's `<(...)`. Ours are not inherited.
             start_new_session=not self.shares_terminal,
         )
@@ -148,11 +149,6 @@ def _env_file_problem(folder: Path) -> str:
     except SettingsError as error:
         return error.message
     return ""
-
-
-def _last_words(output: IO[bytes]) -> str:
-    output.seek(max(0, output.seek(0, os.SEEK_END) - _QUOTED_BYTES))
-    return redact(output.read().decode(errors="replace").strip())
 
 
 def _refuse_shell_words(arguments: list[str]) -> None:

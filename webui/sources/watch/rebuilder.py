@@ -17,6 +17,7 @@ from . import problems
 from .api_calls import describe_api_call
 from .calls import Call
 from .conversation import Conversation, Interruption
+from .ending import Ending
 from .grouping import find_links, may_be_helper, summarises_a_chat
 from .matching import Conversations, Sequel
 from .messages import decode_headers
@@ -24,7 +25,8 @@ from .prompts import argument_in, labelled_question, opening_of
 from .results import ANSWER_TOOLS, HANDOFF, Result, observe, pair, results_event
 from .sub_agents import absorb_sub_agents
 from .summaries import note_rewrite
-from .text_loops import observed_in_message
+from .text_loops import observed_in_message, shared_out
+from .tool_runs import ToolRuns
 from .tracing import tracing_of
 from .turn_queue import AGENT, TurnQueue
 from .turns import Step, Turn
@@ -74,6 +76,9 @@ class Rebuilder:
         self.conversations = Conversations()
         self.tools: set[str] = set()
         """The tools that the program has offered, or the model has called."""
+        self.tool_runs = ToolRuns()
+        self.ending: Ending | None = None
+        """Set once a program that we started has ended."""
         self._taken_ids: set[str] = set()
         self._names: dict[tuple[object, ...], str] = {}
         self._asking: dict[Call, Conversation] = {}
@@ -157,6 +162,8 @@ class Rebuilder:
         cut_off: TurnOutcome | None = "interrupted" if was_killed else None
         for turn in reversed(self._turns):
             for conversation in turn.conversations:
+                if self.ending and not stopped:
+                    self.ending.settle_calls(conversation)
                 conversation.end("stopped" if stopped else cut_off)
         if not self._first.has_message and first_turn.state:
             self._first.add(Event(author="user", state=first_turn.state))
@@ -168,6 +175,8 @@ class Rebuilder:
             last.outcome = "stopped"
         if error:
             last.fail(error, error, last.steps[-1].conversation.author if asked else AGENT)
+        elif self.ending and not stopped:
+            self.ending.check_answer(last)
         self._queue.close()
 
     # A new conversation, or a new step of one
@@ -284,18 +293,25 @@ class Rebuilder:
         observed = placed.sequel.observed if placed.sequel else None
         results = [each for each in news if each.role == "tool"]
         placed.words = [each for each in news if each.role == "user"]
-        if conversation.waits_in_text and placed.words and not observed:
-            observed = observed_in_message(placed.words.pop(0).text)
+        if placed.words and not (observed or results):
+            in_message = observed_in_message(placed.words[0].text)
+            if conversation.takes_as_result(in_message):
+                observed, placed.words = in_message, placed.words[1:]
         if observed:
-            results = [Message("tool", observed.text)]
+            conversation.open_calls = conversation.open_calls or [
+                conversation.open_late(call, None, conversation.step.answered)
+                for call in conversation.possible_calls
+            ]
+            shares = shared_out(observed, len(conversation.open_calls))
+            for call, share in zip(conversation.open_calls, shares, strict=True):
+                placed.results.append(Result(call, Message("tool", share.text), share))
+            return
         paired = pair(conversation.open_calls, results)
         for waiting, message in zip(paired, results, strict=True):
             if waiting is None and (call := _unseen_call(placed.call.asked, message)):
-                waiting = conversation.open_call(call, message.call_id, placed.call.began)
-                content = Content(role="model", parts=[Part(function_call=call)])
-                conversation.write(Event(content=content, timestamp=placed.call.began))
+                waiting = conversation.open_late(call, message.call_id, placed.call.began)
             if waiting:
-                placed.results.append(Result(waiting, message, observed))
+                placed.results.append(Result(waiting, message))
 
     def _write_results(self, placed: Placed) -> None:
         conversation, results = placed.conversation, placed.results
@@ -311,7 +327,11 @@ class Rebuilder:
         for result in results:
             name = result.waiting.call.name
             is_handoff = is_other_agent and name.startswith(HANDOFF)
+            waiting, text = result.waiting, result.message.text
+            result.run = self.tool_runs.take(waiting.call, conversation.asked_at, text)
             observations.append(observation := observe(result, is_handoff=is_handoff))
+            if not (result.run or result.replacement) and placed.call.began > waiting.at:
+                observation.gap = placed.call.began - waiting.at
             if self._absorb(placed, result) and not result.replacement:
                 observation.from_agent = True
             if is_handoff and observation.outcome is None:

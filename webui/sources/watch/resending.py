@@ -127,7 +127,9 @@ class Resender:
             with suppress(ConnectionError):  # The relay has recorded it.
                 await relay.handle(replace(self._address, body=to_json(body)), _drain)
             conversation, sent = tamperer.conversation, relay.recorder.last
-            if not (conversation and sent and conversation.is_busy):
+            if not (
+                conversation and sent and (conversation.is_busy or conversation.possible_calls)
+            ):
                 return None
             if sent.record.origin == "replayed" and (following := next(recorded, None)):
                 self._repeat_sub_agents(conversation, event, following)

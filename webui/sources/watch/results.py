@@ -11,6 +11,7 @@ from webui.log.event import new_call_id
 from webui.log.observation import Injection, Origin
 
 from .text_loops import Observed
+from .tool_runs import FunctionRun
 
 HANDOFF = "transfer_to_"
 """How the OpenAI Agents SDK and LangGraph name a tool that only passes the conversation on."""
@@ -49,6 +50,8 @@ class Result:
     observed: Observed | None = None
     """Where the result stands in a prompt's text, if it is no message of its own."""
     replacement: Replacement | None = None
+    run: FunctionRun | None = None
+    """The tool's real run, if the hook saw it."""
 
 
 def pair(calls: list[OpenCall], results: list[Message]) -> list[OpenCall | None]:
@@ -80,7 +83,18 @@ def observe(result: Result, *, is_handoff: bool) -> Observation:
         observation.from_agent = replacement.from_agent
     elif result.message.media and observation.outcome == "empty":
         observation.outcome, observation.reason = "ok", None
+    if result.run and not replacement:
+        _add_run(observation, result.run)
     return observation
+
+
+def _add_run(observation: Observation, run: FunctionRun) -> None:
+    """What the tool really did overrules whatever the library has made of it."""
+    observation.duration, observation.traceback = run.seconds, run.traceback
+    if run.error:
+        observation.outcome, observation.reason = "error", "raised"
+    elif run.value in ("", [], {}) and observation.outcome == "ok":
+        observation.outcome, observation.reason, observation.value = "empty", "blank", run.value
 
 
 def results_event(observations: list[Observation], media: Iterable[Part] = ()) -> Event:

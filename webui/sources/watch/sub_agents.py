@@ -9,6 +9,7 @@ from webui.log.notes import StepStarted
 
 from .conversation import Conversation
 from .results import OpenCall
+from .text_loops import texts_of
 from .turns import Turn
 
 _TELLING_CHARS = 20
@@ -30,7 +31,7 @@ def absorb_sub_agents(
         first, last = turn.steps[0], turn.steps[-1]
         other = first.conversation
         is_other_agent = other.author != parent.author
-        is_asked = any(isinstance(v, str) and v and v in first.prompt for v in call.args.values())
+        is_asked = any(text in first.prompt for text in texts_of(call))
         is_quoted = bool(last.answer) and _is_mostly(last.answer, result)
         is_telling = is_asked or is_other_agent or len(last.answer) >= _TELLING_CHARS
         is_sub_agent = (is_quoted and is_telling) or (

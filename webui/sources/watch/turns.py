@@ -12,6 +12,7 @@ from webui.log import Entry, Event, Failure, TurnOutcome
 from webui.log.content import Content, Part
 from webui.log.notes import StepStarted
 
+from .problems import ProgramFailedError
 from .prompts import numbers_in, telling_passages, without_model_words
 from .tracing import Tracing
 from .turn_queue import QueuedEntry, QueuedTurn, TurnQueue
@@ -43,6 +44,7 @@ class Step:
     """The entries that stand for the prompt. They are written anew if it joins another turn."""
     answer: str = ""
     answered: float = 0
+    answer_event: Event | None = None
     passages: list[str] = field(default_factory=list)
     """The parts of the answer by which it is known in a later prompt."""
     quotes_model: bool = False
@@ -96,6 +98,10 @@ class Turn(QueuedTurn):
 
     def add(self, entry: QueuedEntry) -> None:
         self.entries.append(entry)
+        self._queue.touch(self)
+
+    def touch(self) -> None:
+        """Has the turn ended anew, if it has ended already."""
         self._queue.touch(self)
 
     def fail(self, cause: object, error: TurnscopeError, author: str) -> None:
@@ -202,6 +208,7 @@ class Turn(QueuedTurn):
 def error_event(error: TurnscopeError, partial_text: str = "") -> Event:
     failure = Failure.from_exception(error)
     failure.partial_text = partial_text or None
+    failure.traceback = error.traceback if isinstance(error, ProgramFailedError) else None
     event = Event(error_code=failure.error_type, error_message=failure.message)
     event.turnscope.failure = failure
     return event

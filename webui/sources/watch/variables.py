@@ -49,7 +49,7 @@ def upstreams(folder: Path, shell: Mapping[str, str], *, always: bool = False) -
 
 
 def environment(
-    proxy: Proxy, hook: HookServer, shell: Mapping[str, str], *, offline: bool
+    proxy: Proxy, hook: HookServer, shell: Mapping[str, str], terminals: list[int], *, offline: bool
 ) -> dict[str, str]:
     """In a Python program the start-up hook takes over, and puts the variables back."""
     ours = proxy.base_urls
@@ -71,6 +71,7 @@ def environment(
         "providers": provider_prefixes([*usual, *proxy.upstreams.values()]),
         "variables": undo,
         "keys": keys,
+        "terminals": [os.fstat(each).st_rdev for each in terminals],
     }
     return {
         **shell,

@@ -130,6 +130,8 @@ class SessionView:
             self._add_event(entry)
         elif (run := self.turns.runs[-1:]) and run[0].ended is entry and run[0].answer_seq:
             self._answer_seqs.add(run[0].answer_seq)
+            if self.verdicts:  # A watched turn may be resumed, and end with the same answer.
+                self.verdicts.pop(run[0].answer_seq, None)
 
     def _add_event(self, event: Event) -> None:
         if invocation_id := event.actions.rewind_before_invocation_id:

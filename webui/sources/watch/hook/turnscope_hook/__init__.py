@@ -10,7 +10,7 @@ import copy
 import sys
 from typing import Any
 
-from . import children, clients, spans
+from . import children, clients, spans, terminal
 
 PATCHES = {**children.PATCHES, **clients.PATCHES, **spans.PATCHES}
 """The function that patches each module, by the module's name."""
@@ -18,6 +18,7 @@ PATCHES = {**children.PATCHES, **clients.PATCHES, **spans.PATCHES}
 
 def install() -> None:
     children.restore_variables()
+    terminal.report_output()
     for name in PATCHES.keys() & sys.modules.keys():
         _patch(sys.modules[name])
     sys.meta_path.insert(0, _PatchOnImport())

@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from . import link, spans
+from . import functions, link, spans
 from .link import SETTINGS
 
 _REPORT, _ASK = b"r", b"a"
@@ -177,7 +177,8 @@ def _announce(client: Client) -> Call | None:
     if not (route or url.startswith(tuple(_providers))) or url.startswith(SETTINGS["address"]):
         return None
     call, request = Call(), {"method": client.method, "url": client.url, "spans": spans.enclosing()}
-    reply = link.ask("request", client.body(), call=call.id, headers=[*client.headers()], **request)
+    functions.before_request(body := client.body())
+    reply = link.ask("request", body, call=call.id, headers=[*client.headers()], **request)
     if not reply and SETTINGS["offline"]:
         raise ConnectionError("Turnscope has ended, and a replay sends nothing to the provider.")
     if reply not in (_REPORT, _ASK):

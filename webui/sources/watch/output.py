@@ -1,0 +1,113 @@
+"""Keeps the end of what a program prints, while the output still goes where it went before.
+
+A terminal is handed to the program as it is, since a pager or an editor would notice a stand-in.
+The hook then reports what Python writes to it. Any other output passes through a pipe.
+"""
+
+import os
+import re
+import threading
+from contextlib import suppress
+
+from webui.base.keys import redact
+
+_KEPT_BYTES = 100_000
+_PIPE_BYTES = 2**20
+"""No pipe holds more, so one read takes all that an ended program has left in it."""
+_QUIET_SECONDS = 0.2
+"""How long a child that outlives the program, and holds its pipe, is waited for."""
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
+_TRACEBACK = re.compile(
+    r"^[ +]*(?:Exception Group )?Traceback \(most recent call last\):\n(?:[ \t].*\n)+.*", re.M
+)
+
+
+class Output:
+    def __init__(self, *, attended: bool) -> None:
+        """The output of a program that is not `attended` goes nowhere else."""
+        self._is_attended = attended
+        self._lock = threading.Lock()
+        self._kept = bytearray()
+        self._pipes: dict[int, _Pipe] = {}
+        self.is_cut = False
+        """True when the start of the output is no longer kept."""
+        self.has_printed = False
+        """True once something other than white space has gone to standard output."""
+        self.terminals = [n for n in (1, 2) if attended and os.isatty(n)]
+
+    def open(self) -> tuple[int | None, int | None]:
+        """The program's standard output and error. None stands for our own."""
+        for number in (1, 2):
+            # Two streams that share a file share a pipe, which keeps their lines in order.
+            if (
+                number == 2
+                and 1 in self._pipes
+                and self._is_attended
+                and os.path.sameopenfile(1, 2)
+            ):
+                self._pipes[2] = self._pipes[1]
+            elif number not in self.terminals:
+                self._pipes[number] = _Pipe(self, number, passes_on=self._is_attended)
+        stdout, stderr = (self._pipes.get(number) for number in (1, 2))
+        return stdout.entrance if stdout else None, stderr.entrance if stderr else None
+
+    def close(self) -> None:
+        """Blocks until all that the ended program wrote has been passed on."""
+        for pipe in set(self._pipes.values()):
+            pipe.drain()
+
+    def add(self, number: int, data: bytes) -> None:
+        with self._lock:
+            self.has_printed |= number == 1 and bool(data.strip())
+            self._kept += data
+            self.is_cut |= len(self._kept) > _KEPT_BYTES
+            del self._kept[:-_KEPT_BYTES]
+
+    def text(self) -> str:
+        """The output as a terminal would show it, without colours and without keys."""
+        with self._lock:
+            data = bytes(self._kept)
+        if self.is_cut:  # The cut may have gone through a key, which would not be known by its end.
+            data = re.sub(rb"\A[!-~]{0,4096}[\x80-\xbf]{0,3}", "…".encode(), data)
+        lines = _ESCAPE.sub("", data.decode(errors="replace")).split("\n")
+        return redact("\n".join(each.rstrip("\r").rpartition("\r")[2] for each in lines)).strip()
+
+
+def last_traceback(output: str) -> str | None:
+    found = _TRACEBACK.findall(output)
+    return str(found[-1]) if found else None
+
+
+class _Pipe:
+    def __init__(self, output: Output, number: int, *, passes_on: bool) -> None:
+        self._output = output
+        self._number = number
+        self._passes_on = passes_on
+        self._exit, self.entrance = os.pipe()
+        self._reads = 0
+        self._is_waiting = False
+        self._thread = threading.Thread(target=self._pump, name="output", daemon=True)
+        self._thread.start()
+
+    def drain(self) -> None:
+        os.close(self.entrance)
+        enough = self._reads + 2
+        while self._thread.is_alive() and self._reads < enough:
+            reads, was_waiting = self._reads, self._is_waiting
+            self._thread.join(_QUIET_SECONDS)
+            if was_waiting and self._is_waiting and reads == self._reads:
+                return
+
+    def _pump(self) -> None:
+        # When our own reader has gone, as `head` does, the program's pipe breaks too.
+        with os.fdopen(self._exit, "rb", buffering=0) as pipe, suppress(OSError):
+            while True:
+                self._is_waiting = True
+                data = pipe.read(_PIPE_BYTES)
+                self._is_waiting = False
+                if not data:
+                    return
+                self._output.add(self._number, data)
+                while data and self._passes_on:
+                    data = data[os.write(self._number, data) :]
+                self._reads += 1
