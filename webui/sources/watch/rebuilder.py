@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from webui.base.errors import TurnscopeError
@@ -221,7 +221,7 @@ class Rebuilder:
     def _add_step(self, step: Step, message: Message, since: float = 0) -> None:
         """Puts the step into the turn that it serves, or else into a new one."""
         conversation = step.conversation
-        latest = (turn for turn, _ in zip(self._turns, range(_MOST_LINKED_TURNS), strict=False))
+        latest = islice(self._turns, _MOST_LINKED_TURNS)
         links = find_links(step, latest, since)
         links = [each for each in links if not summarises_a_chat(step, each.turn)]
         step.fed_by = [earlier for each in links for earlier in each.fed_by]
@@ -389,10 +389,13 @@ class Rebuilder:
 
     def _turn_for_row(self) -> Turn:
         """Such a call serves a tool that is running, or else the question that comes next."""
-        if self._unasked is None and not self._turns[0].is_busy:
+        latest = islice(self._turns, _MOST_LINKED_TURNS)
+        if busy := next((turn for turn in latest if turn.is_busy), None):
+            return busy
+        if self._unasked is None:
             self._unasked = self._new_turn(new_id()[:8])
             self._unasked.held_until = self._unasked.began + self._patience
-        return self._unasked or self._turns[0]
+        return self._unasked
 
 
 def _kind(history: ModelRequest) -> tuple[object, ...]:
