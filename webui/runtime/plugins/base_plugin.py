@@ -22,6 +22,10 @@ class BasePlugin:
 
     Plugins run in the app's order, before an agent's own callbacks. The first to return
     something other than None stops the rest, with the effect that each hook describes.
+
+    A turn calls `on_user_message`, `before_run` and `before_agent`. Each round then calls
+    `before_model`, `after_model`, `on_event`, `before_tool`, `after_tool` and `on_event`.
+    The turn ends with `after_agent` and `after_run`.
     """
 
     def __init__(self, name: str) -> None:

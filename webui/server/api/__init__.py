@@ -1,4 +1,4 @@
-"""The HTTP API of `adk api_server`. docs/serving.md lists the routes."""
+"""The HTTP API of `adk api_server`. A server describes its routes at `/docs`."""
 
 from functools import cached_property
 from importlib import metadata
