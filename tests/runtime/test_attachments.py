@@ -10,6 +10,7 @@ from webui.runtime.errors import TurnscopeError
 from webui.runtime.types import Blob, Content, Part
 
 CSV = "商品,价格\n" + "".join(f"item{n},{n}.5\n" for n in range(300)) + "合计,4817\n"
+DOUBTFUL = ("цена\n" + "".join(f"item{n},{n}.5\n" for n in range(300))).encode("cp1251")
 
 
 def saved(encoding):
@@ -67,7 +68,19 @@ def test_a_code_page_is_read_only_when_it_is_clear():
         return Blob(data=text.encode("gbk"), mime_type="text/csv").as_text()
 
     assert read("最后一班渡轮几点开") == "最后一班渡轮几点开"
-    assert read(CSV) is None  # So few characters fit Big5 as well.
+    assert read(CSV) == CSV
+    assert Blob(data=DOUBTFUL, mime_type="text/plain").as_text() is None
+
+
+async def test_each_turn_says_that_an_earlier_text_file_is_withheld(provider):
+    chat = Chat(LlmAgent(name="a"))
+    provider.queue("One.", "Two.")
+    file = Part(inline_data=Blob(data=DOUBTFUL, mime_type="text/plain", display_name="a.csv"))
+    await chat.run(new_message=Content(role="user", parts=[file]))
+    await chat.say("And now?")
+    log = (await chat.session()).log
+    told = [each for each in log if getattr(each, "code", "") == "attachment_not_sent"]
+    assert ["a.csv was not sent" in each.message for each in told] == [True, True]
 
 
 async def test_a_picture_in_an_instruction_is_named():

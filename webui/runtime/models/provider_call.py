@@ -115,9 +115,8 @@ class ProviderCall:
 
     async def _prepare(self) -> None:
         request = self._request
-        for content in request.contents[-1:]:
-            for problem in attachment_problems(content):
-                await self._report(Notice(code="attachment_not_sent", message=problem))
+        for problem in attachment_problems(request.contents):
+            await self._report(Notice(code="attachment_not_sent", message=problem))
         self._adapter.original = await self._cache.prepare()
         self._check_cache_markers()
         last = request.previous_reply and request.previous_reply.turnscope.model_call

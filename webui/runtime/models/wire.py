@@ -1,6 +1,7 @@
 """Turns a request into the body of a chat completion."""
 
 import base64
+from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -161,7 +162,14 @@ def _unreadable(blob: Blob) -> str:
     )
 
 
-def attachment_problems(content: Content) -> list[str]:
-    """For each attachment that cannot be sent, the sentence that the model reads in its place."""
-    blobs = [part.inline_data for part in content.parts if part.inline_data]
+def attachment_problems(contents: Sequence[Content]) -> list[str]:
+    """For each attachment that cannot be sent, the sentence that the model reads in its place.
+
+    A new message brings up the earlier text files too, since an earlier release may have sent them.
+    """
+    latest = [part for content in contents[-1:] for part in content.parts]
+    blobs = [part.inline_data for part in latest if part.inline_data]
+    if not any(part.function_response for part in latest):
+        earlier = (part.inline_data for content in contents[:-1] for part in content.parts)
+        blobs += [blob for blob in earlier if blob and blob.mime_type.startswith("text/")]
     return [_unreadable(blob) for blob in blobs if not is_media(blob) and blob.as_text() is None]
