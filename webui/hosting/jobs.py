@@ -61,6 +61,11 @@ class Job(Record, Generic[T]):
     def running(self) -> bool:
         return not all(task.is_over for task in self.tasks)
 
+    def stored(self, app_name: str) -> tables.StoredJob:
+        key = tables.JobKey(app_name, self.user_id, self.kind)
+        body = self.model_dump_json(exclude={"tasks"}, exclude_none=True)
+        return tables.StoredJob(key, self.id, body, [*map(_body, self.tasks)])
+
 
 J = TypeVar("J", bound=Job[Any])
 
@@ -85,10 +90,8 @@ class Jobs:
 
         One task at a time, the default, spares a provider's rate limit.
         """
-        key = tables.JobKey(self._app_name, job.user_id, job.kind)
-        body = job.model_dump_json(exclude={"tasks"}, exclude_none=True)
-        tasks = [*map(_body, job.tasks)]
-        await self._database().write(lambda db: tables.insert(db, key, job.id, body, tasks))
+        stored = job.stored(self._app_name)
+        await self._database().write(lambda db: tables.insert(db, stored))
         self._launch(job, perform, at_once, self._claim(job))
 
     async def go_on(
@@ -255,8 +258,7 @@ class Jobs:
 
 
 async def _read(db: Connection, kind: type[J], job_id: str, body: str) -> J:
-    tasks = ",".join(await tables.read_tasks(db, job_id))
-    job = kind.model_validate_json(f'{body[:-1]},"tasks":[{tasks}]}}')
+    job = kind.model_validate_json(await tables.with_tasks(db, job_id, body))
     _give_up(job)
     return job
 

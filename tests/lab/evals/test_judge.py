@@ -1,6 +1,8 @@
 """The check `judge`, and the criteria of ADK and promptfoo that it serves."""
 
 import json
+from csv import DictReader
+from xml.etree import ElementTree
 
 import pytest
 
@@ -13,6 +15,8 @@ from webui.lab.evals.files import saved_cases
 from webui.lab.evals.sheets import read_sheet
 from webui.lab.judge import ask_judge
 from webui.lab.judge.quotations import is_quoted_from
+from webui.lab.judge.review import reviews_of, start_review
+from webui.sources.imports import SessionFileError, export_session, import_session
 
 AGENT = """
 from webui import LlmAgent
@@ -131,7 +135,13 @@ def test_a_recorded_test_needs_no_key_while_its_answer_is_unchanged(tmp_path, pr
     recorded = turnscope("eval", app, "--record", env=keyed)
     assert "in the opinion of wise, it meets: Is kind" in recorded.stdout
     assert "Its calls: 1." in recorded.stdout
-    assert turnscope("eval", app).returncode == 0
+    junit, table = tmp_path / "r.xml", tmp_path / "r.csv"
+    assert turnscope("eval", app, "--junit", junit, "--csv", table).returncode == 0
+    case = ElementTree.parse(junit).find(".//testcase")
+    assert case.find(".//property").attrib == {"name": "judged_by", "value": "wise"}
+    assert "in the opinion of wise" in case.findtext("system-out")
+    [row] = DictReader(table.read_text("utf-8-sig").splitlines())
+    assert (row["status"], row["judged_by"]) == ("passed", "wise")
 
     write_files(app, {"evals/a.yaml": test.replace("Is kind", "[Is kind, Is brief]")})
     unasked = turnscope("eval", app)
@@ -179,3 +189,26 @@ async def test_the_judge_reads_the_whole_answer_of_a_long_turn(provider):
     said = await ask_judge(provider.settings, log)
     assert "You fool." in provider.requests[0]["messages"][-1]["content"]
     assert ([each.row for each in said.findings], said.dropped) == ([answer.seq], 2)
+
+
+async def test_reviews_travel_with_their_session_and_are_deleted_with_it(host_of, provider):
+    project = host_of({"shop/agent.py": AGENT}).project("shop")
+    provider.queue(ANSWER, opinion(), opinion((3, "dear guest")))
+    session = await project.create_session()
+    await (await session.start("Hi")).wait()
+    for model in "first", "second":
+        await project.jobs.wait(await start_review(session, 3, model))
+    before = [each.exported() for each in await reviews_of(session)]
+    assert before[0]["tasks"][0]["opinion"]["findings"][0]["quote"] == "dear guest"
+
+    data = await export_session(project.store, session.store_key)
+    importing = {"app_name": project.storage_name, "user_id": "user"}
+    copy = project.session("user", (await import_session(project.store, data, **importing)).id)
+    await session.delete()
+    assert await project.store.jobs_of(session.store_key, "review") == []
+    assert [each.exported() for each in await reviews_of(copy)] == before
+
+    broken = json.loads(data)
+    broken["reviews"][1]["tasks"] = []
+    with pytest.raises(SessionFileError, match="reviews"):
+        await import_session(project.store, json.dumps(broken).encode(), **importing)

@@ -135,6 +135,7 @@ class Batch(Job[Trial]):
             return EvalResult(name, error="It was stopped before it ended.")
         stored = await project.jobs.part(self, self.position_of(trial), "result")
         result = _RESULT.validate_json(stored)
+        result.not_applied = self.cases[trial.case].not_applied  # Release 0.2.0 stored none here.
         if trial.ending == "passed":  # What differed has been accepted since.
             result.differences = []
         return result

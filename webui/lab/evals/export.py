@@ -13,7 +13,7 @@ from .variants import LETTERS, describe
 
 _HEADER = (
     "case, message, column, variant, run, status, outcome, verdict, flags, tools, model, tokens, "
-    "seconds, answer, problem, prompt, command"
+    "seconds, answer, problem, prompt, command, judged_by"
 )
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
@@ -46,6 +46,7 @@ async def results_csv(project: Project, batch: Batch) -> bytes:
             result.report(),
             _edited_texts(setup),
             batch.command if case.test else None,
+            result.judged_by,
         )
         writer.writerow(_as_text(each) if isinstance(each, str) else each for each in cells)
     return text.getvalue().encode("utf-8-sig")

@@ -19,11 +19,13 @@ class ReportedRun(NamedTuple):
     seconds: float
     report: str
     models: str
+    judged_by: str
 
     @classmethod
     def of(cls, result: EvalResult, suffix: str = "") -> "ReportedRun":
         models = ", ".join(result.measures.usage)
-        return cls(result.name + suffix, result.status, result.duration, result.report(), models)
+        name = result.name + suffix
+        return cls(name, result.status, result.duration, result.report(), models, result.judged_by)
 
 
 def junit_xml(app_name: str, cases: Sequence[ReportedRun]) -> bytes:
@@ -46,11 +48,17 @@ def junit_xml(app_name: str, cases: Sequence[ReportedRun]) -> bytes:
     for each in cases:
         names = {"classname": _text(app_name), "name": _text(each.name)}
         element = ElementTree.SubElement(suite, "testcase", names, time=f"{each.seconds:.3f}")
+        if each.judged_by:
+            judge = {"name": "judged_by", "value": _text(each.judged_by)}
+            ElementTree.SubElement(ElementTree.SubElement(element, "properties"), "property", judge)
         if each.status != "passed":
             report = _text(each.report)
             tag = "failure" if each.status == "failed" else "error"
             said = {"type": each.status, "message": report.partition("\n")[0]}
             ElementTree.SubElement(element, tag, said).text = report
+        elif each.judged_by:
+            note = f"It passed in the opinion of {each.judged_by}, which is a model."
+            ElementTree.SubElement(element, "system-out").text = _text(note)
     ElementTree.indent(root)
     xml: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return xml

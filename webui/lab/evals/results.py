@@ -169,6 +169,11 @@ class EvalResult:
             return self.unjudged
         return "failed" if self.differences else "unchecked" if self.not_applied else "passed"
 
+    @property
+    def judged_by(self) -> str:
+        """The models whose opinion the status rests on. It is empty if no judge was asked."""
+        return ", ".join(dict.fromkeys(each.model for each in self.opinions if not each.problem))
+
     def report(self) -> str:
         unchecked = (f"This check cannot be applied: {each}" for each in self.not_applied)
         lines = (self.error, self.swallowed, *self.differences, *unchecked)

@@ -16,6 +16,7 @@ from webui.base.text import clip
 from webui.hosting.project import Project
 from webui.hosting.settings.app_settings import AppSettings, Launch
 from webui.insights.calls import Calls
+from webui.insights.opinion import Finding, Opinion
 from webui.insights.report import SessionReport, block, quoted, report_text
 from webui.log import Entry, Event, EventDetails
 from webui.log.content import Content
@@ -29,7 +30,6 @@ from webui.runtime.models.openai_llm import OpenAILlm
 from webui.runtime.models.settings import ModelSettings, use_settings
 from webui.runtime.types import GenerateContentConfig
 
-from .opinion import Finding, Opinion
 from .quotations import row_quoted
 
 JUDGE_VARIABLE = "LLM_JUDGE_MODEL"

@@ -65,6 +65,8 @@ class SessionDump(Record):
     artifacts: list[StoredArtifact] = Field(default_factory=list)
     decisions: dict[str, Any] | None = None
     """In an export: the user's corrections, stand-ins and dismissals that bear on this log."""
+    reviews: list[dict[str, Any]] | None = None
+    """In an export: what a judge said of the session's turns, oldest first."""
 
 
 async def dump(

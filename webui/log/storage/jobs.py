@@ -1,10 +1,11 @@
 """The tables of jobs. A task has its own row, so that its end costs one write."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from aiosqlite import Connection
 
+from .keys import SessionKey
 from .rows import fetch_all, fetch_one
 
 
@@ -14,10 +15,27 @@ class JobKey(NamedTuple):
     kind: str
 
 
-async def insert(db: Connection, key: JobKey, job_id: str, body: str, tasks: Iterable[str]) -> None:
-    await db.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?)", (job_id, *key, body))
+class StoredJob(NamedTuple):
+    key: JobKey
+    id: str
+    body: str
+    tasks: list[str]
+    """The body and each task are JSON."""
+
+
+async def insert(db: Connection, job: StoredJob) -> None:
+    await db.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?)", (job.id, *job.key, job.body))
     await db.executemany(
-        "INSERT INTO tasks VALUES (?, ?, ?)", ((job_id, *row) for row in enumerate(tasks))
+        "INSERT INTO tasks VALUES (?, ?, ?)", ((job.id, *row) for row in enumerate(job.tasks))
+    )
+
+
+async def delete_of_session(db: Connection, key: SessionKey) -> None:
+    """Deletes the jobs that are shown only with the session. A table of runs has its own list."""
+    await db.execute(
+        "DELETE FROM jobs WHERE app_name = ? AND user_id = ? AND kind != 'table' "
+        "AND json_extract(body, '$.session_id') = ?",
+        key,
     )
 
 
@@ -49,9 +67,11 @@ async def newest_first(
     )
 
 
-async def read_tasks(db: Connection, job_id: str) -> list[str]:
+async def with_tasks(db: Connection, job_id: str, body: str) -> str:
+    """Returns the job's JSON, with its tasks in it."""
     rows = await fetch_all(db, "SELECT body FROM tasks WHERE job = ? ORDER BY position", (job_id,))
-    return [body for (body,) in rows]
+    tasks = ",".join(task for (task,) in rows)
+    return f'{body[:-1]},"tasks":[{tasks}]}}'
 
 
 async def find(db: Connection, key: JobKey, job_id: str) -> str | None:

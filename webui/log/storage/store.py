@@ -1,7 +1,7 @@
 """Everything that is done with stored sessions. Each method is one transaction."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeGuard, TypeVar
@@ -14,7 +14,7 @@ from webui.base.plain import plain_text
 from .. import Entry, Event, Failure, InitialState, TurnEnded
 from ..event import new_id
 from ..exchange import Exchange
-from . import catalog, drafts, dump, exchanges, log, requests, search, state
+from . import catalog, drafts, dump, exchanges, jobs, log, requests, search, state
 from .catalog import SessionInfo
 from .database import Database, FileDatabase
 from .dump import SessionDump
@@ -93,6 +93,7 @@ class SessionStore:
                     raise key.busy()
                 release()
             await catalog.mark_deleted(db, key)
+            await jobs.delete_of_session(db, key)
             self._locks.discard(key)
 
         await self._database.write_from_reserve(work)
@@ -285,10 +286,28 @@ class SessionStore:
 
         return await self._database.read_at_length(work)
 
-    async def restore(self, key: SessionKey, dumped: SessionDump) -> SessionInfo:
+    async def jobs_of(self, key: SessionKey, kind: str) -> list[str]:
+        """Returns the JSON of the session's jobs of that kind, oldest first."""
+
+        async def work(db: Connection) -> list[str]:
+            wanted = jobs.JobKey(key.app_name, key.user_id, kind)
+            found = await jobs.newest_first(db, wanted, -1, key.session_id)
+            return [await jobs.with_tasks(db, *each) for each in reversed(found)]
+
+        return await self._database.read(work)
+
+    async def restore(
+        self, key: SessionKey, dumped: SessionDump, its_jobs: Sequence[jobs.StoredJob] = ()
+    ) -> SessionInfo:
         """Makes a new, isolated session from a dump."""
         rows = await self._rows_of(dumped)
-        return await self._database.write(lambda db: dump.restore(db, key, dumped, rows))
+
+        async def work(db: Connection) -> SessionInfo:
+            for job in its_jobs:
+                await jobs.insert(db, job)
+            return await dump.restore(db, key, dumped, rows)
+
+        return await self._database.write(work)
 
     async def fork(
         self,

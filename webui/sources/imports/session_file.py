@@ -14,6 +14,7 @@ from webui.base.keys import redact, redact_bytes
 from webui.base.limits import MAX_IMPORT_BYTES
 from webui.base.records import Record
 from webui.hosting.corrections import CorrectionFiles, Decisions
+from webui.hosting.reviews import Review
 from webui.log import Event, version_1
 from webui.log.content import is_media
 from webui.log.event import new_id
@@ -55,6 +56,8 @@ async def export_session(
     if corrections and (known := corrections.read()):
         own = await asyncio.to_thread(known.about, dumped.log)
         dumped.decisions = Decisions.of(own).model_dump(exclude_defaults=True) or None
+    reviews = map(Review.model_validate_json, await store.jobs_of(key, Review.kind))
+    dumped.reviews = [each.exported() for each in reviews] or None
     return await asyncio.to_thread(_encode, dumped)
 
 
@@ -75,8 +78,23 @@ async def import_session(
     key = SessionKey(app_name, user_id, dumped.id if _USABLE_ID.fullmatch(dumped.id) else new_id())
     if not await store.info(key):
         with suppress(AlreadyExistsError):  # Another import was quicker.
-            return await store.restore(key, dumped)
-    return await store.restore(key._replace(session_id=new_id()), dumped)
+            return await _restore(store, key, dumped)
+    return await _restore(store, key._replace(session_id=new_id()), dumped)
+
+
+async def _restore(store: SessionStore, key: SessionKey, dumped: SessionDump) -> SessionInfo:
+    reviews = [each.stored(key.app_name) for each in _reviews(dumped, key)]
+    return await store.restore(key, dumped, reviews)
+
+
+def _reviews(dumped: SessionDump, key: SessionKey) -> list[Review]:
+    reviews = []
+    for index, each in enumerate(dumped.reviews or ()):
+        try:
+            reviews.append(Review.imported(each, key))
+        except BadJsonError as error:
+            raise error.inside("reviews", index) from error
+    return reviews
 
 
 def parse_session(data: bytes) -> SessionDump:
@@ -148,6 +166,7 @@ def _read_ours(document: dict[str, Any]) -> SessionDump:
     dumped = validate(SessionDump, document)
     check_integrity(dumped)
     validate(Decisions, dumped.decisions or {})
+    _reviews(dumped, SessionKey(dumped.app_name, dumped.user_id, dumped.id))
     if dumped.created is None and dumped.log:
         dumped.created = dumped.log[0].timestamp
     return dumped

@@ -2,8 +2,9 @@
 
 from nicegui import ui
 
+from webui.hosting.reviews import Review
 from webui.lab.judge import judge_settings
-from webui.lab.judge.review import Review
+from webui.lab.judge.review import reviews_of, start_review
 from webui.ui.core import kit
 from webui.ui.core.page import Page
 from webui.ui.render.i18n import t
@@ -18,7 +19,7 @@ def open_review_dialog(page: Page, seq: int) -> None:
 
     async def start() -> None:
         if dialog.value:  # A second click may arrive after the first has closed it.
-            await Review.start(session, seq, (model.value or "").strip() or None)
+            await start_review(session, seq, (model.value or "").strip() or None)
             dialog.close()
             page.show_panel("review")
 
@@ -39,8 +40,7 @@ def build_panel(page: Page) -> None:
 
     async def refresh() -> None:
         project, session = page.project, page.session
-        info = await project.store.info(session.store_key) if session else None
-        reviews[:] = await Review.all_of(project, info) if info else []
+        reviews[:] = await reviews_of(session) if session else []
         opinions = (task.opinion for each in reviews for task in each.tasks if task.opinion)
         prices = await project.prices.of({each.route for each in opinions})
         body.set_content(

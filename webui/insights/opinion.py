@@ -3,8 +3,9 @@
 from pydantic import Field
 
 from webui.base.records import Record
-from webui.insights.calls import Usage
-from webui.insights.cost import Route
+
+from .calls import Usage
+from .cost import Route
 
 
 class Finding(Record):
