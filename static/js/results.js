@@ -80,7 +80,9 @@
     constructor(root) {
       this.part = (selector) => root.querySelector(selector);
       this.words = this.part(".result-bar").dataset;
-      Object.assign(this, { raw: this.part(".raw"), built: this.part(".result-view"), view: "raw", matches: [] });
+      this.texts = [...root.querySelectorAll("[data-text]")];
+      Object.assign(this, { raw: this.part("[data-text=raw]"), built: this.part(".result-view"), matches: [] });
+      this.view = this.firstView = this.texts[0].dataset.text;
     }
 
     show(view = this.view) {
@@ -88,9 +90,9 @@
       for (const each of this.part(".segments")?.children ?? []) each.ariaPressed = each.dataset.view === view;
       const wanted = this.part("input").value;
       this.pattern = wanted && new RegExp(wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
-      this.raw.hidden = view !== "raw";
-      this.built.hidden = view === "raw";
-      if (view !== "raw") this.built.replaceChildren(...this.build());
+      this.box = this.texts.find((each) => each.dataset.text === view) ?? this.built;
+      for (const each of [...this.texts, this.built]) each.hidden = each !== this.box;
+      if (this.box === this.built) this.built.replaceChildren(...this.build());
       this.find();
       this.goTo(0);
     }
@@ -163,12 +165,12 @@
     find() {
       const pieces = [];
       let text = "";
-      const walker = document.createTreeWalker(this.view === "raw" ? this.raw : this.built, NodeFilter.SHOW_TEXT);
+      const walker = document.createTreeWalker(this.box, NodeFilter.SHOW_TEXT);
       while (this.pattern && walker.nextNode()) {
         const node = walker.currentNode;
         if (node.parentElement.closest(".aside, button")) continue;
         pieces.push([node, text.length]);
-        text += this.view === "raw" ? node.data : `${node.data}\n`;
+        text += this.box === this.built ? `${node.data}\n` : node.data;
       }
       const pointAt = (place, isEnd) => {
         const [node, start] = pieces.findLast(([, start]) => start <= place - isEnd);
@@ -189,7 +191,7 @@
 
     count() {
       const { length } = this.matches;
-      const unseen = this.view !== "raw" && this.built.querySelector("button") ? "+" : "";
+      const unseen = this.box === this.built && this.built.querySelector("button") ? "+" : "";
       this.part("output").textContent = !this.pattern ? "" : length ? `${this.at + 1} / ${length}${unseen}` : this.words.noMatch;
     }
 
@@ -200,7 +202,7 @@
       this.count();
       const range = this.rangeOf(this.matches[this.at]);
       marks.current.add(range);
-      const box = this.view === "raw" ? this.raw : this.built;
+      const { box } = this;
       const [found, frame] = [range, box].map((each) => each.getBoundingClientRect());
       box.scrollTop += found.top - frame.top - frame.height / 3;
       if (found.left < frame.left || found.right > frame.right) box.scrollLeft += found.left - frame.left - frame.width / 3;
@@ -209,13 +211,14 @@
 
   Object.assign(turnscope, {
     showRaw(element) {
-      if (element.closest(".raw").hidden) Viewer.around(element).show("raw");
+      const text = element.closest(".raw");
+      if (text.hidden) Viewer.around(element).show(text.dataset.text);
     },
 
     carryResult(old, fresh) {
-      const { view } = Viewer.around(old);
+      const { view, firstView } = Viewer.around(old);
       const wanted = (fresh.querySelector("input").value = old.querySelector("input").value);
-      if (wanted || view !== "raw") queueMicrotask(() => Viewer.around(fresh).show(view));
+      if (wanted || view !== firstView) queueMicrotask(() => Viewer.around(fresh).show(view));
     },
   });
 

@@ -111,7 +111,7 @@ async def test_starting_again_turns_off_faults_and_stepping(tab, examples):
     await expect(tab.page).to_have_url(re.compile("silent_search-2-"))
     await click_through(tab, "play")
     await expect(tab.get("verdict")).to_be_visible()
-    await expect(tab.get("observation").first).to_have_attribute("data-outcome", "empty")
+    await expect(tab.get("observation").last).to_have_attribute("data-outcome", "empty")
 
 
 @pytest.fixture(scope="module")

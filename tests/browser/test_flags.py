@@ -36,7 +36,7 @@ async def test_a_cut_result_is_amber_and_a_problem(tab, shop):
     shop.provider.queue(call("echo", text="hi"), call("flood"), "Done.")
     await tab.open(shop, app="shop")
     await tab.send("Go")
-    await expect(tab.get("observation").first.get_by_test_id("cut")).to_contain_class("amber")
+    await expect(tab.get("observation").last.get_by_test_id("cut")).to_contain_class("amber")
     await tab.get("problems-only").click()
     await expect(tab.get("timeline").locator("[data-kind=tool]")).to_contain_text(["cut short"])
     await expect(tab.get("timeline").locator("[data-kind=tool]")).to_have_count(1)

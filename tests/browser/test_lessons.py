@@ -131,7 +131,7 @@ async def test_a_step_runs_under_the_faults_that_the_teacher_has_armed(tab, exam
     await tab.get("fault-search").get_by_role("button", name="Times out").click()
     await tab.get("faults-done").click()
     await tab.get("lesson-play").click()
-    await expect(tab.get("observation").first).to_contain_text("timed out")
+    await expect(tab.get("observation").last).to_contain_text("timed out")
 
 
 @pytest.fixture

@@ -61,7 +61,7 @@ async def test_a_class_follows_the_session_and_the_replay(shop, tab, new_tab):
     shop.provider.queue(call("flood"), "Done.")
     await tab.send("More")
     await phone.get("live-large").click()
-    await expect(phone.get("observation").first).to_contain_text("x" * 100)
+    await expect(phone.get("observation").last).to_contain_text("x" * 100)
 
     await stop_sharing(tab)
     await expect(phone.get("live-ended")).to_be_visible()

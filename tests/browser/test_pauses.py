@@ -103,7 +103,7 @@ async def test_an_approval_and_an_interrupted_turn_survive_a_crash(tab, new_tab,
     await expect(tab.get("reply")).to_have_text("Whole")
     await tab.open(own, **waiting)
     await tab.get("approve").click()
-    await expect(tab.get("observation").first).to_contain_text("refunded 5")
+    await expect(tab.get("observation").last).to_contain_text("refunded 5")
     await expect(tab.get("reply")).to_have_text("Refunded 5.")
 
 
@@ -117,5 +117,5 @@ async def test_saving_the_code_offers_to_run_the_last_turn_again(tab, own):
     source.write_text(textwrap.dedent(SHOP).replace("42", "43"), encoding="utf-8")
     await tab.get("run-again").click()
     await tab.get("confirm").click()
-    await expect(tab.get("observation").first).to_contain_text("tea costs 43 coins")
+    await expect(tab.get("observation").last).to_contain_text("tea costs 43 coins")
     await expect(tab.get("reloaded")).to_be_hidden()

@@ -45,7 +45,7 @@ async def test_replay_shows_each_moment_with_no_model(tab, shop):
 async def test_presenter_mode_is_large_and_shows_no_settings_or_paths(new_tab, shop):
     tab = await new_tab(size=(1280, 720))
     await chat(tab, shop)
-    await tab.get("observation").first.get_by_text("Traceback", exact=True).click()
+    await tab.get("observation").last.get_by_text("Traceback", exact=True).click()
     size = "each => parseFloat(getComputedStyle(each).fontSize)"
     before = await tab.get("user-message").last.evaluate(size)
     await tab.get("present").click()
@@ -76,8 +76,8 @@ async def test_the_exported_file_works_offline_and_is_linked(tab, new_tab, shop,
         await reader.show_panel(panel)
     await reader.shot("ui-export")
     await reader.get("figure").first.click()
-    await expect(reader.get("observation").last).to_be_visible()
-    await expect(reader.get("observation").last).to_contain_class("selected")
+    await expect(reader.get("observation").first).to_be_visible()
+    await expect(reader.get("observation").first).to_contain_class("selected")
     await expect(reader.get("timeline").locator(".selected")).to_have_attribute("data-kind", "tool")
     await reader.get("problems-only").click()
     await expect(reader.page.locator(".event:visible .kind")).to_have_text(["error", "answer"])

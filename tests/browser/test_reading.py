@@ -56,8 +56,8 @@ async def test_a_page_that_opens_with_few_of_its_long_rows_gets_the_others(tab, 
     await tab.open(depot)
     await tab.send("Parcels?")
     await tab.reload()
-    newest_first = [f"Van {n}" for n in (2, 1, 0)]
-    await expect(tab.get("observation").locator(".card-head")).to_contain_text(newest_first)
+    in_order = [f"Van {n}" for n in range(3)]
+    await expect(tab.get("observation").locator(".card-head")).to_contain_text(in_order)
 
 
 async def test_a_large_result_is_searched_as_text_as_a_tree_and_as_a_table(tab, depot):

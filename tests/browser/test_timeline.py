@@ -17,18 +17,18 @@ async def shop_around(tab, shop):
 async def test_observations_show_exactly_what_the_model_read(tab, shop):
     await shop_around(tab, shop)
     messages = shop.provider.requests[-1]["messages"]
-    read = [message["content"] for message in reversed(messages) if message["role"] == "tool"]
+    read = [message["content"] for message in messages if message["role"] == "tool"]
     cards = tab.get("observation")
     await expect(cards).to_have_count(3)
     assert await cards.locator("[data-copy-source]").all_text_contents() == read
     outcomes = await cards.evaluate_all("all => all.map(each => each.dataset.outcome)")
-    assert outcomes == ["error", "empty", "ok"]
-    await expect(cards.first.get_by_test_id("printed")).to_contain_text("looking up comet")
-    await cards.first.get_by_text("Traceback", exact=True).click()
-    await expect(cards.first.get_by_text('raise KeyError("not stocked")')).to_be_visible()
-    await cards.first.get_by_text("Copy").click()
-    await expect(cards.first.get_by_text("Copied")).to_be_visible()
-    assert await tab.page.evaluate("navigator.clipboard.readText()") == read[0]
+    assert outcomes == ["ok", "empty", "error"]
+    await expect(cards.last.get_by_test_id("printed")).to_contain_text("looking up comet")
+    await cards.last.get_by_text("Traceback", exact=True).click()
+    await expect(cards.last.get_by_text('raise KeyError("not stocked")')).to_be_visible()
+    await cards.last.get_by_text("Copy").click()
+    await expect(cards.last.get_by_text("Copied")).to_be_visible()
+    assert await tab.page.evaluate("navigator.clipboard.readText()") == read[-1]
     await expect(tab.get("counts")).to_contain_text("1 tool error 1 empty 1 unverified")
 
 

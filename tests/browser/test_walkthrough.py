@@ -37,7 +37,7 @@ async def test_the_walkthrough(new_tab, tmp_path):
         await expect_answer(tab, "€2.45", "matched")
         await tab.send(FAILS)
         await expect_answer(tab, "€4.50", "unverified")
-        await expect(tab.get("observation").first).to_contain_text('price_of("Flat White")')
+        await expect(tab.get("observation").last).to_contain_text('price_of("Flat White")')
         await tab.shot("walkthrough-bug")
 
         await press(tab, "Edit a result and re-run")

@@ -31,7 +31,7 @@ async def test_a_run_is_seen_edited_and_run_again(tab, model, tmp_path):
         await expect(tab.get("composer")).to_be_hidden()
         await tab.shot("watch-run")
 
-        await tab.get("observation").get_by_role("button", name="Edit").first.click()
+        await tab.get("observation").get_by_role("button", name="Edit").last.click()
         await tab.get("fork-text").fill('{"euros": 990}')
         await tab.shot("watch-fork")
         await tab.get("fork-run").click()
@@ -85,7 +85,7 @@ async def test_edit_and_re_run_asks_before_it_runs_a_pipeline_again(tab, serve):
         )
         await tab.get("run-program").click()
         await expect(tab.get("program-ended")).to_be_visible()
-        await tab.get("observation").get_by_role("button", name="Edit").first.click()
+        await tab.get("observation").get_by_role("button", name="Edit").last.click()
         await tab.get("fork-text").fill("7 euros")
         await expect(tab.get("run-program-again")).to_be_checked()
         await tab.shot("watch-fork-program")

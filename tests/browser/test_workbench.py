@@ -23,7 +23,7 @@ async def test_one_click_fills_all_four_panels(new_tab, examples, locale, dark, 
     await tab.get("tour").click()
     await expect(tab.get("count-unverified")).to_have_text(counted)
     await tab.get("show-observations").click()
-    await expect(tab.get("observation").first).to_contain_class("selected")
+    await expect(tab.get("observation").last).to_contain_class("selected")
     await tab.shot(f"ui-tour-{locale}")
     await expect(tab.get("timeline").locator("[data-kind=retry]")).to_be_visible()
     for panel in "summaries", "cache":

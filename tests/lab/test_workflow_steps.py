@@ -5,6 +5,7 @@ import pytest
 from tests.support.adk_apps import adk_env
 from tests.support.hosts import until
 from tests.support.provider import call
+from webui.experiments.nodes import is_editable
 from webui.experiments.setup import TurnSetup
 from webui.lab.evals.files import path_for
 from webui.lab.evals.runner import run_test
@@ -186,6 +187,8 @@ async def test_a_step_with_a_new_input_runs_only_if_allowed(shop):
     assert "The step charge was not run" in result.error_text
     [observation] = (await held.turn()).observations
     assert (observation.tool, observation.injection) == ("charge", "held_back")
+    [event] = (each for each in (await held.turn()).events if each.turnscope.observations)
+    assert not is_editable(event, observation)
 
     _, result = await shop.fork(seq, message="jam", allow_live=True)
     assert (result.outcome, shop.runs) == ("answered", [*ALL, "charge", "ship"])

@@ -6,6 +6,7 @@ from typing import TextIO
 
 import click
 
+from webui.base.escapes import unescaped
 from webui.hosting.running_turn import TurnResult
 from webui.insights.verdicts import Verdict
 from webui.log import (
@@ -110,7 +111,7 @@ class Transcript:
     def _show_observation(self, observation: Observation, indent: str) -> None:
         if observation.outcome:
             label = ", ".join(filter(None, [observation.outcome, observation.origin]))
-            line = f"{indent}< {observation.tool} ({label}): {_brief(observation.text)}"
+            line = f"{indent}< {observation.tool} ({label}): {_brief(unescaped(observation.text))}"
             self._aside(line, _OUTCOME_COLOURS[observation.outcome])
         if observation.traceback and observation.origin != "injected":
             self._aside(textwrap.indent(observation.traceback.rstrip(), f"{indent}  "))

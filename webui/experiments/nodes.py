@@ -44,6 +44,12 @@ def held_back_event(node: NodeNote) -> Event:
     return event
 
 
+def is_editable(event: Event, observation: Observation) -> bool:
+    """Whether a fork can put other text in the result's place. It cannot for a held-back node."""
+    is_of_node = event.turnscope.hidden and observation.injection == "held_back"
+    return observation.outcome is not None and not is_of_node
+
+
 def repeated(recorded: Event) -> Event:
     """A recorded event as a new one. Its files are saved afresh, and so get new versions."""
     copy = recorded.model_copy(deep=True, update={"id": new_id(), "timestamp": time.time()})

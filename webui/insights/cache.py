@@ -19,6 +19,8 @@ from .requests import (
 
 Cause = Literal[
     "first",
+    "shared",
+    "summariser",
     "model",
     "instruction",
     "tools",
@@ -78,8 +80,10 @@ def explain_miss(
     previous = call.previous
     if call.result == "hit" or call.is_replayed:
         return None
+    if not call.agent:
+        return None if call.result == "unreported" else Miss("summariser")
     if previous is None:
-        return None if call.result == "unreported" else Miss("first")
+        return None if call.result == "unreported" else Miss("shared" if call.cached else "first")
     if previous.record.model != call.record.model:
         return Miss("model")
     if not (request and previous_request and is_whole(request) and is_whole(previous_request)):

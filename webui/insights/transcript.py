@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from webui.base.escapes import unescaped
 from webui.log import Event
 from webui.log.pending import QUESTIONS
 
@@ -36,6 +37,6 @@ def lines_of(event: Event) -> Iterator[Line]:
         yield Line(event.seq, "call", call.name, f"{call.name}({arguments})")
     for each in event.turnscope.observations or ():
         if each.outcome:
-            yield Line(event.seq, each.outcome, each.tool, each.text)
+            yield Line(event.seq, each.outcome, each.tool, unescaped(each.text))
     if event.error_message:
         yield Line(event.seq, "failure", event.author, event.error_message)

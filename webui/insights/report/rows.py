@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from webui.base.escapes import unescaped
 from webui.log import (
     CompactionFailed,
     Entry,
@@ -85,7 +86,7 @@ def result_row(seq: int, seen: Observation) -> Row:
         None if seen.duration is None else f"{seen.duration:.2f} s",
     ]
     label = f"{name_of(seen.tool)} ({', '.join(filter(None, facts))})"
-    values = {"arguments": as_line(seen.args), "result": seen.text}
+    values = {"arguments": as_line(seen.args), "result": unescaped(seen.text)}
     details = {"traceback": seen.traceback, "printed": seen.printed}
     return Row(seq, "result", label, values, details, seen)
 

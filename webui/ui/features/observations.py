@@ -5,6 +5,7 @@ from typing import cast
 
 from markupsafe import Markup
 
+from webui.base.escapes import unescaped
 from webui.insights.counts import Counts
 from webui.insights.flags import Correction, observations_in
 from webui.insights.verdicts import ArgumentOrigins, cause_of
@@ -44,7 +45,9 @@ def _render(scene: Scene, card: Card) -> Markup:
         run=view.turns.run_at(event.seq),
         observation=observation,
         text=marked(
-            observation.text, [(start, end, _QUOTED.format(start)) for start, end in quoted]
+            observation.text,
+            [(start, end, _QUOTED.format(start)) for start, end in quoted],
+            unescaped,
         ),
         followed_by=found.followed_by.get((event.seq, observation.call_id)),
         was_ordered=(event.seq, observation.call_id) in found.ordered,
@@ -99,7 +102,6 @@ def _badge(page: Page) -> tuple[int, str]:
         seq=lambda card: card[0].seq,
         empty="observations.empty",
         classes="cards",
-        newest_first=True,
     ),
 )
 def observations(page: Page) -> None:
@@ -111,7 +113,6 @@ def observations(page: Page) -> None:
         render=lambda card: _render(Scene.of(page), card),
         key=lambda card: (card[0].seq, card[1].call_id),
         empty=_empty,
-        newest_first=True,
         row_height=110,
         stamp=lambda card: page.stamp(card[0].seq),
     ).classes("cards")

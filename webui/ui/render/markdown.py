@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -44,15 +44,18 @@ def markdown(text: str, marks: Sequence[Mark] = ()) -> Markup:
     return _render(text, tuple(marks))
 
 
-def marked(text: str, marks: Sequence[Mark]) -> Markup:
-    """Plain text with its marks. Of two that overlap, the first is kept."""
+def marked(text: str, marks: Sequence[Mark], shown: Callable[[str], str] = str) -> Markup:
+    """Plain text with its marks. Of two that overlap, the first is kept.
+
+    `shown` rewrites each piece after the marks are placed, so it may change the lengths.
+    """
     pieces: list[str] = []
     done = 0
     for start, end, attributes in sorted(marks):
         if start >= done:
-            pieces += text[done:start], _span(attributes, text[start:end])
+            pieces += shown(text[done:start]), _span(attributes, shown(text[start:end]))
             done = end
-    return Markup().join([*pieces, text[done:]])
+    return Markup().join([*pieces, shown(text[done:])])
 
 
 def code(source: str, language: str = "") -> Markup:

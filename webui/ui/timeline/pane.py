@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from nicegui import ui
 
+from webui.base.escapes import unescaped
 from webui.insights.steps import Step
 from webui.log import Event
 from webui.ui import extend
@@ -45,7 +46,7 @@ class _Filter:
         ]
 
     def _matches(self, row: TreeRow | Step) -> bool:
-        text, only = self.wanted
+        text, only = unescaped(self.wanted[0]).casefold(), self.wanted[1]
         if isinstance(row, Step):
             return not only and any(
                 text in each.casefold() for each in (row.title, row.prompt or "")
@@ -60,7 +61,7 @@ class _Filter:
         if text and isinstance(entry, Event):
             words += entry.text, *(each.text for each in entry.turnscope.observations or ())
             words += (call.model_dump_json() for call in entry.get_function_calls())
-        return any(text in each.casefold() for each in words)
+        return any(text in unescaped(each).casefold() for each in words)
 
 
 class _TimelineList(StepList[TreeRow]):

@@ -1,5 +1,6 @@
 """Where experiments and tests appear in the page. Each dialog and panel loads at its first use."""
 
+from webui.experiments.nodes import is_editable
 from webui.log import Event
 from webui.ui import extend
 from webui.ui.core.page import Page
@@ -25,7 +26,8 @@ def _cannot_chat(page: Page, target: Target) -> str | None:
 
 
 def _has_result(page: Page, target: Target) -> bool:
-    return target.observation is not None and target.observation.outcome is not None
+    entry, observation = target.entry, target.observation
+    return isinstance(entry, Event) and observation is not None and is_editable(entry, observation)
 
 
 def _is_message(page: Page, target: Target) -> bool:

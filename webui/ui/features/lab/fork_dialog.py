@@ -4,7 +4,9 @@ from functools import partial
 
 from nicegui import ui
 
+from webui.base.escapes import unescaped
 from webui.base.text import clip
+from webui.experiments.nodes import is_editable
 from webui.experiments.setup import TurnSetup
 from webui.hosting.app_info import AppInfo
 from webui.hosting.model_choices import model_choices
@@ -27,7 +29,7 @@ async def open_fork_dialog(page: Page, seq: int, observation: Observation | None
     turn = await read_turn(page, seq)
     event = next((each for each in turn.events if each.seq == seq), None)
     own = (event.turnscope.observations if event else None) or []
-    results = [(seq, each) for each in own if each.outcome]
+    results = [(seq, each) for each in own if event and is_editable(event, each)]
     chosen = observation.call_id if observation else None
     await _ForkForm(page, turn, seq, results, chosen).open()
 
@@ -39,7 +41,7 @@ async def open_result_dialog(page: Page, answer_seq: int) -> None:
         (event.seq, each)
         for event in turn.events
         for each in event.turnscope.observations or ()
-        if each.outcome
+        if is_editable(event, each)
     ]
     chosen = next((each.call_id for _, each in results if each.outcome != "ok"), None)
     await _ForkForm(page, turn, answer_seq, results, chosen).open()
@@ -124,10 +126,13 @@ class _ForkForm:
         )
         return await kit.confirm(question, t("watch.run_program"), focus_cancel=True)
 
+    def _readable(self, call_id: str) -> str:
+        return unescaped(self._results[call_id][1].text)
+
     def _result_fields(self, call_id: str) -> None:
         def choose(chosen: str) -> None:
             self._typed, self._call_id = self._edited_results(), chosen
-            text.set_value(self._typed.get(chosen, self._results[chosen][1].text))
+            text.set_value(self._typed.get(chosen, self._readable(chosen)))
             others = [self._results[key][1].tool for key in self._typed if key != chosen]
             kept.set_text(t("lab.also_edited", tools=listed(others)))
             kept.set_visibility(bool(others))
@@ -142,7 +147,7 @@ class _ForkForm:
             )
         else:
             ui.label(options[call_id]).classes("mono")
-        text = self._text = _editor(t("lab.what_model_reads"), self._results[call_id][1].text)
+        text = self._text = _editor(t("lab.what_model_reads"), self._readable(call_id))
         kept = kit.testid(hint(""), "also-edited")
         kept.set_visibility(False)
         # Typing replaces the old result. Left in front of a correction, a marker would undo it.
@@ -196,7 +201,7 @@ class _ForkForm:
     def _edited_results(self) -> dict[str, str]:
         shown = {self._call_id: self._text.value} if self._call_id and self._text else {}
         typed = self._typed | shown
-        return {key: text for key, text in typed.items() if text != self._results[key][1].text}
+        return {key: text for key, text in typed.items() if text != self._readable(key)}
 
     def _read(self) -> tuple[int, TurnSetup]:
         seq, text = self._seq, self._text.value if self._text else ""
