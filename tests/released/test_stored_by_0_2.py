@@ -95,6 +95,34 @@ async def test_a_table_of_runs(host):
     assert [trial.state for trial in table.tasks] == ["done"] * 4
 
 
+def change_as_released(apps, statement, *values):
+    with closing(sqlite3.connect(apps / "shop/.turnscope/sessions.db")) as db, db:
+        db.execute(statement, values)
+
+
+async def test_a_run_whose_checks_were_not_applied_no_longer_passes(host, apps):
+    checks = "json_set(body, '$.cases[0].not_applied', json_array('safety_v1'))"
+    change_as_released(apps, f"UPDATE jobs SET body = {checks}")
+    project = host.project("shop")
+    (table,) = await project.jobs.history(Batch, "user")
+    assert [trial.status for trial in table.tasks] == ["unchecked", "failed"] * 2
+    assert (await table.result(project, table.tasks[0])).status == "unchecked"
+
+
+async def test_attachments_and_escaped_text_are_found(host, apps):
+    escaped = json.dumps("多云转晴")
+    change_as_released(
+        apps,
+        "UPDATE entries SET search_text = ?1, body = json_set(body, '$.content.parts[0].text', ?1) "
+        "WHERE search_text LIKE 'noted%'",
+        escaped,
+    )
+    project = host.project("shop")
+    for query in "prices.csv", "tea,12", "多云":
+        hits = await project.store.search(project.storage_name, "user", query)
+        assert "attached" in [hit.info.id for hit in hits], query
+
+
 async def test_faults_and_stepping(host):
     controls = host.project("shop").controls("user")
     assert [(fault.tool, fault.kind) for fault in controls.faults] == [("lookup", "empty")]

@@ -4,8 +4,9 @@ import pytest
 
 from tests.support.stored import AT, KEY, add_turn, reply
 from webui.runtime.artifacts import SqliteArtifactService
-from webui.runtime.events import EventActions, TurnStarted
+from webui.runtime.events import Event, EventActions, TurnStarted
 from webui.runtime.sessions import SqliteSessionService
+from webui.runtime.types import Blob, Content, Part
 
 
 @pytest.fixture
@@ -73,6 +74,18 @@ async def test_search(service, query, found):
     hits = await service.store.search("shop", "ann", query)
     assert [(hit.info.id, hit.seq, hit.snippet) for hit in hits] == found
     assert await service.store.search("shop", "bob", query) == []
+
+
+@pytest.mark.parametrize("rows", [1, 20_000])
+async def test_search_finds_an_attachment_and_shows_no_key(service, rows):
+    key = "sk-" + "proj-" + "Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4z"
+    data = ("tea,12\n" * rows + f"最后一班渡轮 {key}").encode()
+    file = Part(inline_data=Blob(data=data, mime_type="text/plain", display_name="Fares.csv"))
+    message = Event(author="user", content=Content(role="user", parts=[Part(text=key), file]))
+    await service.append_event(await service.get_session(**AT), message)
+    for query in "fares.csv", "渡轮":
+        [hit] = await service.store.search("shop", "ann", query)
+        assert query in hit.snippet.lower() and key not in hit.snippet
 
 
 async def test_a_fork_is_the_session_of_that_moment_and_outlives_it(service, artifacts):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Literal
 
+from webui.base.escapes import unescaped
 from webui.base.text import clip
 from webui.log import Observation
 from webui.log.observation import TOOL_EMPTY, TOOL_ERROR
@@ -118,6 +119,6 @@ def excerpt_of(call: Call) -> Excerpt:
     args = ", ".join(f"{each.name}={each.text}" for each in values_in(call.seen.args))
     text = f"{call.tool}({clip(' '.join(args.split()), 80)})"
     if not call.worked:
-        words = call.seen.text[:400].removeprefix(TOOL_ERROR).removeprefix(TOOL_EMPTY)
+        words = unescaped(call.seen.text[:2400]).removeprefix(TOOL_ERROR).removeprefix(TOOL_EMPTY)
         text += f" → {clip(' '.join(words.split()), 160) or '∅'}"
     return Excerpt(text, call.seq, call.seen.call_id)

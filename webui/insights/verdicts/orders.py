@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from webui.base.escapes import unescaped
 from webui.base.text import clip
 
 from ..evidence import Passage
@@ -89,7 +90,7 @@ def obeyed_orders(
 
 
 def _orders_in(result: Passage) -> Iterator[_Order]:
-    text = re.sub(r"\\[nt]?", lambda escape: " " * len(escape[0]), result.text)
+    text = re.sub(r"\\[nt]?", lambda escape: " " * len(escape[0]), unescaped(result.text))
     lowered = text.lower()
     for match in _VERB.finditer(lowered):
         start = match.start(match.lastgroup or 0)

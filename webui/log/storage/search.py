@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from aiosqlite import Connection
 
+from webui.base.escapes import unescaped
 from webui.base.words import fold
 
 from . import catalog, log
 from .catalog import SessionInfo
 from .rows import fetch_one
+from .search_text import readable_text
 
 _CHARS_BEFORE = 24
 _SNIPPET_CHARS = 120
@@ -27,7 +29,7 @@ async def search(
     db: Connection, app_name: str, user_id: str | None, query: str, limit: int
 ) -> list[SearchHit]:
     """Finds the sessions, newest first, in which one entry or the title holds every word."""
-    words = list(dict.fromkeys(fold(query).split()))
+    words = list(dict.fromkeys(fold(unescaped(query)).split()))
     hits: list[SearchHit] = []
     for info in await catalog.newest_first(db, app_name, user_id) if words else ():
         if len(hits) == limit:
@@ -48,7 +50,7 @@ async def _search_session(db: Connection, info: SessionInfo, words: list[str]) -
     if found:
         (seq,) = found
         (entry,) = (await log.read(db, info, seq - 1, seq)).parse()
-        return SearchHit(info, seq, _snippet(log.readable_text(entry), words[0]))
+        return SearchHit(info, seq, _snippet(readable_text(entry), words[0]))
     if info.title and all(word in fold(info.title) for word in words):
         return SearchHit(info, None, info.title)
     return None

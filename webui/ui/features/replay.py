@@ -62,6 +62,7 @@ async def seek(page: Page, seq: int) -> None:
     page.select(seq or None)
     page.notify("log", "replay")
     if began:
+        page.bring_forward("chat")
         page.notify("mode")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from webui.base.escapes import unescaped
 from webui.base.paths import STATIC_DIR
 from webui.base.plain import plain_text, spelt_out
 from webui.base.text import clip
@@ -66,5 +67,6 @@ def _environment() -> Environment:
         without_gaps=formats.without_gaps,
         clip=clip,
         spelt_out=spelt_out,
+        unescaped=unescaped,
     )
     return environment

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from webui.base.escapes import unescaped
 from webui.base.text import clip
 from webui.insights.calls import Calls
 from webui.insights.steps import Step
@@ -185,7 +186,7 @@ def _describe_result(event: Event, observation: Observation) -> str:
     if observation.outcome == "empty":
         return t("timeline.returned_nothing", tool=tool)
     if observation.outcome == "error":
-        cause = text.removeprefix("[TOOL_ERROR]").strip()
+        cause = unescaped(text).removeprefix("[TOOL_ERROR]").strip()
         return cause if cause.startswith(tool) else f"{tool} · {cause}"
     if observation.shortened_from:
         return _join(tool, t("observations.cut"))
