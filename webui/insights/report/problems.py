@@ -50,7 +50,9 @@ def problems_without_answer(results: Results) -> Iterator[ReportedProblem]:
         if seen.outcome in ("error", "empty"):
             by_tool.setdefault(seen.tool, []).append((seq, seen))
     for tool, failed in by_tool.items():
-        rows = tuple(Excerpt(unescaped(seen.text) or "∅", seq, seen.call_id) for seq, seen in failed)
+        rows = tuple(
+            Excerpt(unescaped(seen.text) or "∅", seq, seen.call_id) for seq, seen in failed
+        )
         remedy = Problem("failed_call", cause=cause_of(failed[-1][1])).remedy
         message = f"{tool} failed or gave nothing."
         yield ReportedProblem("failed_call", message, rows, remedy, _traceback(rows, results), tool)

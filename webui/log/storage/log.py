@@ -1,6 +1,5 @@
 """The `entries` table: each session's append-only log."""
 
-import json
 import threading
 from bisect import bisect_right
 from collections import OrderedDict
@@ -22,6 +21,7 @@ from . import files, state
 from .catalog import SessionInfo
 from .failures import MissingRecordError
 from .rows import Rows, fetch_all
+from .search_text import readable_text
 
 _EVENT = "event"
 
@@ -41,24 +41,6 @@ def model_call(entry: Entry) -> ModelCall | None:
     if isinstance(entry, Event):
         return entry.turnscope.model_call
     return entry.model_call if isinstance(entry, CompactionFailed) else None
-
-
-def readable_text(entry: Entry) -> str:
-    """What a search looks through: messages, tool calls and results, summaries and errors."""
-    if not isinstance(entry, Event):
-        return ""
-    summary = entry.actions.compaction
-    texts = [
-        entry.text,
-        summary.compacted_content.text if summary else None,
-        entry.error_message,
-        *(
-            f"{call.name} {json.dumps(call.args, ensure_ascii=False, default=str)}"
-            for call in entry.get_function_calls()
-        ),
-        *(each.text for each in entry.turnscope.observations or ()),
-    ]
-    return "\n".join(filter(None, texts))
 
 
 def without_keys(entry: Entry) -> Entry:
@@ -88,7 +70,8 @@ class Row:
         body = seal(given := _serialise(referring))
         shown = entry if body is given else _parse(kind, body, with_keys=False)
         changes = state.serialise(state.changes(entry))
-        return cls(entry, shown, kind, fold(readable_text(shown)), body, changes, attached)
+        search_text = fold(readable_text(shown, files_from=entry))
+        return cls(entry, shown, kind, search_text, body, changes, attached)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,14 +2,21 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 
 from aiosqlite import Connection
+from pydantic import ValidationError
 
 from webui.base.errors import StorageError
+from webui.base.words import fold
 
 from .. import version_1
+from . import files
 from .channel import Work
+from .failures import MissingRecordError
+from .log import Unparsed
 from .rows import fetch_all, fetch_one
+from .search_text import readable_text
 
 APPLICATION_ID = int.from_bytes(b"Turn")
 
@@ -153,6 +160,25 @@ async def _upgrade_version_1_entries(db: Connection) -> None:
             await db.execute("UPDATE entries SET body = ? WHERE rowid = ?", (upgraded, rowid))
 
 
+async def _index_escapes_and_attachments(db: Connection) -> None:
+    """Earlier releases searched neither attachments nor the text behind JSON's escapes."""
+    candidates = await fetch_all(
+        db,
+        "SELECT rowid FROM entries WHERE kind = 'event' AND (instr(search_text, '\\u') "
+        "OR instr(body, '\"inlineData\"') OR instr(body, '\"fileData\"'))",
+    )
+    for (rowid,) in candidates:
+        session, *row = await fetch_one(
+            db, "SELECT session, kind, body FROM entries WHERE rowid = ?", (rowid,)
+        )
+        stored = [(row[0], row[1])]
+        # A damaged entry is reported when its session is opened, and must not close the others.
+        with suppress(ValidationError, MissingRecordError):
+            (entry,) = Unparsed(stored, await files.read(db, session, stored)).parse()
+            text = fold(readable_text(entry))
+            await db.execute("UPDATE entries SET search_text = ? WHERE rowid = ?", (text, rowid))
+
+
 Step = str | Work[None]
 """A step of a migration is one SQL statement, or a function."""
 
@@ -163,6 +189,14 @@ _VERSION_4: list[Step] = [
     "DROP INDEX IF EXISTS entries_standing",
     "DROP INDEX IF EXISTS entries_rewinds",
     _upgrade_version_1_entries,
+    _index_escapes_and_attachments,
+    # Release 0.2.0 let a run of an ADK eval case pass with checks that it had not applied.
+    """UPDATE tasks SET body = json_set(body, '$.ending', 'unchecked')
+    WHERE json_valid(body) AND json_extract(body, '$.ending') = 'passed' AND (
+        SELECT json_array_length(
+            jobs.body, '$.cases[' || json_extract(tasks.body, '$.case') || '].not_applied'
+        ) FROM jobs WHERE jobs.id = tasks.job
+    )""",
     """CREATE TABLE exchanges (
         session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
         id TEXT NOT NULL,

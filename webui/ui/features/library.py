@@ -42,6 +42,7 @@ def search_and_import(page: Page) -> None:
     async def open_hit(data: dict[str, str]) -> None:
         if data["session"] != page.session_id:
             await page.open(session_id=data["session"])
+        page.bring_forward("chat")
         if "at" in data:
             page.select(int(data["at"]))
 
