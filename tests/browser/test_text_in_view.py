@@ -42,20 +42,25 @@ async def test_json_escapes_are_readable_and_found(tab, shop):
     assert "多云转晴" in await tab.get("fork-text").input_value()
 
 
-async def test_compare_colours_no_answer_for_its_side(tab, shop):
+async def test_compare_colours_no_answer_for_its_side_and_fits_a_phone(tab, shop):
     shop.provider.queue(call("price", item="tea"), "It is 42.", "It is 99.")
     await tab.open(shop, app="shop")
-    await tab.send("Tea?")
+    await tab.send("What does a cup of tea cost today?")
     await tab.get("observation").get_by_test_id("lab.edit_and_rerun").click()
     await tab.get("fork-text").fill("Sold out")
     await tab.get("fork-run").click()
     await expect(tab.get("reply")).to_have_text("It is 99.")
-    await tab.session_menu("compare.open")
+    await tab.page.set_viewport_size({"width": 390, "height": 800})
+    assert (await tab.get("fork-banner").locator(".grow").bounding_box())["width"] > 150
+    await tab.shot("fork-on-a-phone")
+    await tab.get("compare-with-original").click()
     changed = tab.get("compare-answers").locator(":is(ins, del):visible")
     await expect(changed).to_have_count(2)
     colours = "all => all.map(each => getComputedStyle(each).backgroundColor)"
     left, right = await changed.evaluate_all(colours)
     assert left == right
+    is_cut = "all => all.some(each => each.scrollWidth > each.clientWidth)"
+    assert not await tab.get("compare-answers").locator("*").evaluate_all(is_cut)
     await tab.shot("compare")
 
 

@@ -142,3 +142,14 @@ def test_failed_attempts_are_spend_and_replayed_calls_are_not():
     calls = Calls(log)
     assert (calls.usage.prompt, calls.usage.cached, calls.usage.output) == (125, 0, 8080)
     assert calls.by_seq[failed.seq].output == 8000
+
+
+@pytest.mark.parametrize(("cached", "cause"), [(0, "first"), (64, "shared")])
+def test_a_first_call_had_nothing_to_reuse_only_if_nothing_was_cached(cached, cause):
+    log = Log()
+    log.reply("Hi", prompt=300, cached=cached)
+    calls = Calls(log)
+    [call] = calls.answered
+    assert explain_miss(calls, call, BEFORE, None).cause == cause
+    call.agent = ""
+    assert explain_miss(calls, call, BEFORE, None).cause == "summariser"
