@@ -38,6 +38,7 @@ def forgotten_keys():
     yield
     keys._secrets.intersection_update(before)
     keys._sealed.clear()
+    keys._environment_read.clear()
 
 
 @pytest.fixture(autouse=True)

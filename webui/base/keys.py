@@ -13,8 +13,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -35,7 +34,7 @@ _EVENT_DATA = re.compile(r"(?m)^(data: ?)(\{[^\r\n]*)")
 _secrets: set[_Secret] = set()
 _sealed: dict[str, str] = {}
 """The secrets that this process has sealed, by their seals."""
-_is_environment_read = ContextVar("is_environment_read", default=False)
+_environment_read: dict[Any, Any] = {}
 
 
 def remember_key(key: str | None) -> None:
@@ -58,20 +57,15 @@ def remember_request(url: str, headers: Iterable[tuple[str, str]] = (), body: An
     _secrets.update(_spellings(found))
 
 
-@contextmanager
-def environment_read_once() -> Iterator[None]:
-    """Spares a batch of texts a look at `os.environ` for each. No app's code may run inside."""
-    remember_keys(os.environ)
-    token = _is_environment_read.set(True)
-    try:
-        yield
-    finally:
-        _is_environment_read.reset(token)
-
-
 def _remember_environment() -> None:
-    if not _is_environment_read.get():
-        remember_keys(os.environ)
+    """Learns the process's variables if they have changed. An app's own are learnt when set."""
+    global _environment_read
+    # Comparing the undecoded variables takes a hundredth of the time that reading them does.
+    variables = getattr(os.environ, "_data", os.environ)
+    if variables != _environment_read:
+        now = dict(variables)
+        remember_keys({os.fsdecode(name): os.fsdecode(value) for name, value in now.items()})
+        _environment_read = now
 
 
 @lru_cache(maxsize=1024)
@@ -146,7 +140,8 @@ def redact(text: str, *, by_form: bool = True) -> str:
 
 
 def blank_out(text: str, filler: str) -> str:
-    """Like `redact`, but the text keeps its length. It does not look at `os.environ` again."""
+    """Like `redact`, but the text keeps its length."""
+    _remember_environment()
     return _without(text, _spans(text), lambda secret: filler * len(secret))
 
 
@@ -186,7 +181,8 @@ def redact_command(arguments: Sequence[str]) -> list[str]:
 
 def redact_bytes(data: bytes) -> bytes:
     """`redact` for a body that is not compressed. Every other byte stays as it is."""
-    return redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    hidden = redact(text := data.decode(errors="surrogateescape"))
+    return data if hidden is text else hidden.encode(errors="surrogateescape")
 
 
 def redact_stream(data: bytes) -> bytes:

@@ -16,7 +16,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import accumulate, count, repeat, takewhile
+from itertools import accumulate, count, islice, repeat, takewhile
 from typing import Any
 
 from aiosqlite import Connection
@@ -70,6 +70,23 @@ class _Chain:
     links: list[int] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
 
+    @property
+    def last(self) -> int:
+        return self.links[-1] if self.links else 0
+
+    def turn_into(self, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Keeps the links that still hold, and returns the messages that need new ones."""
+        try:
+            image = _image(messages)
+        except ValueError:  # It holds more than built-in types: an enum's member, say.
+            messages = json.loads(to_json(messages))
+            image = _image(messages)
+        shared = self.shared_with(image)
+        del self.links[shared:], self.ends[shared:]
+        self.image, added, end = image, messages[shared:], self.ends[-1] if shared else 0
+        self.ends += [end + size for size in accumulate(len(_image([each])) for each in added)]
+        return added
+
     def shared_with(self, image: bytes) -> int:
         """How many messages `image` begins with, exactly as they are here."""
         own = memoryview(self.image)
@@ -96,7 +113,7 @@ class RequestWriter:
         if self._rollbacks != self._database.rollbacks:
             self._rollbacks = self._database.rollbacks
             self._latest.clear()
-        frame, messages, tools = dict(request), [], 0
+        frame, messages = dict(request), []
         name = _message_field(frame)
         if _is_list_of_objects(frame.get(name)):
             messages, frame[name] = frame[name], []
@@ -104,18 +121,18 @@ class RequestWriter:
             if frame.get(name):
                 (piece,) = await _pieces(db, session, [frame[name]])
                 frame[name] = {_PIECE: piece}
-        if frame.get("tools"):
-            tools, frame_piece = await _pieces(db, session, [frame["tools"], frame | {"tools": []}])
-        else:
-            (frame_piece,) = await _pieces(db, session, [frame])
-        instructions = list(takewhile(_is_instruction, messages))
-        chains = {"instructions": instructions, "history": messages[len(instructions) :]}
-        last_links = []
-        for name, listed in chains.items():
-            chain = self._latest.pop((session, author, name), None) or _Chain()
-            last_links.append(await _extend(db, session, chain, listed))
-            self._remember((session, author, name), chain)
-        return frame_piece, tools, last_links[0], last_links[1]
+        heads = [frame["tools"], frame | {"tools": []}] if frame.get("tools") else [frame]
+        split = len(list(takewhile(_is_instruction, messages)))
+        keys = [(session, author, name) for name in ("instructions", "history")]
+        chains = [self._latest.pop(key, None) or _Chain() for key in keys]
+        added = [chains[0].turn_into(messages[:split]), chains[1].turn_into(messages[split:])]
+        pieces = iter(await _pieces(db, session, [*heads, *added[0], *added[1]]))
+        tools, frame_piece = next(pieces) if len(heads) > 1 else 0, next(pieces)
+        for key, chain, new in zip(keys, chains, added, strict=True):
+            if new:
+                chain.links += await _links(db, session, chain.last, [*islice(pieces, len(new))])
+            self._remember(key, chain)
+        return frame_piece, tools, chains[0].last, chains[1].last
 
     def _remember(self, key: _ChainKey, chain: _Chain) -> None:
         latest = self._latest
@@ -265,25 +282,6 @@ def _image(messages: list[Any]) -> bytes:
     Its version 2 writes no back-references, and five bytes open a list. It is never stored.
     """
     return marshal.dumps(messages, 2)[5:]
-
-
-async def _extend(
-    db: Connection, session: int, chain: _Chain, messages: list[dict[str, Any]]
-) -> int:
-    """Turns `chain` into `messages`, and returns its last link."""
-    try:
-        image = _image(messages)
-    except ValueError:  # It holds more than built-in types: an enum's member, say.
-        messages = json.loads(to_json(messages))
-        image = _image(messages)
-    shared = chain.shared_with(image)
-    del chain.links[shared:], chain.ends[shared:]
-    chain.image = image
-    if added := messages[shared:]:
-        link, end = (chain.links[-1], chain.ends[-1]) if shared else (0, 0)
-        chain.links += await _links(db, session, link, await _pieces(db, session, added))
-        chain.ends += [end + size for size in accumulate(len(_image([each])) for each in added)]
-    return chain.links[-1] if chain.links else 0
 
 
 async def _pieces(db: Connection, session: int, values: list[Any]) -> list[int]:

@@ -17,7 +17,7 @@ from pydantic_core import to_json
 
 from webui.base.errors import TurnscopeError
 from webui.base.key_rules import is_secret_name
-from webui.base.keys import environment_read_once, redact_bytes, remember_key, remember_request
+from webui.base.keys import redact_bytes, remember_key, remember_request
 from webui.base.plain import plain_text
 from webui.base.text import clip
 from webui.dialects.json_values import Json
@@ -76,8 +76,7 @@ def records_of(exports: Iterable[Export]) -> list[TraceRecord]:
     for pattern in _NAMED_KEYS:
         for key in set(pattern.findall(whole)):
             remember_key(key.decode())
-    with environment_read_once():
-        bodies = list(map(redact_bytes, bodies))
+    bodies = list(map(redact_bytes, bodies))
     # Log records from outside any span are kept together, as if the export were their trace.
     own_trace = "" if all(trace for trace, _, _ in found) else _hash(whole)
     return [

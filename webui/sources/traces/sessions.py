@@ -12,7 +12,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
-from webui.base.keys import environment_read_once
 from webui.log import Entry, Notice, TurnEnded, TurnStarted
 from webui.log.storage import SessionKey, traces
 from webui.log.storage.database import Database
@@ -74,8 +73,7 @@ async def read_due(database: Database, app_name: str, *, is_final: bool = False)
             others = await database.read(partial(traces.of_session, key=key, with_read=is_anew))
             group += await asyncio.to_thread(_parse, [e for e in others if e.id not in taken])
         plans.append(partial(_plan, key, state, group, is_anew, None if is_final else now))
-    with environment_read_once():
-        writes = await asyncio.to_thread(lambda: [plan() for plan in plans])
+    writes = await asyncio.to_thread(lambda: [plan() for plan in plans])
     await database.write(partial(traces.write, writes=writes, writer=RequestWriter(database)))
     return Round(len(members), [each.key for each in writes if each.rows or each.replaces])
 
