@@ -35,6 +35,9 @@ async def test_it_opens_at_its_end_and_scrolls_and_selects_anywhere(tab, long_se
     assert await tab.get("event").count() < 100
     assert await tab.get("user-message").count() < 30
 
+    # The header's counts can reach the browser a moment before the whole timeline does.
+    is_whole = f"document.querySelector('[data-testid=timeline]').scrollHeight > {TURNS * 100}"
+    await tab.page.wait_for_function(is_whole, polling=10)
     await tab.get("timeline").evaluate("list => list.scrollTop = list.scrollHeight / 2")
     await expect(tab.get("timeline").get_by_text("Question 201")).to_be_in_viewport()
     await tab.get("timeline").evaluate("list => list.scrollTop = 0")

@@ -3,13 +3,14 @@
 import pytest
 
 from tests.support.logs import Log
-from webui.insights.steps import Step
+from webui.insights.steps import Step, Steps
 from webui.log import TurnEnded, TurnStarted
 from webui.log.notes import ApiCall
 from webui.ui.chat.rows import Chat, opens, render_row
 from webui.ui.core.scene import Scene
 from webui.ui.core.step_tree import Outline
 from webui.ui.core.view import SessionView
+from webui.ui.features.graph.recorded import RecordedDiagram
 from webui.ui.timeline.rows import Timeline
 
 
@@ -92,3 +93,15 @@ def test_a_wait_for_the_user_is_cut_out_of_the_axis():
     after = log.answer("Done", timestamp=503, call={"duration": 3})
     [axis] = SessionView(log).fold(Timeline).axes.values()
     assert (axis.bar(before.seq, 10, 11), axis.bar(after.seq, 500, 503)) == ((0, 25), (25, 75))
+
+
+def test_the_graph_leads_through_the_tool_that_holds_an_agent():
+    log = Log()
+    log.ask("Go")
+    inside = {"hidden": True, "parent_call_id": log.call("ask_clerk").id}
+    log.reply("7", author="clerk", details=inside)
+    graph = RecordedDiagram(Steps(log).turns[0])
+    links = [
+        (graph.boxes[each.source].name, graph.boxes[each.target].name) for each in graph.arrows
+    ]
+    assert links == [("agent", "ask_clerk"), ("ask_clerk", "clerk")]

@@ -41,6 +41,8 @@ class Step:
     depth: int = 0
     call_id: str | None = None
     """The parent's tool call that it ran inside."""
+    tool: str | None = None
+    """The name of the tool that `call_id` called."""
     children: list[Step] = field(default_factory=list, repr=False)
     fed_by: list[Step] = field(default_factory=list, repr=False)
     """The earlier steps whose answers are in its prompt, or that transferred the turn to it."""
@@ -212,8 +214,14 @@ class Steps:
         step = self._conversations[identity] = parent._add_child(
             entry, entry.author, identity, call_id
         )
-        self._open_calls.get(call_id, []).append(step)
+        self._enter_call(step, call_id)
         return step
+
+    def _enter_call(self, step: Step, call_id: str | None) -> None:
+        self._open_calls.get(call_id, []).append(step)
+        if call_id in self._callers:
+            calls = self._callers[call_id][1].get_function_calls()
+            step.tool = next(each.name for each in calls if each.id == call_id)
 
     def _caller(self, call_id: str | None) -> Step:
         return self._callers[call_id][0] if call_id in self._callers else self.turns[-1]
@@ -264,7 +272,7 @@ class Steps:
                 parent._finish_agents()
             step = parent._add_child(entry, name, name, call_id if enters_call else None)
         if enters_call:
-            self._open_calls.get(call_id, []).append(step)
+            self._enter_call(step, call_id)
         if source := self._transfers.get(name):
             step.fed_by, step.is_transfer = [source], True
         self._agents[call_id, path, name] = step

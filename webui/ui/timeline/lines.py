@@ -158,6 +158,8 @@ def _describe_silent(event: Event, name: str | None) -> TimelineLine:
         return TimelineLine("state", "grey", _join(name, route, ", ".join(actions.state_delta)))
     if route or actions.transfer_to_agent:
         return TimelineLine("agent", "grey", _join(name, route, actions.transfer_to_agent))
+    if event.turnscope.model_call:
+        return TimelineLine("model", "blue", _join(name, t("steps.no_text")))
     if node := str((actions.agent_state or {}).get("finished") or "").partition("@")[0]:
         return TimelineLine("checkpoint", "quiet", t("timeline.checkpoint_after", name=node))
     words = "timeline.finished" if actions.end_of_agent else "timeline.checkpoint"

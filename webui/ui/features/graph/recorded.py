@@ -31,9 +31,9 @@ class RecordedDiagram(Diagram):
             key = self.key_of(step)
             if (state := _state_of(step)) and (step is not turn or turn.has_work):
                 self.states[key] = state
-            agents = {child.name for child in step.children if child.call_id}
+            agents = {child.tool for child in step.children}
             for tool in (each for each in step.tools if each not in agents):
-                self._link([key], Box((step.name, tool), tool, "tool", ""), is_dashed=True)
+                self._link([key], _tool_box(step, tool), is_dashed=True)
         self.arrows = [*dict.fromkeys(self.arrows)]
 
     def key_of(self, step: Step) -> Key:
@@ -42,7 +42,11 @@ class RecordedDiagram(Diagram):
     def _add_step(self, step: Step) -> None:
         box = _box_of(step)
         self._link([self.key_of(each) for each in step.fed_by], box, is_dashed=False)
-        if step.parent and (step.call_id or not step.fed_by):
+        if step.parent and step.tool and step.tool != step.name:
+            tool = _tool_box(step.parent, step.tool)
+            self._link([self.key_of(step.parent)], tool, is_dashed=True)
+            self._link([tool.key], box, is_dashed=True)
+        elif step.parent and (step.call_id or not step.fed_by):
             self._link([self.key_of(step.parent)], box, is_dashed=True)
 
     def _link(self, sources: list[Key], box: Box, *, is_dashed: bool) -> None:
@@ -60,6 +64,10 @@ class RecordedDiagram(Diagram):
 
 def _box_of(step: Step) -> Box:
     return Box((step.name, ""), step.title, "step", step.prompt or "")
+
+
+def _tool_box(caller: Step, tool: str) -> Box:
+    return Box((caller.name, tool), tool, "tool", "")
 
 
 def _state_of(step: Step) -> State | None:
