@@ -76,6 +76,11 @@ class Step:
         return self.ended - self.began
 
     @property
+    def is_running(self) -> bool:
+        """Not every source logs a step's end, but its answer or its failure is one."""
+        return not (self.is_finished or self.answer or self.failure)
+
+    @property
     def is_whole_turn(self) -> bool:
         """Whether it is the root, or all that the root does. A view gives it no heading."""
         parent = self.parent

@@ -75,13 +75,14 @@ class ChatRow(TreeRow):
 
 
 class Chat(StepTree[ChatRow]):
-    """A turn's answer is lifted out of its step. Until the turn ends, the latest reply is."""
+    """A turn's answer is lifted out of its step. Until then, the latest reply is pinned."""
 
     def __init__(self) -> None:
         super().__init__()
         self.prompts_given = Counter[tuple[Step, str]]()
         """By turn and agent."""
         self._last: ChatRow | None = None
+        self._latest_reply: ChatRow | None = None
         self._calls: dict[str | None, ChatRow] = {}
         self._waits: dict[tuple[str | None, str | None], ChatRow] = {}
         self._plans: dict[str, ChatRow] = {}
@@ -90,7 +91,7 @@ class Chat(StepTree[ChatRow]):
 
     def _add_rows(self, entry: Entry, step: Step) -> None:
         if step.seq == entry.seq and not step.call_id:
-            self.lifted.pop(step.turn, None)
+            self._pin_reply(None)
         if isinstance(entry, StepStarted):
             self.prompts_given[step.turn, step.name] += 1
             if entry.prompt or entry.fed_by:
@@ -114,7 +115,7 @@ class Chat(StepTree[ChatRow]):
                 row.sequel = entry
             self._waits.clear()
             self._row("end", entry)
-            self.lifted.pop(step, None)
+            self._pin_reply(None)
             if answer := self.by_seq.get(entry.answer_seq or 0):
                 self.lifted[step], answer.is_pinned = answer, True
 
@@ -122,10 +123,8 @@ class Chat(StepTree[ChatRow]):
         step = self.steps.by_seq[event.seq]
         if not event.turnscope.hidden:
             self._add_words(event)
-            if is_answer(event) and event.seq in self.by_seq:
-                self.lifted[step.turn] = self.by_seq[event.seq]
-            elif event.get_function_calls():
-                self.lifted.pop(step.turn, None)
+            if is_answer(event) or event.get_function_calls():
+                self._pin_reply(self.by_seq.get(event.seq) if is_answer(event) else None)
         elif event.author == "user":
             if step.call_id and step.seq == event.seq:
                 self._row("prompt", event)
@@ -136,6 +135,13 @@ class Chat(StepTree[ChatRow]):
             row = self._calls[call.id] = self._row("request" if asks else "call", event)
             row.call = call
         self._add_results(event, event)
+
+    def _pin_reply(self, row: ChatRow | None) -> None:
+        if earlier := self._latest_reply:
+            earlier.is_pinned = False
+        self._latest_reply = None
+        if row and not row.is_pinned:
+            self._latest_reply, row.is_pinned = row, True
 
     def _add_words(self, event: Event) -> None:
         parts = event.content.parts if event.content else []
@@ -202,6 +208,8 @@ def render_row(scene: Scene, row: ChatRow | Step, is_open: bool | None = None) -
     step = row if isinstance(row, Step) else row.step
     lifted = chat.lifted.get(step.turn)
     if isinstance(row, Step):
+        reply = chat.by_seq.get(row.answer.seq) if row.answer else None
+        said = answer_text(row.answer) if row.answer and not (reply and reply.is_pinned) else ""
         has_namesake = chat.prompts_given[row.turn, row.name] > 1
         return render(
             "chat/step.html",
@@ -211,9 +219,8 @@ def render_row(scene: Scene, row: ChatRow | Step, is_open: bool | None = None) -
             is_open=opens(row) if is_open is None else is_open,
             can_open=any(each is not lifted for each in chat.items_of(row)),
             asked=_what_is_asked(row.prompt or "") if has_namesake else "",
-            said=_FENCE.sub("", answer_text(row.answer)[:400]).strip() if row.answer else "",
-            is_lifted=lifted is not None and lifted.step is row,
-            is_answered=run is not None and run.answer_seq is not None,
+            said=_FENCE.sub("", said[:400]).strip(),
+            gives_answer=lifted is not None and lifted.step is row,
             rewound=run and run.rewound,
             attributes=tree_attributes(row, row.path[:-1]),
         )

@@ -1,5 +1,6 @@
 """The log as a tree of rows: turns, their steps, and the entries of each step."""
 
+import math
 from collections import defaultdict
 
 from markupsafe import Markup
@@ -77,7 +78,7 @@ def render_row(scene: Scene, row: TreeRow | Step, is_open: bool = True) -> Marku
             has_number=row.seq not in timeline.by_seq,
             origin=first.origin if isinstance(first, NodeStarted) else None,
             run=run,
-            bar=axis.bar(row.seq, row.began, row.ended),
+            bar=axis.bar(row.seq, row.began, math.inf if row.is_running else row.ended),
             attributes=tree_attributes(row, row.path[:-1]),
         )
     line = describe(view, row.entry, row.step)

@@ -76,4 +76,4 @@ def _state_of(step: Step) -> State | None:
         return "failed"
     if step.answer:
         return "finished"
-    return None if step.is_finished else "running"
+    return "running" if step.is_running else None
