@@ -92,7 +92,9 @@ def _each_recorded(entries: Iterable[Entry]) -> Iterator[ReportedProblem]:
             case ProgramEnded() if entry.status and entry.output:
                 row = Excerpt(f"exit status {entry.status}", entry.seq)
                 message = f"The program exited with status {entry.status}."
-                yield ReportedProblem("exit", message, (row,), traceback=entry.output)
+                yield ReportedProblem(
+                    "exit", message, (row,), traceback=(entry.output or "")[-4000:] or None
+                )
 
 
 def _reported(problem: Problem, rows: tuple[Excerpt, ...], results: Results) -> ReportedProblem:

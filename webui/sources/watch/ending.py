@@ -4,7 +4,6 @@ import re
 
 from webui.dialects import APPROVAL_CALL, Message
 from webui.insights.flags import flag_of
-from webui.log import Event
 
 from . import problems
 from .conversation import Conversation
@@ -26,7 +25,7 @@ _ASKS_FOR_REVIEW = re.compile(r"review|criti[cq]|evaluat|judge|评审|审查|审
 class Ending:
     def __init__(self, output: Output, runs: ToolRuns, *, succeeded: bool) -> None:
         self._text = output.text() if succeeded and output.has_printed else ""
-        self._is_cut = output.is_cut
+        self._is_whole = not output.is_cut and "\ufffd" not in self._text
         self._runs = runs
 
     def settle_calls(self, conversation: Conversation) -> None:
@@ -72,7 +71,7 @@ class Ending:
             turn.touch()
         if ends_with_blank_answer(self._text) and not ends_with_blank_answer(last.answer):
             last.conversation.write(problems.answer_printed_blank())
-        elif not (self._is_cut or is_printed(last.answer, self._text)):
+        elif self._is_whole and not is_printed(last.answer, self._text):
             last.conversation.write(problems.answer_not_printed())
 
     def _is_used(self, run: FunctionRun, conversation: Conversation) -> bool:
@@ -98,7 +97,7 @@ class Ending:
 
     @staticmethod
     def _write(conversation: Conversation, results: list[Result], *, is_answer: bool) -> None:
-        event: Event = results_event([observe(each, is_handoff=False) for each in results])
+        event = results_event([observe(each, is_handoff=False) for each in results])
         event.timestamp = max(each.run.ended for each in results if each.run)
         event.actions.skip_summarization = is_answer or None
         conversation.write(event)

@@ -4,8 +4,10 @@ A terminal is handed to the program as it is, since a pager or an editor would n
 The hook then reports what Python writes to it. Any other output passes through a pipe.
 """
 
+import locale
 import os
 import re
+import select
 import threading
 from contextlib import suppress
 
@@ -17,6 +19,7 @@ _PIPE_BYTES = 2**20
 _QUIET_SECONDS = 0.2
 """How long a child that outlives the program, and holds its pipe, is waited for."""
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
+_CUT_WORD = re.compile(rb"[!-~]{0,4096}[\x80-\xbf]{0,3}")
 _TRACEBACK = re.compile(
     r"^[ +]*(?:Exception Group )?Traceback \(most recent call last\):\n(?:[ \t].*\n)+.*", re.M
 )
@@ -27,10 +30,11 @@ class Output:
         """The output of a program that is not `attended` goes nowhere else."""
         self._is_attended = attended
         self._lock = threading.Lock()
-        self._kept = bytearray()
+        self._kept, self._errors = _Tail(), _Tail()
+        self._unfinished = {1: _Tail(), 2: _Tail()}
+        """Each stream's last line, until it has ended."""
         self._pipes: dict[int, _Pipe] = {}
-        self.is_cut = False
-        """True when the start of the output is no longer kept."""
+        self._is_merged = False
         self.has_printed = False
         """True once something other than white space has gone to standard output."""
         self.terminals = [n for n in (1, 2) if attended and os.isatty(n)]
@@ -45,7 +49,7 @@ class Output:
                 and self._is_attended
                 and os.path.sameopenfile(1, 2)
             ):
-                self._pipes[2] = self._pipes[1]
+                self._pipes[2], self._is_merged = self._pipes[1], True
             elif number not in self.terminals:
                 self._pipes[number] = _Pipe(self, number, passes_on=self._is_attended)
         stdout, stderr = (self._pipes.get(number) for number in (1, 2))
@@ -57,25 +61,67 @@ class Output:
             pipe.drain()
 
     def add(self, number: int, data: bytes) -> None:
+        """Only whole lines are merged, so that one stream cannot split a key in the other."""
         with self._lock:
             self.has_printed |= number == 1 and bool(data.strip())
-            self._kept += data
-            self.is_cut |= len(self._kept) > _KEPT_BYTES
-            del self._kept[:-_KEPT_BYTES]
+            lines, newline, rest = data.rpartition(b"\n")
+            if newline:
+                self._kept.add(self._unfinished[number].take() + lines + newline)
+            self._unfinished[number].add(rest)
+            if number == 2 or self._is_merged:
+                self._errors.add(data)
 
     def text(self) -> str:
         """The output as a terminal would show it, without colours and without keys."""
         with self._lock:
-            data = bytes(self._kept)
-        if self.is_cut:  # The cut may have gone through a key, which would not be known by its end.
-            data = re.sub(rb"\A[!-~]{0,4096}[\x80-\xbf]{0,3}", "…".encode(), data)
-        lines = _ESCAPE.sub("", data.decode(errors="replace")).split("\n")
-        return redact("\n".join(each.rstrip("\r").rpartition("\r")[2] for each in lines)).strip()
+            for tail in self._unfinished.values():
+                self._kept.add((line := tail.take()) and line + b"\n")
+            return self._kept.text()
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the start of the output is no longer kept."""
+        return any(each.is_cut for each in (self._kept, *self._unfinished.values()))
+
+    def traceback(self) -> str | None:
+        """The last traceback on standard error."""
+        with self._lock:
+            found = _TRACEBACK.findall(self._errors.text())
+        return str(found[-1]) if found else None
 
 
-def last_traceback(output: str) -> str | None:
-    found = _TRACEBACK.findall(output)
-    return str(found[-1]) if found else None
+class _Tail:
+    """The last bytes of a stream."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+        self.is_cut = False
+
+    def add(self, data: bytes) -> None:
+        self._data += data
+        if len(self._data) > _KEPT_BYTES:
+            del self._data[:-_KEPT_BYTES]
+            # The cut may have gone through a key, which would not be known by its end.
+            cut_word = _CUT_WORD.match(self._data)
+            del self._data[: cut_word.end() if cut_word else 0]
+            self.is_cut = True
+
+    def take(self) -> bytes:
+        data, self._data = bytes(self._data), bytearray()
+        return data
+
+    def text(self) -> str:
+        lines = _ESCAPE.sub("", _decoded(bytes(self._data))).split("\n")
+        text = "\n".join(each.rstrip("\r").rpartition("\r")[2] for each in lines).strip()
+        return redact(f"…{text}" if self.is_cut else text)
+
+
+def _decoded(data: bytes) -> str:
+    """On Windows, a program writes to a pipe in the system's code page."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode(locale.getencoding(), "replace")
 
 
 class _Pipe:
@@ -108,6 +154,14 @@ class _Pipe:
                 if not data:
                     return
                 self._output.add(self._number, data)
-                while data and self._passes_on:
-                    data = data[os.write(self._number, data) :]
+                if self._passes_on:
+                    _write_all(self._number, data)
                 self._reads += 1
+
+
+def _write_all(number: int, data: bytes) -> None:
+    while data:
+        try:
+            data = data[os.write(number, data) :]
+        except BlockingIOError:  # Whoever started Turnscope has given it a non-blocking pipe.
+            select.select([], [number], [])

@@ -19,7 +19,7 @@ from webui.log.notes import ProgramEnded
 from . import problems
 from .ending import Ending
 from .hook_server import HookServer
-from .output import Output, last_traceback
+from .output import Output
 from .proxy import Proxy
 from .relay import Relay
 from .variables import environment, upstreams
@@ -89,7 +89,7 @@ class Program:
         if interruption.is_stopping or not (self.status or relay.recorder.last is None):
             return None
         return (
-            problems.program_failed(self.status, said, last_traceback(said))
+            problems.program_failed(self.status, said, output.traceback())
             if self.status
             else problems.no_call_seen(_env_file_problem(self._folder))
         )

@@ -303,8 +303,8 @@ class Rebuilder:
                 for call in conversation.possible_calls
             ]
             shares = shared_out(observed, len(conversation.open_calls))
-            for call, share in zip(conversation.open_calls, shares, strict=True):
-                placed.results.append(Result(call, Message("tool", share.text), share))
+            for due, share in zip(conversation.open_calls, shares, strict=True):
+                placed.results.append(Result(due, Message("tool", share.text), share))
             return
         paired = pair(conversation.open_calls, results)
         for waiting, message in zip(paired, results, strict=True):

@@ -11,6 +11,7 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from webui.base.errors import UnreadableReplyError
 from webui.base.text import shared_length
@@ -50,10 +51,12 @@ _PLAIN_ANSWER = re.compile(r"^(?=Answer:)", re.MULTILINE)
 _CODE_BLOCK = re.compile(r"(?:<code>|```(?:py|python|tool_code)\n)(.+?)(?:</code>|```|\Z)", re.S)
 _LITERAL = re.compile(r"""(["'])([^"'\\\n]{12,})(?:\1|\\)""")
 _BRACKETED = re.compile(
-    r"\[(?:\w*(?i:tool|call)\w*[: ] ?)?(?P<a>[^\W\d][\w.-]{0,63})[:：(] ?(?P<x>[^\n\]]*?)\)?\]"
-    r"|(?<![\w.-])(?P<b>[^\W\d][\w.-]{0,63})[\[(](?P<y>[^\n]{0,2000})[\])][`*.]{0,3}$",
+    r"\[(?:\w*(?i:tool|call)\w*[: ] ?)?([^\W\d][\w.-]{0,63})[:：(] ?([^\n\]]*?)\)?\]"
+    r"|(?<![\w.-])([^\W\d][\w.-]{0,63})[\[(]([^\n]{0,2000})[\])][`*.]{0,3}$"
+    r"|^\W{0,3}(?i:action|行动)[:：] ?([\w.-]{1,64})[:： ] ?(.*)",
     re.MULTILINE,
 )
+"""A tool and its input, as in `[TOOL_CALL:name:input]`, `name[input]` or `Action: name: input`."""
 _JSON_CALL = re.compile(r'\{\s*"(?:name|tool|tool_name|function|action|thought)"')
 _NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
 _ARGUMENT_KEYS = ("arguments", "args", "parameters", "input", "tool_input", "action_input")
@@ -79,7 +82,7 @@ class Observed:
     def confirms(self, calls: Sequence[FunctionCall]) -> bool:
         """Whether it shows that a reply was a call. A person may paste a code block's `Output:`."""
         is_code = any(CODE in each.args for each in calls)
-        return bool(calls and (_NAMES_A_TOOL.search(self.label) if is_code else self.is_marked))
+        return bool(calls and (_NAMES_A_TOOL.search(self.label) if is_code else self.label))
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,11 +139,9 @@ def possible_calls(history: ModelRequest, reply: str) -> list[FunctionCall]:
         return calls
     if block := _CODE_BLOCK.search(reply):
         return [_code_call(block[1].strip(), history.instruction)]
-    found = (each for each, _ in zip(_BRACKETED.finditer(reply), range(_MOST_CALLS), strict=False))
-    return [
-        FunctionCall(name=each["a"] or each["b"], args={"input": each["x"] or each["y"] or ""})
-        for each in found
-    ]
+    found = islice(_BRACKETED.finditer(reply), _MOST_CALLS)
+    parts = ([part for part in each.groups() if part is not None] for each in found)
+    return [FunctionCall(name=name, args={"input": given}) for name, given in parts]
 
 
 def texts_of(call: FunctionCall) -> list[str]:
@@ -156,15 +157,14 @@ def _call_of(action: ToolAction) -> FunctionCall:
 
 
 def _json_calls(reply: str) -> Iterator[FunctionCall]:
-    end = 0
-    for opening, _ in zip(_JSON_CALL.finditer(reply), range(_MOST_CALLS), strict=False):
-        data = json_at(reply, opening.start()) if opening.start() >= end else None
+    for opening in islice(_JSON_CALL.finditer(reply), _MOST_CALLS):
+        data = json_at(reply, opening.start())
         if not isinstance(data, dict):
             continue
         name = next((data[key] for key in _NAME_KEYS if isinstance(data.get(key), str)), None)
         key = next((key for key in _ARGUMENT_KEYS if key in data), None)
         if name and key:
-            end, given = opening.end(), data[key]
+            given = data[key]
             yield FunctionCall(
                 name=name, args=given if isinstance(given, dict) else {"input": given}
             )

@@ -102,7 +102,7 @@ def _gave(run: FunctionRun, result: str) -> bool:
 
 def _values_of(data: Any) -> set[str]:
     """The texts and numbers in the data. A call that is made in text may hold them as JSON."""
-    values = set()
+    values: set[str] = set()
     for text in plain_values(data):
         inner = [text]
         if text.startswith("{"):

@@ -71,7 +71,7 @@ def environment(
         "providers": provider_prefixes([*usual, *proxy.upstreams.values()]),
         "variables": undo,
         "keys": keys,
-        "terminals": [os.fstat(each).st_rdev for each in terminals],
+        "terminals": [os.fstat(each).st_ino for each in terminals],
     }
     return {
         **shell,
