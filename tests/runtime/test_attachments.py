@@ -68,7 +68,7 @@ def test_a_code_page_is_read_only_when_it_is_clear():
         return Blob(data=text.encode("gbk"), mime_type="text/csv").as_text()
 
     assert read("最后一班渡轮几点开") == "最后一班渡轮几点开"
-    assert read(CSV) == CSV
+    assert read(CSV) is None  # So few characters fit Big5 as well.
     assert Blob(data=DOUBTFUL, mime_type="text/plain").as_text() is None
 
 

@@ -13,7 +13,6 @@ _NEARLY_AS_LIKELY = 0.9
 A rival that has this share of the winner's confidence makes the reading doubtful."""
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f].{0,40}")
 _CHARS_BEFORE = 20
-_SEPARATORS = re.compile(rb"[\s,;]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,18 +61,7 @@ def decode_text(data: bytes, encoding: str | None = None) -> str | None:
     """Returns None if the bytes are no text, or if their encoding is unknown or in doubt."""
     with suppress(SettingsError, LookupError):
         decoded = decode("", data, encoding)
-        if not (encoding or decoded.is_unicode) and (clear := _multi_byte_encoding(data)):
-            return decode("", data, clear).text
         return None if decoded.rival else decoded.text
-    return None
-
-
-def _multi_byte_encoding(data: bytes) -> str | None:
-    """Rows of figures drown a short Chinese heading, so the words beyond ASCII are read alone."""
-    words = b",".join(each for each in _SEPARATORS.split(data) if not each.isascii())
-    with suppress(SettingsError):
-        alone = decode("", words)
-        return alone.encoding if not alone.rival and len(alone.text) < len(words) else None
     return None
 
 
