@@ -17,11 +17,15 @@ from webui.insights.overview import Overview
 from webui.log import Failure
 from webui.log.storage import SessionInfo, digests
 from webui.log.storage.digests import DigestRow
+from webui.log.storage.log import Unparsed
+from webui.log.storage.rows import parsed
 
 from .services import StoredServices
 
 _SLICE = 100
 """This many entries are read at a time, so that other reads get their turn."""
+_SHORT_LOGS = 32
+"""Logs of at most one slice are read this many at a time. Traces make thousands of them."""
 _ROUND_SECONDS = 1.0
 """After this long, digests are stored and announced, and the newest sessions go first again."""
 _LONG_LOG = 300
@@ -165,9 +169,14 @@ class SessionIndex:
         """Digests sessions for about a second. Returns whether any needed it."""
         behind = [] if self._closed else list(filter(edition.is_behind, sessions))
         made, until = list[DigestRow](), time.monotonic() + _ROUND_SECONDS
-        for info in behind:
+        short: dict[int, Unparsed] = {}
+        for at, info in enumerate(behind):
             try:
-                if row := await self._digest(edition, info):
+                if at % _SHORT_LOGS == 0:
+                    few = [each for each in behind[at : at + _SHORT_LOGS] if _is_short(each)]
+                    read = partial(digests.short_logs, infos=few)
+                    short = await self._services().database.read(read) if few else {}
+                if row := await self._digest(edition, info, short.get(info.number)):
                     edition.rows[info.number] = row
                     edition.failures.pop(info.number, None)
                     made.append(row)
@@ -182,8 +191,13 @@ class SessionIndex:
                 await self._services().database.write(write)
         return bool(behind)
 
-    async def _digest(self, edition: _Edition, info: SessionInfo) -> DigestRow | None:
-        """Returns None if the index was closed, or the rules changed, in the meantime."""
+    async def _digest(
+        self, edition: _Edition, info: SessionInfo, whole: Unparsed | None
+    ) -> DigestRow | None:
+        """Returns None if the index was closed, or the rules changed, in the meantime.
+
+        `whole` is the log, if it has been read already.
+        """
         services, through = self._services(), _settled(info)
         digester = edition.kept.pop(info.number, None)
         if earlier := edition.rows.get(info.number):
@@ -192,11 +206,20 @@ class SessionIndex:
                 copied, Digest.model_validate_json(earlier.body), earlier.through
             )
         else:
-            copied, original = await services.database.read(partial(digests.copied_from, info=info))
+            copied, original = info.fork_seq or 0, None
+            if info.isolated:
+                find = partial(digests.copied_from, info=info)
+                copied, original = await services.database.read(find)
             digester = Digester(copied)
         request = partial(services.store.request, info.key)
         for after in range(digester.last_seq, through, _SLICE):
-            for entry in await services.store.read(info.key, after, min(after + _SLICE, through)):
+            if whole:
+                entries = (await parsed(services.database.name, whole.rows, whole.parse))[
+                    after:through
+                ]
+            else:
+                entries = await services.store.read(info.key, after, min(after + _SLICE, through))
+            for entry in entries:
                 if self._closed or edition is not self._edition:
                     return None
                 if (miss := digester.add(edition.corrections.correct(entry))) and miss.previous:
@@ -208,6 +231,10 @@ class SessionIndex:
         return DigestRow(
             info.number, through, copied, original, model, digester.problems, body.model_dump_json()
         )
+
+
+def _is_short(info: SessionInfo) -> bool:
+    return info.last_seq <= _SLICE
 
 
 def _settled(info: SessionInfo) -> int:

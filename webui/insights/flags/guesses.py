@@ -6,6 +6,7 @@ further in, or is laid out as a log or a list. So the patterns match from a text
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from webui.log.classify import declared, has_error_field, outcome_of
@@ -388,10 +389,15 @@ def guess(result: Envelope) -> Reason | None:
                 fits = test(result)
             else:
                 tried = texts if isinstance(test, Opening) else brief
-                fits = any(re.match(test, each, re.I) for each in tried)
+                fits = bool(tried) and any(map(_compiled(test).match, tried))
             if fits:
                 return reason
     return None
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.I)
 
 
 def _prose(result: Envelope) -> list[str]:

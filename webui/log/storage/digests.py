@@ -1,12 +1,14 @@
 """The `digests` table: what was worked out from each log. Any row may be thrown away."""
 
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from aiosqlite import Connection
 
+from . import files, log
 from .catalog import SessionInfo
-from .rows import fetch_all, fetch_one
+from .rows import Rows, fetch_all, fetch_one
 
 
 class DigestRow(NamedTuple):
@@ -39,12 +41,28 @@ async def write(db: Connection, rules: str, rows: Iterable[DigestRow]) -> None:
     )
 
 
+async def short_logs(db: Connection, infos: list[SessionInfo]) -> dict[int, log.Unparsed]:
+    """Reads many logs with one query, by session. A log that lacks an entry is left out."""
+    stored: dict[int, Rows] = {info.number: [] for info in infos}
+    for number, kind, body in await fetch_all(
+        db,
+        "SELECT session, kind, body FROM json_each(?) AS wanted CROSS JOIN entries "
+        "ON session = json_extract(wanted.value, '$[0]') "
+        "AND seq <= json_extract(wanted.value, '$[1]') ORDER BY session, seq",
+        (json.dumps([(info.number, info.last_seq) for info in infos]),),
+    ):
+        stored[number].append((kind, body))
+    return {
+        info.number: log.Unparsed(rows, await files.read(db, info.number, rows))
+        for info in infos
+        if len(rows := stored[info.number]) == info.last_seq
+    }
+
+
 async def copied_from(db: Connection, info: SessionInfo) -> tuple[int, int | None]:
     """Works out a digest's `copied` and `original`. Equal entries are copies, as each has its
     time."""
     forked = info.fork_seq or 0
-    if not info.isolated:
-        return forked, None
     found = await fetch_one(
         db,
         """

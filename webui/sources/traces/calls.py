@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from webui.dialects import Message
 from webui.dialects.json_values import Json, parse_arguments
 from webui.log import Observation
-from webui.log.classify import classify, reason_for
+from webui.log.classify import declared, outcome_of
+from webui.log.envelope import Envelope
 
 from ..watch.results import ANSWER_TOOLS, HANDOFF
 from .spans import Span
@@ -63,10 +64,11 @@ class Call:
         elif is_error or (self.read and self.read.is_error):
             seen.outcome, seen.reason = "error", "protocol"
         elif not (self.has_no_content or self.is_handoff):
-            seen.outcome = classify(text, self.args)
-            if seen.outcome == "ok" and own and own != text and classify(own, self.args) != "ok":
-                seen.outcome, seen.value = classify(own, self.args), own
-            seen.reason = reason_for(seen.outcome, seen.value, self.args)
+            seen.reason = declared(Envelope(text, self.args))
+            if own and own != text and not seen.reason:  # A library may reword a blank result.
+                seen.reason = declared(Envelope(own, self.args))
+                seen.value = own if seen.reason else text
+            seen.outcome = outcome_of(seen.reason)
         return seen
 
 

@@ -26,7 +26,7 @@ PATIENCE_SECONDS = 8.0
 """How long an incomplete trace waits for more. The SDKs send a batch every five seconds."""
 _LOGS_PATIENCE_SECONDS = 600.0
 """A call's first log record may come as long before its span as the call takes."""
-_ROUND_RECORDS = 1_000
+_ROUND_RECORDS = 256
 """About this many records are read in one transaction, which bounds the memory that it takes."""
 _USABLE_ID = re.compile(r"[\w.-]{1,100}")
 _UNREAD = "otel-unread-"

@@ -16,7 +16,7 @@ from webui.log import Failure
 from webui.log.content import GenerateContentResponseUsageMetadata
 
 from .messages import messages_in, read_message
-from .values import first_of, nested, parsed, result_in, words_in
+from .values import first_of, lists_in, parsed, result_in, words_in
 
 Kind = Literal["model", "tool", "agent", "chain", "other"]
 
@@ -67,8 +67,8 @@ class Span:
                 self.attributes = (
                     event["attributes"] | as_object(event.get("body")) | self.attributes
                 )
-        named = (as_text(self.attributes.get(name)) for name in _KIND_ATTRIBUTES)
-        words = (each.rpartition(".")[2].lower() for each in named if each)
+        named = map(self.attributes.get, _KIND_ATTRIBUTES)
+        words = (as_text(each).rpartition(".")[2].lower() for each in named if each)
         self.kind = next((_KINDS[each] for each in words if each in _KINDS), self._unnamed_kind())
 
     @classmethod
@@ -178,7 +178,7 @@ class Span:
     @cached_property
     def result(self) -> tuple[str, bool] | None:
         """A tool's result, and whether it is marked as an error. None if it was not recorded."""
-        if documents := nested(self.attributes, "retrieval.documents"):
+        if documents := self._lists.get("retrieval.documents"):
             contents = (
                 as_object(each.get("document")).get("content") for each in objects(documents)
             )
@@ -267,7 +267,7 @@ class Span:
         listed = parsed(self.get("gen_ai.tool.definitions", "ai.prompt.tools")) or [
             as_object(each.get("tool")).get("json_schema") or each
             for prefix in ("llm.tools", "llm.request.functions")
-            for each in objects(nested(self.attributes, prefix))
+            for each in objects(self._lists.get(prefix))
         ]
         tools = objects(list(map(parsed, listed))) if isinstance(listed, list) else []
         return [
@@ -321,8 +321,12 @@ class Span:
     def _messages(
         self, names: tuple[str, ...], prefixes: tuple[str, ...], role: str
     ) -> list[Message]:
-        listed = self.get(*names) or [e for name in prefixes for e in nested(self.attributes, name)]
-        return messages_in(listed, role)
+        listed = self.get(*names) or [e for name in prefixes for e in self._lists.get(name, ())]
+        return messages_in(listed, role) if listed else []
+
+    @cached_property
+    def _lists(self) -> dict[str, list[Any]]:
+        return lists_in(self.attributes)
 
     def _event_fields(self, name: str) -> Json:
         return next((_fields(each) for each in self.events if each["name"] == name), {})

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections import defaultdict
-from functools import cached_property
 
 from pydantic_core import from_json
 
@@ -19,7 +18,6 @@ class Trace:
     def __init__(self, id: str, bodies: list[bytes]) -> None:
         """`bodies` are the stored records: spans and log records, in any order."""
         self.id = id
-        self.records = len(bodies)
         records: list[Json] = [from_json(body) for body in bodies]
         logs: dict[str, list[Json]] = defaultdict(list)
         for record in records:
@@ -33,6 +31,13 @@ class Trace:
         self.models = [each for each in self.spans if each.kind == "model"]
         self.began = min((each.start for each in self.spans), default=0)
         self.ended = max((each.end for each in self.spans), default=0)
+        outer = [e for e in self.spans if not any(up.kind == "tool" for up in e.ancestors())]
+        self.conversation_id = next(filter(None, (each.conversation_id for each in outer)), "")
+        """A sub-agent may have a conversation of its own, so the outermost id counts."""
+        self._outer_models = sorted((e for e in outer if e.kind == "model"), key=lambda e: e.start)
+        self.follows = _exchange_key(self._outer_models[0].prompt) if self._outer_models else None
+        """The `ending` of the trace that this one goes on from, if its prompt holds a reply."""
+        self.may_grow = self._may_grow()
 
     @property
     def is_of_agent(self) -> bool:
@@ -43,13 +48,7 @@ class Trace:
         """Whether it merely says that an agent was made, which leaves nothing unread."""
         return {each.text("gen_ai.operation.name") for each in self.spans} == {"create_agent"}
 
-    @property
-    def conversation_id(self) -> str:
-        """A sub-agent may have a conversation of its own, so the outermost id counts."""
-        return next(filter(None, (each.conversation_id for each in self._outer)), "")
-
-    @property
-    def may_grow(self) -> bool:
+    def _may_grow(self) -> bool:
         """Whether more is likely to come: a span, a log record, or the next call of a loop."""
         if self.lacks_spans or not self.models:
             return True
@@ -63,24 +62,11 @@ class Trace:
         last = self._outer_models[-1] if self._outer_models else None
         return _exchange_key([*last.prompt, last.reply]) if last and last.reply else None
 
-    @cached_property
-    def follows(self) -> str | None:
-        """The `ending` of the trace that this one goes on from, if its prompt holds a reply."""
-        return _exchange_key(self._outer_models[0].prompt) if self._outer_models else None
-
     @property
     def continues_turn(self) -> bool:
         """Whether it begins with tools' results, as when each model call is a trace of its own."""
         prompt = self._outer_models[0].prompt if self._outer_models else []
         return bool(prompt) and prompt[-1].role == "tool"
-
-    @cached_property
-    def _outer(self) -> list[Span]:
-        return [e for e in self.spans if not any(up.kind == "tool" for up in e.ancestors())]
-
-    @cached_property
-    def _outer_models(self) -> list[Span]:
-        return sorted((e for e in self._outer if e.kind == "model"), key=lambda each: each.start)
 
 
 def _in_order(record: Json) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from pydantic_core import from_json
@@ -12,6 +13,7 @@ from webui.dialects.json_values import Json, as_object, as_text
 _DEEPEST_WRAPPER = 4
 _SAFE_BRACKETS = 60
 """JSON with no more brackets than this is within the nesting that the log takes."""
+_FLATTENED = re.compile(r"([a-z_.]{1,60})\.(\d{1,6}(?:\.[\w.]{1,200})?)", re.ASCII)
 _REPR = re.compile(r"\w+\(\s*\w+=|<[\w.]+ .*>\Z|[{\[]+['\"(]")
 """Such text describes a Python object, or is JSON that was cut off. No person wrote or read it."""
 
@@ -34,29 +36,40 @@ def first_of(fields: Json, *names: str) -> Any:
     return None
 
 
-def nested(attributes: Json, prefix: str) -> list[Any]:
-    """Rebuilds a list that was flattened into attributes such as `prefix.0.message.role`."""
-    tree: Json = {}
-    prefix += "."
+def lists_in(attributes: Json) -> dict[str, list[Any]]:
+    """Rebuilds the lists that were flattened into attributes such as `messages.0.role`."""
+    lists: Json = {}
     for name, value in attributes.items():
-        if name.startswith(prefix):
-            *path, last = name[len(prefix) :].split(".", 12)
-            branch = tree
-            for step in path:
-                if not isinstance(branch.get(step), dict):
-                    branch[step] = {}
-                branch = branch[step]
-            branch[last] = value
-    found = _with_lists({name: each for name, each in tree.items() if name.isdecimal()})
-    return found or []
+        if path := _path_of(name):
+            branch = lists
+            for step, kind in path[0]:
+                if type(inner := branch.get(step)) is not kind:
+                    inner = branch[step] = kind()
+                branch = inner
+            branch[path[1]] = value
+    return {name: _with_lists(each) for name, each in lists.items()}
+
+
+class _Numbered(dict[int, Any]):
+    """A list whose items come in any order, and may have gaps."""
+
+
+@lru_cache(maxsize=4096)
+def _path_of(name: str) -> tuple[list[tuple[Any, type]], Any] | None:
+    """Each step to a flattened value with what it leads to, and the last step. None if not flat."""
+    if not (found := _FLATTENED.fullmatch(name)):
+        return None
+    steps = [found[1], *(int(e) if e.isdecimal() else e for e in found[2].split(".", 12))]
+    kinds = [_Numbered if isinstance(each, int) else dict for each in steps[1:]]
+    return list(zip(steps, kinds, strict=False)), steps[-1]
 
 
 def _with_lists(tree: Any) -> Any:
-    if not isinstance(tree, dict):
-        return tree
-    if tree and all(map(str.isdecimal, tree)):
-        return [_with_lists(tree[at]) for at in sorted(tree, key=lambda at: (len(at), at))]
-    return {name: _with_lists(each) for name, each in tree.items()}
+    if type(tree) is _Numbered:
+        return [_with_lists(tree[at]) for at in sorted(tree)]
+    if type(tree) is dict:
+        return {name: _with_lists(e) if isinstance(e, dict) else e for name, e in tree.items()}
+    return tree
 
 
 def arguments_in(value: Any) -> Json:
