@@ -345,8 +345,9 @@ def span_of(entry: Entry) -> tuple[float, float]:
     if isinstance(entry, ApiCall):
         return at - entry.duration, at
     if isinstance(entry, Event):
-        timed = [entry.turnscope.model_call, *(entry.turnscope.observations or ())]
-        return at - max((each.duration or 0 for each in timed if each), default=0), at
+        call, results = entry.turnscope.model_call, entry.turnscope.observations or ()
+        times = [call and call.duration, *(each.duration or each.gap for each in results)]
+        return at - max(each or 0 for each in times), at
     return at, at
 
 

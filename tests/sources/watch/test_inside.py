@@ -172,7 +172,7 @@ async def test_a_tools_time_and_its_swallowed_exception_are_seen(run, provider):
     for failed in seen.observations[:6:2]:
         assert (failed.text, failed.reason) == ("'Rome'", "raised")
         assert "swallower.py" in failed.traceback and "KeyError: 'Rome'" in failed.traceback
-    assert seen.verdicts == ["unverified"]
+    assert [each.reason for each in seen.judged] == ["worked_around"]
 
 
 BESIDE_OTHERS = """

@@ -84,6 +84,7 @@ def result_row(seq: int, seen: Observation) -> Row:
         "guessed from wording" if seen.is_guess else None,
         seen.origin,
         None if seen.duration is None else f"{seen.duration:.2f} s",
+        None if seen.gap is None else f"{seen.gap:.2f} s between call and result",
     ]
     label = f"{name_of(seen.tool)} ({', '.join(filter(None, facts))})"
     values = {"arguments": as_line(seen.args), "result": unescaped(seen.text)}

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from webui.base.escapes import unescaped
 from webui.runtime.agents.reasoning.reply_text import unfenced
 
 _SHOWN_SHARE = 2 / 3
 """So much of an answer has to be printed. A program may drop a label, a fence or a last remark."""
 _MOST_CLAUSES = 200
-_ESCAPED = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 _CLAUSE_END = re.compile(r"[\n。！？；：，]|[.!?;:,](?=\s)")
 _BLANK_ANSWER = re.compile(
     r"(?:answer|答案|回答)\W{0,3}[:：](?:\W{0,40}(?:None|null|undefined))?\W*\Z", re.IGNORECASE
@@ -18,8 +18,7 @@ _BLANK_ANSWER = re.compile(
 
 
 def letters_of(text: str) -> str:
-    plain = _ESCAPED.sub(lambda found: chr(int(found[1], 16)) if found[1] else "", text)
-    return re.sub(r"[\W_]+", "", plain).casefold()
+    return re.sub(r"\\[nrt]|[\W_]", "", unescaped(text)).casefold()
 
 
 def is_printed(answer: str, output: str) -> bool:

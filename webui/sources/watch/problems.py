@@ -115,7 +115,7 @@ def answer_not_printed() -> Notice:
 def answer_printed_blank() -> Notice:
     message = (
         "The program printed an empty answer, although the model gave one. "
-        "Check how it parses the reply, above all one of several lines."
+        "Check how it parses a reply that has several lines."
     )
     return Notice(code="answer_printed_blank", message=message)
 

@@ -170,11 +170,13 @@ def _describe_results(event: Event, observations: list[Observation]) -> Timeline
     worst_first = sorted(observations, key=lambda each: list(_OUTCOMES).index(each.outcome))
     kind, tone = _OUTCOMES[worst_first[0].outcome]
     is_cut = tone != "red" and any(each.shortened_from for each in observations)
+    gap = max((each.gap or 0 for each in observations), default=0)
     return TimelineLine(
         kind,
         "amber" if is_cut else tone,
         _join(*(_describe_result(event, each) for each in worst_first)),
-        max((each.duration for each in observations if each.duration is not None), default=None),
+        gap or max((e.duration for e in observations if e.duration is not None), default=None),
+        note=t("watch.gap", time="").strip() if gap else "",
         origin=next((each.origin for each in observations if each.origin), None),
     )
 
