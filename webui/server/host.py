@@ -60,7 +60,9 @@ class Host:
         self._every_project: dict[Path, Project] = {}
         self.projects: dict[str, Project] = {}
         self.rescan()
-        has_traces = self.bundled and self._trace_folder.is_dir()
+        # Nothing in the served folder marks traces that are kept elsewhere.
+        kept = self._data_dir / self.trace_project_name if self._data_dir else self._trace_folder
+        has_traces = (self.bundled or self._data_dir) and kept.is_dir()
         if has_traces or (may_be_empty and not self.projects):
             self.trace_project()
         if not self.projects:

@@ -189,6 +189,23 @@ async def test_the_answer_is_what_the_program_returned(read):
     assert (turn["user"], turn["answer"]) == ("Price?", "It is 12.")
 
 
+async def test_the_tool_that_ends_a_sub_agents_loop_is_no_source(read):
+    def tool(name, given, result):
+        values = {"input.value": json.dumps(given), "output.value": result}
+        return recorder.span(name, {"openinference.span.kind": "TOOL", **values})
+
+    recorder = Recorder()
+    with recorder.span("manager", {"openinference.span.kind": "AGENT", "output.value": ANSWER}):
+        with tool("ask_clerk", {"question": QUESTION}, ANSWER):
+            with tool("submit", {"answer": ANSWER}, json.dumps({"answer": ANSWER})):
+                pass
+        with tool("clock", {}, "It is noon."):
+            pass
+    [[turn]] = await read(as_protobuf(recorder.spans))
+    assert outcomes(turn) == [("ask_clerk", "ok"), ("clock", "ok")]
+    assert turn["figures_without_source"] == ["14.50"]
+
+
 async def test_spans_of_no_convention_are_shown_as_unread(read, project):
     recorder = Recorder()
     with recorder.span("GET /health"):

@@ -136,6 +136,18 @@ def test_logs_join_their_spans_across_a_kill_and_in_either_order(provider, tmp_p
     assert [(each["tool"], each["outcome"]) for each in turn["calls"]] == [("lookup", "empty")]
 
 
+@pytest.mark.parametrize("has_data_dir", [False, True])
+@pytest.mark.parametrize("files", [None, {"a/agent.py": "", "b/agent.py": ""}])
+async def test_among_apps_traces_have_a_project_that_lasts(files, has_data_dir, host_of, tmp_path):
+    options = {"data_dir": tmp_path / "data" if has_data_dir else None}
+    host = host_of(files, **options)
+    apps = set(host.projects)
+    project = host.trace_project()
+    await project.create_session()
+    assert project.name not in apps
+    assert len(await host_of(files, **options).project(project.name).list_sessions("user")) == 1
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 async def test_a_collectors_file_of_lines_imports_however_it_was_saved(encoding, provider, read):
     lines = [as_json([each]).decode() for each in await clerk_spans(provider)]

@@ -33,6 +33,7 @@ class Call:
     id: str = ""
     """Its id in the log, which no other call of the turn has."""
     is_last: bool = False
+    """Whether no later tool ran for the same agent."""
 
     @property
     def is_answer(self) -> bool:
@@ -77,6 +78,7 @@ def calls_of(spans: list[Span]) -> list[Call]:
     calls: list[Call] = []
     unrun: dict[Span | None, list[Call]] = defaultdict(list)
     unread: dict[Span | None, list[Call]] = defaultdict(list)
+    last_run: dict[Span | None, Call] = {}
     inside: dict[Span | None, Span | None] = {None: None}
     """The span of the innermost tool call that each span is, or lies within."""
     for span in sorted(spans, key=lambda each: each.start):
@@ -98,11 +100,13 @@ def calls_of(spans: list[Span]) -> list[Call]:
                 calls.append(call := Call(span.title, arguments_in(span.input), span.call_id))
             if call:
                 call.span = inside[span] = span
+                last_run[scope] = call
+    for call in last_run.values():
+        call.is_last = True
     taken: set[str] = set()
     for number, call in enumerate(calls):
         is_usable = call.wire_id and call.wire_id not in taken and call.wire_id[0] != "<"
         call.id = call.wire_id if is_usable else f"{spans[0].id}-{number}"
-        call.is_last = call is calls[-1]
         taken.add(call.id)
     return calls
 
