@@ -158,7 +158,8 @@ def openinference_call(prompt, reply=None):
     return attributes
 
 
-async def test_model_calls_that_are_traces_of_their_own_make_one_turn(read):
+@pytest.mark.parametrize("order", [1, -1])
+async def test_model_calls_that_are_traces_of_their_own_make_one_turn(order, read):
     named = {"id": "c1", "function.name": "lookup", "function.arguments": '{"item": "ticket"}'}
     asking = {f"tool_calls.0.tool_call.{name}": each for name, each in named.items()}
     history = [("user", QUESTION), ("assistant", asking)]
@@ -170,9 +171,10 @@ async def test_model_calls_that_are_traces_of_their_own_make_one_turn(read):
     ):
         with recorder.span("ChatCompletion", attributes):
             pass
-    [[turn]] = await read(as_protobuf(recorder.spans[:1]))
-    assert turn["outcome"] == "interrupted"
-    [[turn]] = await read(as_protobuf(recorder.spans[1:]))
+    first, second = recorder.spans[::order]
+    [[turn]] = await read(as_protobuf([first]))
+    assert turn["outcome"] == ("interrupted" if order == 1 else "answered")
+    [[turn]] = await read(as_protobuf([second]))
     assert (outcomes(turn), turn["verdict"]) == ([("lookup", "empty")], "unverified")
     assert turn["calls"][0]["seconds"] is None
 
@@ -196,9 +198,8 @@ async def test_the_tool_that_ends_a_sub_agents_loop_is_no_source(read):
 
     recorder = Recorder()
     with recorder.span("manager", {"openinference.span.kind": "AGENT", "output.value": ANSWER}):
-        with tool("ask_clerk", {"question": QUESTION}, ANSWER):
-            with tool("submit", {"answer": ANSWER}, json.dumps({"answer": ANSWER})):
-                pass
+        with tool("ask_clerk", {}, ANSWER), tool("submit", {"answer": ANSWER}, ANSWER):
+            pass
         with tool("clock", {}, "It is noon."):
             pass
     [[turn]] = await read(as_protobuf(recorder.spans))

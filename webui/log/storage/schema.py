@@ -219,12 +219,14 @@ _VERSION_4: list[Step] = [
         through INTEGER NOT NULL DEFAULT 0,
         began REAL NOT NULL DEFAULT 0,
         ending TEXT,
+        follows TEXT,
         conversation TEXT
     )""",
     "CREATE INDEX traces_by_due ON traces (due) WHERE due IS NOT NULL",
     "CREATE INDEX traces_by_session ON traces (session, began)",
     "CREATE INDEX traces_by_session_id ON traces (session_id, session)",
     "CREATE INDEX traces_by_ending ON traces (ending)",
+    "CREATE INDEX traces_by_follows ON traces (follows) WHERE follows IS NOT NULL",
     """CREATE TABLE spans (
         trace TEXT NOT NULL REFERENCES traces ON DELETE CASCADE,
         id TEXT NOT NULL,

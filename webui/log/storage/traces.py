@@ -26,7 +26,7 @@ from .rows import fetch_all, fetch_one
 _SETTLE_SECONDS = 0.1
 """A trace is looked at this long after its last record, since logs come in a second request."""
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
-_COLUMNS = "id, user_id, session_id, session, arrived, began, ending"
+_COLUMNS = "id, user_id, session_id, session, arrived, began, ending, follows"
 
 
 class TraceRecord(NamedTuple):
@@ -50,6 +50,8 @@ class StoredTrace:
     began: float
     ending: str | None
     """A hash of its last reply, by which a later trace finds it."""
+    follows: str | None
+    """The `ending` that it goes on from, unless a conversation's id says where it belongs."""
     packed: list[bytes] = field(default_factory=list)
 
     def key(self, app_name: str) -> SessionKey:
@@ -131,12 +133,12 @@ async def next_due(db: Connection) -> float | None:
 async def due(db: Connection, now: float, is_final: bool, most: int) -> list[StoredTrace]:
     """The traces to look at next, with about `most` records among them.
 
-    `is_final` takes those that wait too, except the ones that were found to have no span yet.
+    `is_final` takes those that wait too, except those that are to wait for minutes.
     """
     rows = await fetch_all(
         db,
         f"SELECT {_COLUMNS}, (SELECT count(*) FROM spans WHERE trace = traces.id) FROM traces "
-        "WHERE due IS NOT NULL AND (due <= ? OR (? AND (began > 0 OR due - arrived < 60))) "
+        "WHERE due IS NOT NULL AND (due <= ? OR (? AND due - arrived < 60)) "
         "ORDER BY due, rowid LIMIT ?",
         (now, is_final, most),
     )
@@ -222,8 +224,13 @@ async def write(
     await catalog.update(db, *(info for info, _ in written))
     await db.executemany(
         "UPDATE traces SET session_id = ?, session = ?, through = ?, began = ?, ending = ?, "
-        "conversation = ?, due = CASE arrived WHEN ? THEN ? ELSE due END WHERE id = ?",
+        "follows = ?, conversation = ?, due = CASE arrived WHEN ? THEN ? ELSE due END WHERE id = ?",
         [row for each in writes for row in _trace_rows(each, infos.get(each.key))],
+    )
+    # A trace that came before the one that it goes on from is placed again.
+    await db.executemany(
+        "UPDATE traces SET due = arrived WHERE follows = ? AND began > ? AND session_id != ?",
+        [(e.ending, e.began, e.session_id) for each in writes for e, _, _ in each.traces],
     )
 
 
@@ -237,7 +244,8 @@ def _trace_rows(each: SessionWrite, info: SessionInfo | None) -> list[tuple[Any,
     return [
         (
             *(trace.session_id, info.number if info and not due else None, through),
-            *(trace.began, trace.ending, conversation, trace.arrived, due, trace.id),
+            *(trace.began, trace.ending, trace.follows, conversation),
+            *(trace.arrived, due, trace.id),
         )
         for trace, due, conversation in each.traces
     ]

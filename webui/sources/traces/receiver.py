@@ -38,7 +38,7 @@ class Receiver:
             self._reading = asyncio.create_task(self._read_when_due())
 
     async def read_all(self) -> None:
-        """Reads every trace that has a span, however incomplete it is."""
+        """Reads every trace that has a root or an agent's span, however incomplete it is."""
         while await self._read_some(is_final=True):
             pass
 

@@ -24,8 +24,8 @@ from .turn import TracedTurn, read_turn
 
 PATIENCE_SECONDS = 8.0
 """How long an incomplete trace waits for more. The SDKs send a batch every five seconds."""
-_LOGS_PATIENCE_SECONDS = 600.0
-"""A call's first log record may come as long before its span as the call takes."""
+_LONG_PATIENCE_SECONDS = 600.0
+"""How long a trace that has only log records, or other spans, waits for those of an agent."""
 _ROUND_RECORDS = 256
 """About this many records are read in one transaction, which bounds the memory that it takes."""
 _USABLE_ID = re.compile(r"[\w.-]{1,100}")
@@ -97,19 +97,25 @@ def _parse(stored: list[StoredTrace]) -> list[_Member]:
 
 def _place(members: list[_Member], earlier: list[StoredTrace]) -> None:
     """A trace goes with its conversation's id, or else with the trace whose reply it repeats."""
-    by_ending = {each.ending: each for each in earlier}
+    by_ending: dict[str | None, list[StoredTrace]] = defaultdict(list)
+    taken = {each.stored.id for each in members}
+    for each in earlier:
+        if each.id not in taken:
+            by_ending[each.ending].append(each)
     for member in sorted(members, key=lambda each: each.stored.began):
         stored, trace = member.stored, member.trace
-        before = by_ending.get(trace.follows) if trace and trace.follows else None
+        stored.follows = trace.follows if trace and not trace.conversation_id else None
+        alike = reversed(by_ending[stored.follows] if stored.follows else ())
+        own = (each for each in alike if each.user_id == stored.user_id)
         if trace and not trace.is_of_agent:
             stored.session_id = _UNREAD + _usable(trace.service or "service")
         elif trace and trace.conversation_id:
             stored.session_id = f"otel-{_usable(trace.conversation_id)}"
-        elif before and before.user_id == stored.user_id and before.began <= stored.began:
+        elif before := next((each for each in own if each.began <= stored.began), None):
             stored.session_id = before.session_id
         else:
             stored.session_id = f"otel-{stored.id}"
-        by_ending[stored.ending] = stored
+        by_ending[stored.ending].append(stored)
 
 
 def _usable(name: str) -> str:
@@ -170,8 +176,8 @@ def _due(last: _Member, now: float | None) -> float | None:
     """Until when the turn that ends with this trace waits for more, if it does."""
     if not (last.trace and last.trace.may_grow):
         return None
-    if not last.trace.spans:
-        due = last.stored.arrived + _LOGS_PATIENCE_SECONDS
+    if not (last.trace.is_of_agent or last.trace.has_root):
+        due = last.stored.arrived + _LONG_PATIENCE_SECONDS
         return due if due > time.time() else None
     due = last.stored.arrived + PATIENCE_SECONDS
     return due if now and due > now else None

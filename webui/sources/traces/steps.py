@@ -62,7 +62,8 @@ def _rounds(spans: list[Span], calls: list[Call]) -> set[Span]:
     by_opening: dict[object, list[int]] = {}
     for at, span in enumerate(work):
         if span.kind == "model":
-            by_opening.setdefault(tuple(span.prompt[:2]), []).append(at)
+            asked_at = next((n for n, each in enumerate(span.prompt) if each.role == "user"), 0)
+            by_opening.setdefault(tuple(span.prompt[: asked_at + 1]), []).append(at)
     unasked = {call.span for call in calls if not call.asked_in}
     for places in by_opening.values():
         for before, after in pairwise(places):
