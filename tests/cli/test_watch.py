@@ -13,6 +13,7 @@ import httpx2
 import pytest
 
 from tests.support.provider import Gate, error
+from tests.support.proxies import make_certificate
 from tests.support.server import (
     COMMAND,
     PATIENCE,
@@ -84,9 +85,7 @@ asyncio.run(main())
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 async def test_a_client_certificate_and_an_own_authority_carry_over(tmp_path):
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout own.pem -out own.pem -subj /CN=own"
-    arguments = [*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
-    await asyncio.to_thread(subprocess.run, arguments, cwd=tmp_path, check=True)
+    make_certificate(tmp_path / "own.pem")
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=tmp_path / "own.pem")
     context.load_cert_chain(tmp_path / "own.pem")
     context.verify_mode = ssl.CERT_REQUIRED

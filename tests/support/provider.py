@@ -104,14 +104,16 @@ class Received(NamedTuple):
 class Provider:
     """Answers calls in either dialect from its queue, then from `respond`, and records them."""
 
-    def __init__(self, model="test-model", path="/v1"):
+    def __init__(self, model="test-model", path="/v1", tls=None):
         self.model = model
         self.key = f"sk-test-{uuid.uuid4().hex}"
         self._gates = []
         self.reset()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.provider = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}{path}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}{path}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()

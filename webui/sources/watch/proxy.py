@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import replace
+from http import HTTPStatus
 from typing import cast
 from urllib.parse import urljoin, urlsplit
 
@@ -14,7 +15,7 @@ import h11
 from .messages import Deliver, Request, Response
 
 Handler = Callable[[Request, Deliver], Awaitable[None]]
-"""Cancelled if the program hangs up. A `ConnectionError` breaks the program's connection too."""
+"""A handler is cancelled if the program hangs up. Its `ConnectionError` is passed on as one."""
 
 _CHILD = re.compile(r"hook-((?:[0-9a-f]{2})+)")
 """The hook names a child process's provider so, with the origin in hexadecimal."""
@@ -28,6 +29,9 @@ _OF_ONE_HOP = {
     b"upgrade",
 }
 _NOT_SENT_ON = {*_OF_ONE_HOP, b"content-length", b"expect", b"host"}
+_NOT_SENT_ELSEWHERE = {*_NOT_SENT_ON, b"authorization", b"cookie"}
+"""A client drops these when it is redirected to another host, but through us it sees only one."""
+_ORIGIN_AND_PATH = re.compile(r"(https?://[^/?#]+)(/.*)")
 
 
 class Proxy:
@@ -39,10 +43,12 @@ class Proxy:
         token: str | None = None,
         answer_hook: Callable[[str, Deliver], Awaitable[None]] | None = None,
     ) -> None:
-        """`upstreams` are base URLs, by name. Only with `answer_hook` is any other reached."""
+        """`upstreams` are base URLs, by name. With `answer_hook`, the hook may name others."""
         self._handle = handle
         self.upstreams = upstreams
         self._answer_hook = answer_hook
+        self._redirects: dict[str, str] = {}
+        """The other origins that a provider has redirected to, by the name that we gave each."""
         self._serving: set[asyncio.Task[None]] = set()
         self.token = token or secrets.token_urlsafe(18)
         self.port = 0
@@ -79,13 +85,13 @@ class Proxy:
         if is_ours and name == "answer" and self._answer_hook:
             await self._answer_hook(path, deliver)
         elif is_ours and (origin := self._origin(name)):
-            headers = [h for h in head.headers.raw_items() if h[0].lower() not in _NOT_SENT_ON]
+            dropped = _NOT_SENT_ELSEWHERE if name in self._redirects else _NOT_SENT_ON
+            headers = [each for each in head.headers.raw_items() if each[0].lower() not in dropped]
             if is_websocket := dict(head.headers).get(b"upgrade", b"").lower() == b"websocket":
                 headers += [(b"Connection", b"Upgrade"), (b"Upgrade", b"websocket")]
             request = Request(head.method.decode(), f"{origin}/{path}", headers, body, is_websocket)
-            ours = f"{self.address}/{name}"
             await self._handle(
-                request, lambda response: deliver(_redirected(response, request.url, origin, ours))
+                request, lambda response: deliver(self._redirected(response, request.url, name))
             )
         else:
             await deliver(Response.error(403, "This address is not one that Turnscope gave out."))
@@ -95,21 +101,24 @@ class Proxy:
             return bytes.fromhex(coded[1]).decode("latin-1")
         if url := self.upstreams.get(name.upper()):
             return "{0.scheme}://{0.netloc}".format(urlsplit(url))
-        return None
+        return self._redirects.get(name)
 
+    def _redirected(self, response: Response, url: str, name: str) -> Response:
+        """A redirect has to lead through the proxy again, or the call would escape."""
+        is_redirect = HTTPStatus.MULTIPLE_CHOICES < response.status < HTTPStatus.BAD_REQUEST
 
-def _redirected(response: Response, url: str, origin: str, ours: str) -> Response:
-    """A redirect to another path of the same provider has to lead through the proxy again."""
+        def moved(location: bytes) -> bytes:
+            target = _ORIGIN_AND_PATH.fullmatch(urljoin(url, location.decode("latin-1")))
+            if target and target[1] == self._origin(name):
+                return f"{self.address}/{name}{target[2]}".encode("latin-1")
+            if target and is_redirect:
+                other = f"moved-{target[1].encode('latin-1').hex()}"
+                self._redirects[other] = target[1]
+                return f"{self.address}/{other}{target[2]}".encode("latin-1")
+            return location
 
-    def moved(location: bytes) -> bytes:
-        target = urljoin(url, location.decode("latin-1"))
-        is_same_provider = target.startswith(f"{origin}/")
-        return (
-            (ours + target.removeprefix(origin)).encode("latin-1") if is_same_provider else location
-        )
-
-    headers = [(n, moved(v) if n.lower() == b"location" else v) for n, v in response.headers]
-    return replace(response, headers=headers)
+        headers = [(n, moved(v) if n.lower() == b"location" else v) for n, v in response.headers]
+        return replace(response, headers=headers)
 
 
 class _Connection(asyncio.Protocol):

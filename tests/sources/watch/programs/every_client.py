@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import ssl
 import sys
 import urllib.request
 
@@ -10,27 +11,29 @@ import httpx
 import requests
 
 URL, PROXY = f"{sys.argv[1]}/chat/completions", next(iter(sys.argv[2:]), None)
+PROXIES = {"http": PROXY, "https": PROXY}
+OWN_SETTINGS = {"proxy": PROXY, "trust_env": False, "verify": ssl.create_default_context()}
 
 
 def with_urllib(body):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler(PROXY and {"http": PROXY}))
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler(PROXY and PROXIES))
     with opener.open(URL, json.dumps(body).encode()) as response:
         return b"".join(response)
 
 
 def with_requests(body):
-    response = requests.post(URL, json=body, stream=True, proxies={"http": PROXY})
+    response = requests.post(URL, json=body, stream=True, proxies=PROXIES)
     response.raise_for_status()
     return b"".join(response.iter_content(None))
 
 
 def with_httpx(body):
-    with httpx.stream("POST", URL, json=body, proxy=PROXY, trust_env=False) as response:
+    with httpx.stream("POST", URL, json=body, **OWN_SETTINGS) as response:
         return response.raise_for_status().read()
 
 
 async def with_async_httpx(body):
-    async with httpx.AsyncClient(proxy=PROXY, trust_env=False) as client:
+    async with httpx.AsyncClient(**OWN_SETTINGS) as client:
         return (await client.post(URL, json=body)).raise_for_status().content
 
 
