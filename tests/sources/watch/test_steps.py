@@ -133,6 +133,31 @@ async def test_a_template_gives_its_question_as_the_title_and_only_what_is_new(w
     assert second.fed_by == [planner.branch, first.branch]
 
 
+@pytest.mark.parametrize(
+    ("template", "questions"),
+    [
+        (
+            "You are a careful travel agent. Be brief.\n\n{}\n\nThink first, then reply.",
+            "What is {}?",
+        ),
+        (
+            "你是一位细心的旅行顾问，请先想清楚再作答，不要编造任何价格。请看：{}\n"
+            + "要简短。" * 9,
+            "{}在哪？",
+        ),
+    ],
+)
+async def test_runs_of_a_template_without_a_label_have_their_own_titles(
+    watched, provider, template, questions
+):
+    provider.respond = lambda body: "Hello."
+    questions = [questions.format(each) for each in ("Oslo", "Rome", "Oslo", "Osaka")]
+    for question in questions:
+        await watched(lambda client, q=question: client.ask(user(template.format(q))))
+    infos = await watched.project.list_sessions("user")
+    assert [each.title for each in sorted(infos, key=lambda each: each.created)] == questions
+
+
 async def test_a_failed_step_fails_the_turn_unless_it_is_retried(watched, provider):
     def program(attempts):
         async def run(client):

@@ -30,6 +30,7 @@ from .relay import Relay
 from .resending import Resender, SupplyingTamperer
 from .structure import Structure
 from .tampering import Tamperer
+from .titles import tell_apart
 from .turn_queue import TurnQueue
 from .upstream import Upstream
 
@@ -163,7 +164,7 @@ class WatchDriver(Driver):
             is_ours_to_pace = key.session_id not in self.prepared  # The user's run is only watched.
             watch, first_turn = await self._plan(request, state)
             shown: asyncio.Queue[Entry | None] = asyncio.Queue()
-            turns = info.turns if info else 0
+            turns, is_untitled = (info.turns, not info.title) if info else (0, False)
             queue = TurnQueue(
                 store, key, turns=turns, state=state, show=shown.put_nowait, tell=self.tell
             )
@@ -182,6 +183,9 @@ class WatchDriver(Driver):
                 while entry := await shown.get():
                     if isinstance(entry, Event) and self._structure.learn_from(entry):
                         self._project.announce(News("app", self._project.name))
+                    if is_untitled and isinstance(entry, Event) and entry.author == "user":
+                        is_untitled = False
+                        await _retitle(request, entry.text, queue)
                     yield entry
             finally:
                 if not running.done():
@@ -263,6 +267,14 @@ class WatchDriver(Driver):
         self._endpoints.remember(call)
         if self._structure.learn(author, call):
             self._project.announce(News("app", self._project.name))
+
+
+async def _retitle(request: TurnRequest, message: str, queue: TurnQueue) -> None:
+    """A failure to store the title is reported, and must not stop the program."""
+    try:
+        await tell_apart(request.services.store, request.key, message)
+    except TurnscopeError as error:
+        queue.report(error)
 
 
 async def _record(
