@@ -63,8 +63,8 @@ class Transcript:
 
     def conclude(self, result: TurnResult, verdict: Verdict | None) -> None:
         self._write_result(result, verdict)
-        if result.answer and result.answer.turnscope.cut:
-            by = "the token limit" if result.answer.turnscope.cut == "length" else "the provider"
+        if result.answer and (cut := result.answer.turnscope.cut):
+            by = {"length": "the token limit", "program": "the program"}.get(cut, "the provider")
             self._aside(f"The answer was cut short by {by}.", "yellow")
         if verdict and verdict.reason != "no_tools":
             self._show_verdict(verdict)

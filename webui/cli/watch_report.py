@@ -64,6 +64,8 @@ class WatchReport(Transcript):
         is_stopped = relay.rebuilder.interruption.is_stopping or result.outcome == "stopped"
         if result.error and not isinstance(result.error, TurnscopeError):
             self.show(not_recorded(result.error))  # Our own errors have been shown as they came.
+        if any(answer.turnscope.cut == "program" for answer in answers):
+            self.warn("The program stopped reading an answer before its end.")
         if is_stopped:
             self.warn("Stopped.")
         elif failed:

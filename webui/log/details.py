@@ -120,8 +120,11 @@ class EventDetails(Record):
     observations: list[Observation] | None = None
     """One for each function response, in the same order."""
     failure: Failure | None = None
-    cut: Literal["length", "provider", "stopped", "interrupted"] | None = None
-    """Why the reply's text is not whole. For `provider`, a notice gives the reason."""
+    cut: Literal["length", "provider", "program", "stopped", "interrupted"] | None = None
+    """Why the reply's text is not whole. For `provider`, a notice gives the reason.
+
+    With `program`, a watched program stopped reading the stream.
+    """
     cache_writes: CacheWrites | None = None
     summary: SummaryDetails | None = None
     step: Step | None = None

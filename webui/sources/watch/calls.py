@@ -4,7 +4,7 @@ import hashlib
 import re
 import time
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic_core import to_json
@@ -40,6 +40,8 @@ _KEPT_HEADERS = re.compile(
 _MOST_KEPT_BYTES = 4 * MAX_REPLY_BYTES
 """A stream wraps each token in an event, so it is far longer than the reply that it carries."""
 _KEY_HEADERS = {"authorization", "x-api-key", "api-key", "x-goog-api-key"}
+_REACTION_SECONDS = 1
+"""A program that hangs up so soon after something has reached it does so because of that."""
 
 
 class Call:
@@ -58,6 +60,8 @@ class Call:
         self.headers: dict[str, str] = {}
         self.broken: CallFailure | None = None
         """How the connection ended, if that was before the reply did."""
+        self.given_up_by: Literal["timeout", "cancellation"] | None = None
+        """What made the program hang up, where the hook has seen that."""
         self.refusal: ModelError | None = None
         """Why Turnscope itself refused the call, as a replay does when it has no reply left."""
         self.spans: Json | None = None
@@ -65,6 +69,7 @@ class Call:
         self._changed_body: Json | None = None
         self._received = bytearray()
         self._size = 0
+        self._last_words_at = 0.0
         self._reader: ReplyReader | None = None
 
     @classmethod
@@ -167,6 +172,8 @@ class Call:
         parts = reader.feed(data)
         if self.record.time_to_first_token is None and reader.has_begun:
             self.record.time_to_first_token = time.time() - self.began
+        if parts:
+            self._last_words_at = time.time()
         return parts
 
     @property
@@ -178,6 +185,21 @@ class Call:
     @property
     def is_abandoned(self) -> bool:
         return self.broken is not None and self.broken.cause == "timeout"
+
+    def was_dropped_for(self, news_at: float) -> bool:
+        """Whether the program hung up because of what reached it then, and not at a time limit."""
+        assert self.ended
+        is_soon_after = max(self.began, self.ended - _REACTION_SECONDS) < news_at
+        return self.is_abandoned and self.given_up_by != "timeout" and is_soon_after
+
+    @property
+    def was_read_enough(self) -> bool:
+        """Whether the program closed the stream because it had the words that it wanted.
+
+        A task is cancelled from outside, as by `asyncio.wait_for`, whatever it has read.
+        """
+        is_own_choice = self.given_up_by is None and self.was_dropped_for(self._last_words_at)
+        return is_own_choice and self.reply.failure is self.broken and bool(self.reply.text.strip())
 
     def end(self, broken: CallFailure | None) -> Exchange:
         self.ended = self.ended or time.time()

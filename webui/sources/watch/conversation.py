@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 
 from webui.base.errors import ModelError, TurnscopeError, UnreadableReplyError
@@ -12,6 +12,7 @@ from webui.log import Entry, Event, ModelCall, Retry, TurnOutcome
 from webui.log.answers import answer_text
 from webui.log.content import Content, FunctionCall, Part
 from webui.log.event import new_call_id, new_id
+from webui.log.response import LlmResponse
 from webui.log.steps import ThoughtStep
 
 from . import problems
@@ -75,6 +76,8 @@ class Conversation:
     """What looks like calls in the last reply's text. They are calls if a result follows."""
     asked_at: float = 0
     """When the last request was sent. The tools that its reply calls cannot have begun earlier."""
+    heard_at: float = 0
+    """When the latest reply last gave news, which is its first words or its end."""
     in_view: list[tuple[Message, Event]] = field(default_factory=list)
     """The events that no summary has replaced yet."""
     first_summarised: Event | None = None
@@ -211,13 +214,13 @@ class Conversation:
     def stream(self, parts: list[Part]) -> None:
         """Only the turn that is being written is shown as it comes."""
         if self._is_streaming is None:
-            self._is_streaming = self.turn.is_being_written
+            self._is_streaming, self.heard_at = self.turn.is_being_written, time.time()
         if self._is_streaming:
             content = Content(role="model", parts=parts)
             self.write(Event(id=self._event_id, partial=True, content=content), told=True)
 
-    def hear(self, call: Call, record: ModelCall) -> None:
-        """The call is over."""
+    def hear(self, call: Call, record: ModelCall, *, has_lost_race: bool = False) -> None:
+        """Writes how the call has ended."""
         self.is_asking = False
         record.attempts, record.exchanges = self._attempts, [*self._retried, call.id]
         record.quotes_model, self._retried = self.step.quotes_model or None, []
@@ -230,6 +233,12 @@ class Conversation:
             self._hear_reply(call.reply, record, ended)
         elif call.is_abandoned and self.interruption.is_stopping:
             self._stop(call.reply.text, record)
+        elif self.interruption.explains(call.began, ended):
+            self._hear_failure(call, record)
+        elif has_lost_race:
+            self._drop(call.reply.text, record, ended)
+        elif call.was_read_enough:
+            self._hear_reply(_as_far_as_read(call.reply), record, ended)
         else:
             self._hear_failure(call, record)
         self._event_id = new_id()
@@ -238,7 +247,7 @@ class Conversation:
         assert reply.response
         event = Event(**dict(reply.response), id=self._event_id, timestamp=at)
         event.turnscope.model_call = record
-        self.reply, self.reply_id = reply.message, reply.id
+        self.reply, self.reply_id, self.heard_at = reply.message, reply.id, at
         self.unfinished = reply.state if reply.state in ("paused", "queued", "unread") else None
         self.in_view.append((self.reply, event))
         self.turn.model_numbers |= numbers_in(reply.text)
@@ -304,6 +313,15 @@ class Conversation:
         self._failed, self.turn.outcome = None, "stopped"
         self.write(event)
 
+    def _drop(self, text: str, record: ModelCall, at: float) -> None:
+        """The event stays in the log so that a replay can keep this call waiting again."""
+        event = Event(id=self._event_id, interrupted=True, message=text or None, timestamp=at)
+        event.turnscope.cut, event.turnscope.model_call = "program", record
+        event.turnscope.hidden = not event.content or None
+        self._failed = None
+        self.write(event)
+        self.write(problems.call_dropped())
+
     def _hear_failure(self, call: Call, record: ModelCall) -> None:
         failure = call.refusal or call.reply.failure
         assert failure and call.ended
@@ -329,3 +347,11 @@ class Conversation:
             self.queue.tell(event)
         if not (failed.retry or failed.is_redirect):
             self.give_up()
+
+
+def _as_far_as_read(reply: Reply) -> Reply:
+    """The text of a stream that the program has closed, as a reply that is cut short."""
+    response = LlmResponse(content=Content.from_text(reply.text, role="model"))
+    response.turnscope.cut = "program"
+    message = Message("assistant", reply.text)
+    return replace(reply, state="answered", response=response, failure=None, message=message)

@@ -28,9 +28,8 @@ _IGNORE, _REPORT, _ASK = b"i", b"r", b"a"
 _LENGTHS = struct.Struct("!II")
 _QUIET_SECONDS = 0.2
 """After the program has ended, how long a child that lives on is waited for."""
-_GAVE_UP = re.compile(
-    r"GeneratorExit|KeyboardInterrupt|SystemExit|Cancelled|^(?!.*Connect).*Timeout"
-)
+_TIMED_OUT = re.compile(r"^(?!.*Connect).*Timeout")
+_LEFT = ("GeneratorExit", "KeyboardInterrupt", "SystemExit")
 _WAS_CONNECTED = re.compile(r"Read|Write|Remote|Disconnected|aborted|reset|Protocol")
 
 
@@ -166,7 +165,10 @@ class HookServer:
             reported.has_come.set()
         elif error is None:
             self._end(reported, None)
-        elif _GAVE_UP.search(error):
+        elif error in _LEFT:
+            self._end(reported, hung_up())
+        elif (is_cancelled := "Cancelled" in error) or _TIMED_OUT.search(error):
+            reported.call.given_up_by = "cancellation" if is_cancelled else "timeout"
             self._end(reported, hung_up())
         else:
             is_unreachable = not _WAS_CONNECTED.search(f"{error} {words}")

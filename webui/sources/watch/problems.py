@@ -145,6 +145,11 @@ def retried_unseen(error: ModelError, attempts: int) -> Notice:
     return Notice(code="retried_unseen", message=message)
 
 
+def call_dropped() -> Notice:
+    message = "The program dropped this call as soon as another had replied."
+    return Notice(code="call_dropped", message=message)
+
+
 def history_dropped(count: int) -> Notice:
     message = (
         f"The program has dropped or rewritten {count} of its earlier messages, with no summary. "

@@ -140,7 +140,10 @@ class Rebuilder:
     def hear(self, call: Call) -> None:
         """Writes the reply, or the failure, of a call that has ended."""
         if conversation := self._asking.get(call):
-            conversation.hear(call, call.describe())
+            winner = self._winner_over(call, conversation) if call.is_abandoned else None
+            conversation.hear(call, call.describe(), has_lost_race=winner is not None)
+            if winner:
+                self._join([winner.turn, conversation.turn])
             del self._asking[call]
         elif (conversation := self._polled_by(call)) is None:
             self._write_api_call(call)
@@ -226,8 +229,7 @@ class Rebuilder:
         links = [each for each in links if not summarises_a_chat(step, each.turn)]
         step.fed_by = [earlier for each in links for earlier in each.fed_by]
         turns = sorted((each.turn for each in links), key=lambda each: each.began)
-        # A turn that is in the log already cannot be moved, so the others go into it.
-        home = next((each for each in reversed(turns) if each.writer), turns[0] if turns else None)
+        home = _home_among(turns) if turns else None
         unasked, self._unasked = self._unasked, None
         if home and not may_be_helper(step, home):
             turn = home
@@ -285,6 +287,22 @@ class Rebuilder:
             conversation.write(event)
         if sequel.is_rewritten:
             note_rewrite(conversation, placed.call.asked, sequel.summary)
+
+    def _winner_over(self, call: Call, loser: Conversation) -> Conversation | None:
+        """The conversation on the same question whose reply made the program drop this call."""
+        rivals = (
+            each
+            for turn in islice(self._turns, _MOST_LINKED_TURNS)
+            for each in turn.conversations
+            if each is not loser and (turn is loser.turn or each.step.text == loser.step.text)
+        )
+        return next((each for each in rivals if call.was_dropped_for(each.heard_at)), None)
+
+    def _join(self, turns: list[Turn]) -> None:
+        home = _home_among(turns)
+        for other in turns:
+            if other is not home and self._queue.is_waiting(other):
+                home.merge(other)
 
     # Tools' results
 
@@ -396,6 +414,11 @@ class Rebuilder:
             self._unasked = self._new_turn(new_id()[:8])
             self._unasked.held_until = self._unasked.began + self._patience
         return self._unasked
+
+
+def _home_among(turns: list[Turn]) -> Turn:
+    """A turn that is in the log already cannot be moved, so the others go into it."""
+    return next((each for each in reversed(turns) if each.writer), turns[0])
 
 
 def _kind(history: ModelRequest) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -113,8 +114,10 @@ class Call:
             link.send("end", b"", call=self.id, **problem)
 
     def abandon(self) -> None:
-        """The program has closed the reply. That is no failure if it had read all of it."""
-        self.end(GeneratorExit())
+        """Reports that the reply was closed: by a time limit, or else by the program's choice."""
+        error = sys.exc_info()[1]
+        is_forced = re.search("Timeout|Cancelled", type(error).__name__)
+        self.end(error if is_forced else GeneratorExit())
 
     @contextmanager
     def reporting_errors(self) -> Iterator[None]:

@@ -284,8 +284,10 @@ def _patch_aiohttp(aiohttp: Any) -> None:
                     super().feed_eof()
 
                 def set_exception(self, error: BaseException, *args: Any) -> None:
-                    is_closed_by_program = type(error) is aiohttp.ClientConnectionError
-                    call.end(GeneratorExit() if is_closed_by_program else error)
+                    if type(error) is aiohttp.ClientConnectionError:  # The program has closed it.
+                        call.abandon()
+                    else:
+                        call.end(error)
                     super().set_exception(error, *args)
 
             content.__class__ = Reported
