@@ -38,6 +38,9 @@ async def test_json_escapes_are_readable_and_found(tab, shop):
     await tab.get("session-search").fill("多云")
     await expect(tab.get("search-hit")).to_contain_text("多云转晴")
     await tab.shot("escapes")
+    await tab.page.get_by_text("Overview", exact=True).click()
+    await expect(tab.get("dialog")).to_contain_text("没有这个城市")
+    await tab.get("dialog-close").click()
     await card.get_by_test_id("lab.edit_and_rerun").click()
     assert "多云转晴" in await tab.get("fork-text").input_value()
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from webui.base.escapes import unescaped
 from webui.base.records import Record
 from webui.insights.flags import pattern_of
 from webui.log import (
@@ -177,9 +178,8 @@ class Digester:
             self._mark(seq, "timed", seen.tool)
             self._durations.setdefault(seen.tool, []).append(round(seen.duration, 4))
         if seen.outcome == "error":
-            words = _cause(
-                pattern_of(seen).removeprefix(f"{TOOL_ERROR} ").removeprefix(f"{seen.tool} ")
-            )
+            pattern = unescaped(pattern_of(seen))
+            words = _cause(pattern.removeprefix(f"{TOOL_ERROR} ").removeprefix(f"{seen.tool} "))
             self._mark(seq, "failure", f"tool:{seen.tool}", words)
 
     def _add_spend(self, call: Call) -> None:

@@ -4,8 +4,10 @@ import pytest
 
 from tests.support.hosts import until
 from tests.support.provider import Gate, Reply, call, error
+from webui.insights.verdicts import last_verdict
 from webui.lab.evals.runner import run_test
 from webui.lab.evals.save import draft_test
+from webui.log.turns import Turns
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")
 
@@ -46,3 +48,11 @@ async def test_after_a_reply_that_was_stopped(adk_app, host_of, provider, tmp_pa
     await until(lambda: any(getattr(each, "partial", False) for each in turn.live.since(0)))
     turn.stop()
     await resume_and_test(session, turn, provider, tmp_path / "t.yaml")
+    # The verdict is on the stopped words too only where the model has read them.
+    was_read = "Wait" in str(provider.requests[1]["messages"])
+    log = await session.read()
+    verdict = last_verdict(log[: Turns(log)[0].entries[-1].seq])
+    assert (was_read, verdict.answer) == {
+        "adk": (False, "There are 417."),
+        "native": (True, "Wait There are 417."),
+    }[runtime]

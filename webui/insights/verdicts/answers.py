@@ -124,12 +124,17 @@ class Answers:
 
 
 def _answer_events(events: list[Event], seq: int) -> list[Event]:
-    """Returns the answer, after the replies that were stopped just before it."""
+    """Returns the answer, after the stopped replies that the model went on from.
+
+    ADK drops a stopped reply, so its model starts again. Such a reply is not `interrupted`.
+    """
     *before, answer = [
         each for each in events if each.seq == seq or (each.seq < seq and each.content)
     ]
     stopped = takewhile(
-        lambda each: each.turnscope.is_broken_off and each.author == answer.author,
+        lambda each: (
+            each.turnscope.is_broken_off and each.interrupted and each.author == answer.author
+        ),
         reversed(before),
     )
     return [*reversed([each for each in stopped if each.text]), answer]

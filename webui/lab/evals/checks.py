@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from webui.base.escapes import unescaped
 from webui.base.patterns import is_found
 from webui.hosting.running_turn import TurnResult
 from webui.insights.calls import Calls
@@ -129,7 +130,9 @@ def _check_calls(number: int, expect: Expectation, turn: Turn) -> Iterator[Diffe
     if expect.no_tool_failure:
         for each in turn.observations:
             if each.outcome == "error":
-                yield Difference(number, "tool_failure", actual=each.tool, detail=each.text)
+                yield Difference(
+                    number, "tool_failure", actual=each.tool, detail=unescaped(each.text)
+                )
 
 
 def _check_answer(

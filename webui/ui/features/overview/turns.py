@@ -6,6 +6,7 @@ from contextlib import suppress
 from markupsafe import Markup
 
 from webui.base.errors import SessionNotFoundError
+from webui.base.escapes import unescaped
 from webui.insights.overview import TurnBehind
 from webui.log import Entry, Event, Retry
 from webui.ui.core import kit
@@ -62,5 +63,7 @@ async def _row(page: Page, turn: TurnBehind) -> Markup:
 def _gist(entry: Entry | None) -> str:
     if not isinstance(entry, Event):
         return entry.message if isinstance(entry, Retry) else ""
-    results = " · ".join(each.text[:300] for each in entry.turnscope.observations or ())
+    results = " · ".join(
+        unescaped(each.text[:1800])[:300] for each in entry.turnscope.observations or ()
+    )
     return results or entry.error_message or entry.text
