@@ -22,3 +22,15 @@ async def test_counts_are_right_before_every_answer_is_checked():
     await checker.catch_up(note_progress)
     assert (progress[0], progress[-1]) == ((2, 68), (2, 0))
     assert view.verdicts == Verdicts(log)
+
+
+async def test_a_replay_keeps_the_verdicts_that_it_borrows():
+    log = Log()
+    log.ask("How warm is it?")
+    answer = log.answer("Warm.")
+    whole, moment = SessionView(log), SessionView()
+    await Checker(whole).advance()
+    moment.verdicts = whole.verdicts
+    for entry in log:
+        moment.add(entry)
+    assert moment.verdict(answer.seq) is whole.verdict(answer.seq) is not None

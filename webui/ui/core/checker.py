@@ -21,7 +21,7 @@ class Checker:
         self._entries_read = 0
         self._urgent: list[int] = []
         self._others: list[int] = []
-        view.verdicts = {}
+        view.verdicts, view.has_checker = {}, True
         view.counts_are_ready = not view.unchecked
 
     async def catch_up(self, on_progress: Callable[[], None]) -> None:

@@ -36,6 +36,8 @@ class SessionView:
         self.pending = PendingCalls()
         self.verdicts: dict[int, Verdict] | None = None
         """A `Checker` fills in these verdicts. Without one, each is worked out on request."""
+        self.has_checker = False
+        """A replay and a live link have none, and borrow the verdicts of the whole session."""
         self.counts_are_ready = True
         """False until the answers that are likely to count as problems have been checked."""
         self._answer_seqs: set[int] = set()
@@ -130,7 +132,8 @@ class SessionView:
             self._add_event(entry)
         elif (run := self.turns.runs[-1:]) and run[0].ended is entry and run[0].answer_seq:
             self._answer_seqs.add(run[0].answer_seq)
-            if self.verdicts:  # A watched turn may be resumed, and end with the same answer.
+            # A watched turn may be resumed and end with the same answer, which is checked again.
+            if self.has_checker and self.verdicts:
                 self.verdicts.pop(run[0].answer_seq, None)
 
     def _add_event(self, event: Event) -> None:

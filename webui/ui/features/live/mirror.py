@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 from webui.log import Entry
@@ -51,9 +50,9 @@ class Mirror:
         if end < self.view.last_seq or not self._censored:
             self.view = SessionView()
             self.view.verdicts = {}
-        # The verdicts are the teacher's own, in the order in which they were worked out.
-        known = len(self.view.verdicts or ())
-        if verdicts := list(islice((source.verdicts or {}).values(), known, None)):
+        # The verdicts are the teacher's own. A resumed turn's verdict replaces its earlier one.
+        known, latest = self.view.verdicts or {}, source.verdicts or {}
+        if verdicts := [each for seq, each in latest.items() if known.get(seq) is not each]:
             self.view.add_verdicts(verdicts)
         self.view.counts_are_ready = source.counts_are_ready
         fresh = source.entries[len(self._censored) : end]
