@@ -5,9 +5,11 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import ssl
 import subprocess
 import sys
+from contextlib import closing
 
 import httpx2
 import pytest
@@ -230,11 +232,16 @@ def test_ctrl_c_is_the_programs_and_the_next_one_ends_the_page(tmp_path, provide
             if line
         )
         standing = f"http://127.0.0.1:{kept['port']}/{kept['token']}/openai_base_url/v1"
-        body = {"model": "m", "messages": [user("From a service")]}
-        assert httpx2.post(f"{standing}/chat/completions", json=body).is_success
         sessions = f"{server.url}/apps/{tmp_path.name}/users/user/sessions"
+        with httpx2.Client(base_url=standing) as service:
+            for number in range(100):
+                body = {"model": "m", "messages": [user(f"Case {number}")]}
+                assert service.post("/chat/completions", json=body).is_success
         assert len(httpx2.get(sessions).json()) == 2
         assert server.interrupt() == 130
+    with closing(sqlite3.connect(tmp_path / ".turnscope" / "sessions.db")) as db:
+        latest = "SELECT turns, open_turn_seq FROM sessions ORDER BY number DESC"
+        assert db.execute(latest).fetchone() == (100, None)
 
 
 async def test_a_saved_run_is_a_test_that_needs_no_provider(tmp_path, provider, env, host_of):

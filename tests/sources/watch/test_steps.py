@@ -201,6 +201,33 @@ async def test_an_edited_message_changes_only_the_message(watched, provider):
     }
 
 
+PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgo="}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda said: f"Be brief.\nQuestion: {said}\n\nSay hi first, as in: they say hi",
+        lambda said: [{"type": "text", "text": said}, PICTURE],
+        lambda said: [{"type": "text", "text": each} for each in ("It is Monday.", said)],
+    ],
+)
+async def test_a_message_is_edited_inside_a_template_or_among_blocks(watched, provider, content):
+    provider.respond = lambda body: "Hello."
+    seen = await watched(lambda client: client.ask(user(content("hi"))))
+    message = seen.turns[0].message
+    await forked(seen, message.seq, message=message.text.replace("hi", "bye"))
+    assert provider.requests[1]["messages"] == [user(content("bye"))]
+
+
+async def test_an_edit_that_cannot_be_placed_is_refused_and_not_ignored(watched, provider):
+    provider.respond = lambda body: "Hello."
+    blocks = [{"type": "text", "text": each} for each in ("It is Monday.", "hi")]
+    seen = await watched(lambda client: client.ask(user(blocks)))
+    again = await forked(seen, seen.turns[0].message.seq, message="bye")
+    assert "cannot be edited" in again.failures[0].message and len(provider.requests) == 1
+
+
 @pytest.fixture
 async def pipeline(host_of, provider, monkeypatch):
     """A finished run of a real program, whose researcher feeds a writer."""

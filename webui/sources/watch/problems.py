@@ -177,6 +177,14 @@ def replies_unused(count: int) -> Notice:
     return Notice(code="request_departed", message=message)
 
 
+def question_not_found() -> TurnscopeError:
+    return TurnscopeError(
+        "The program did not send this message as it is, so the stored request cannot be edited.",
+        remedy="Edit and re-run with the program.",
+        case="question_not_found",
+    )
+
+
 def part_of_run() -> Notice:
     message = (
         "Only this conversation was asked again. The program's other steps did not run, "

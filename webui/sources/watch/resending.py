@@ -121,7 +121,9 @@ class Resender:
         tamperer, recorded = _tamperer_of(relay), iter(self._events)
         body = await self._body_of(event := next(recorded))
         if (message := self._request.experiment.setup.message) and self._turn.message:
-            body = with_question(body, self._turn.message.text, message)
+            asked, body = body, with_question(body, self._turn.message.text, message)
+            if body == asked and message != self._turn.message.text:
+                return problems.question_not_found()
         for _ in range(len(self._events) + _MOST_CALLS):
             tamperer.due = Speaker(event.author, event.branch, event.turnscope.parent_call_id)
             with suppress(ConnectionError):  # The relay has recorded it.

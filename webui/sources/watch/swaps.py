@@ -13,6 +13,8 @@ from .results import Replacement, Result
 
 _MESSAGE_FIELDS = ("messages", "input", "contents")
 _TEXT_FIELDS = (*_MESSAGE_FIELDS, "content", "parts", "text")
+_QUESTION_PLACES = (r"\A{}\Z", r"(?:^|(?<=[:：])|(?<=: )){}$", r"(?<!\w){}(?!\w)")
+"""A question is a whole message, or else a line of a template, or else some of its words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,13 +60,25 @@ class Swaps:
 
 
 def with_question(body: Json, old: str, new: str) -> Json:
-    """Replaces the question where the user last asks it, and nowhere else."""
-    whole = re.compile(rf"\A{re.escape(old)}\Z")
-    as_words = re.compile(rf"(?<!\w){re.escape(old)}(?!\w)", re.ASCII)
-    for pattern in (whole, as_words):
-        if count := _count(body, pattern, _user_texts_of):
-            return _replace(body, pattern, new, count - 1, _user_texts_of)
+    """Replaces the question where the user last asks it, and nowhere else.
+
+    A message of several blocks is shown as lines, so the edited lines are looked for by themselves.
+    """
+    for before, after in ((old, new), _edited_lines(old, new)):
+        for place in _QUESTION_PLACES if before else ():
+            pattern = re.compile(place.format(re.escape(before)), re.ASCII | re.MULTILINE)
+            if count := _count(body, pattern, _user_texts_of):
+                return _replace(body, pattern, after, count - 1, _user_texts_of)
     return body
+
+
+def _edited_lines(old: str, new: str) -> tuple[str, str]:
+    """Both texts without the first and last lines that they share. Each keeps at least one."""
+    before, after = old.split("\n"), new.split("\n")
+    for end in (-1, 0):
+        while min(len(before), len(after)) > 1 and before[end] == after[end]:
+            del before[end], after[end]
+    return "\n".join(before), "\n".join(after)
 
 
 _Change = Callable[[str], str]
