@@ -152,6 +152,11 @@ def _exit_code(result: Envelope) -> int | None:
     return None
 
 
+def _is_missing_key(result: Envelope) -> bool:
+    """Whether the text is only a word in Python's quotes, which is all that a `KeyError` says."""
+    return len(result.texts) == 1 and bool(re.fullmatch(r"'[^'\n]{1,60}'", result.texts[0]))
+
+
 def _fails_in_each_row(result: Envelope) -> bool:
     """Whether every part of a batch failed, as when each of three pages could not be fetched."""
     rows = result.rows
@@ -209,6 +214,7 @@ GUESSES: dict[Reason, dict[str, str | Callable[[Envelope], bool]]] = {
         "KeyError('price')": Opening(
             rf"(?:class ')?{_EXCEPTION}(?:\(['\"\w)]|'?>|:|\) | (?:near|at|on) line|\n\s+at |$)"
         ),
+        "'price'": _is_missing_key,
         "1 validation error for Search": Opening(r"\d+ validation errors? for \w"),
         "[Errno 111] Refused": Opening(
             r"errno -?\d|(?-i:E[A-Z]{4,}):|exception in thread |panic: "
@@ -220,6 +226,7 @@ GUESSES: dict[Reason, dict[str, str | Callable[[Envelope], bool]]] = {
             r"(?:error|exception|fatal|failed|failure|错误|錯誤|异常|失败)"
             r" ?(?:[:：\]!>](?! ?\d\d?(?:,|$))|- |$)"
         ),
+        "Call id: 7\nError: x": Opening(r"call id: \S+\nerror:"),
         "Status: error": Opening(r"status: ?(?:error|failed)\b"),
         "MCP error -32602: x": Opening(r"(?:mcp )?error(?: code)?:? [(\[]?-?\d+[)\]]? ?(?::|- |$)"),
         "Database error: locked": Opening(
@@ -340,6 +347,7 @@ GUESSES: dict[Reason, dict[str, str | Callable[[Envelope], bool]]] = {
             and any(_NOTHING.fullmatch(plain_word(each)) for each in result.roles["status"])
         ),
         "Search results for 'ferry':": _heads_nothing,
+        "Logs:\n[]": r"[\w ]{1,30}:\n(?:\[\]|\{\})(?:\n[\w ]{1,40}:\s*none)?$",
         "I couldn't find it": rf"(?:i |we )?(?:{_CANNOT}|did ?n[o']t) (?:find|locate)\b",
         "No flights were found": rf"no (?!{_GOOD_NEWS}){_SUBJECT}(?:found|returned|retrieved|"
         rf"extracted|match(?:ed|es|ing)?|exists?|registered|yet{_END}|"
