@@ -100,3 +100,16 @@ async def test_a_folder_of_sessions_alone_offers_nothing_to_send(tab, serve):
     await expect(tab.get("only-sessions")).to_be_visible()
     await expect(tab.get("composer")).to_be_hidden()
     await tab.shot("watch-only-sessions")
+
+
+async def test_an_answer_loses_its_green_when_it_is_never_printed(tab, model, tmp_path):
+    desk = shlex.join([*DESK, "A room in Oslo?"])
+    script = f"{desk} >/dev/null; until [ -e go ]; do sleep 0.1; done; echo Saved."
+    command = ("--port", "0", "--no-open", "--", "sh", "-c", script)
+    with served("watch", *command, cwd=tmp_path, env={"OPENAI_BASE_URL": model.url}) as server:
+        await tab.open(server, userId="user", session=server.output.split("session=")[1][:36])
+        await expect(tab.get("verdict")).to_have_attribute("data-verdict", "matched")
+        (tmp_path / "go").touch()
+        await expect(tab.get("program-output")).to_have_text("Saved.")
+        await expect(tab.get("verdict")).to_have_attribute("data-verdict", "partial")
+        await tab.shot("watch-not-printed")

@@ -27,6 +27,7 @@ def ask(text):
     reply = urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body)
     return json.load(reply)["choices"][0]["message"]["content"]
 """
+WARNS = "print('Error: no telemetry', file=sys.stderr)"
 WITH_CONTEXT = "Context: A ticket is 9.80 euros.\\nQuestion: What does a ticket cost?"
 
 
@@ -212,6 +213,8 @@ async def test_a_result_that_is_printed_is_the_answer(run, provider, city, outco
 )
 async def test_an_unseen_result_may_be_the_answer_but_is_not_green(run, provider, prints, outcome):
     provider.queue(call("price", city="Oslo"))
-    seen = await run(sys.executable, "-c", f"{ASKS}ask('Price?'); print({prints!r})")
+    seen = await run(
+        sys.executable, "-c", f"{ASKS}ask('Price?'); print({prints!r}, flush=True); {WARNS}"
+    )
     assert (seen.outcomes, seen.verdicts) == ([outcome], [])
     assert ("result_not_seen" in seen.notices) is (outcome == "answered")

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.provider import call
 from tests.support.watching import TOOLS, system, user
+from webui.experiments.faults import Fault
+from webui.experiments.setup import TurnSetup
 
 ASK = user("What does a ticket cost?")
 ANSWER = "It costs 120 euros."
@@ -87,6 +89,17 @@ async def test_calls_by_protocol_share_out_a_result_in_text(watched, provider):
     seen = await watched(program)
     assert seen.flags == [("price", "ok"), ("price", "empty")]
     assert [turn.answer.text for turn in seen.turns] == [ANSWER]
+
+
+async def test_a_fault_replaces_each_of_two_equal_results(watched, provider):
+    provider.queue([call("price", city="Oslo"), call("price", city="Rome")], ANSWER)
+
+    async def program(client):
+        await client.ask(ASK, tools=TOOLS)
+        await client.ask(ASK, said("Calling."), user("Observation:\n120\n120"), tools=TOOLS)
+
+    await watched(program, TurnSetup(faults=[Fault.parse("price=empty")]))
+    assert provider.requests[-1]["messages"][-1]["content"] == "Observation:\n[]\n[]"
 
 
 async def test_an_error_may_be_added_to_the_question(watched, provider):

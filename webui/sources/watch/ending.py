@@ -24,7 +24,8 @@ _ASKS_FOR_REVIEW = re.compile(r"review|criti[cq]|evaluat|judge|评审|审查|审
 
 class Ending:
     def __init__(self, output: Output, runs: ToolRuns, *, succeeded: bool) -> None:
-        self._text = output.text() if succeeded and output.has_printed else ""
+        self._text = output.printed() if succeeded else ""
+        self._with_errors = output.text()
         self._is_whole = not output.is_cut and "\ufffd" not in self._text
         self._runs = runs
 
@@ -71,7 +72,7 @@ class Ending:
             turn.touch()
         if ends_with_blank_answer(self._text) and not ends_with_blank_answer(last.answer):
             last.conversation.write(problems.answer_printed_blank())
-        elif self._is_whole and not is_printed(last.answer, self._text):
+        elif self._is_whole and not is_printed(last.answer, self._with_errors):
             last.conversation.write(problems.answer_not_printed())
 
     def _is_used(self, run: FunctionRun, conversation: Conversation) -> bool:

@@ -30,13 +30,12 @@ class Output:
         """The output of a program that is not `attended` goes nowhere else."""
         self._is_attended = attended
         self._lock = threading.Lock()
-        self._kept, self._errors = _Tail(), _Tail()
+        self._kept = _Tail()
+        self._streams = {1: _Tail(), 2: _Tail()}
         self._unfinished = {1: _Tail(), 2: _Tail()}
         """Each stream's last line, until it has ended."""
         self._pipes: dict[int, _Pipe] = {}
         self._is_merged = False
-        self.has_printed = False
-        """True once something other than white space has gone to standard output."""
         self.terminals = [n for n in (1, 2) if attended and os.isatty(n)]
 
     def open(self) -> tuple[int | None, int | None]:
@@ -63,13 +62,11 @@ class Output:
     def add(self, number: int, data: bytes) -> None:
         """Only whole lines are merged, so that one stream cannot split a key in the other."""
         with self._lock:
-            self.has_printed |= number == 1 and bool(data.strip())
             lines, newline, rest = data.rpartition(b"\n")
             if newline:
                 self._kept.add(self._unfinished[number].take() + lines + newline)
             self._unfinished[number].add(rest)
-            if number == 2 or self._is_merged:
-                self._errors.add(data)
+            self._streams[number].add(data)
 
     def text(self) -> str:
         """The output as a terminal would show it, without colours and without keys."""
@@ -77,6 +74,11 @@ class Output:
             for tail in self._unfinished.values():
                 self._kept.add((line := tail.take()) and line + b"\n")
             return self._kept.text()
+
+    def printed(self) -> str:
+        """Standard output alone, unless both streams go to the same file."""
+        with self._lock:
+            return self._streams[1].text()
 
     @property
     def is_cut(self) -> bool:
@@ -86,7 +88,7 @@ class Output:
     def traceback(self) -> str | None:
         """The last traceback on standard error."""
         with self._lock:
-            found = _TRACEBACK.findall(self._errors.text())
+            found = _TRACEBACK.findall(self._streams[1 if self._is_merged else 2].text())
         return str(found[-1]) if found else None
 
 

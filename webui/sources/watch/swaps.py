@@ -17,8 +17,10 @@ _QUESTION_PLACES = (r"\A{}\Z", r"(?:^|(?<=[:：])|(?<=: )){}$", r"(?<!\w){}(?!\w
 """A question is a whole message, or else a line of a template, or else some of its words."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _InText:
+    call_id: str
+    """The request that first held these words as a result."""
     old: str
     new: str
     earlier: int
@@ -37,7 +39,10 @@ class Swaps:
         if observed := result.observed:
             old = observed.label + observed.text
             count = _count(call.body, re.compile(re.escape(old)), _strings_of)
-            self._in_text.append(_InText(old, observed.label + replacement.text, count - 1))
+            for each in self._in_text:  # Calls side by side may have given the same words.
+                each.earlier -= (each.call_id, each.old) == (call.id, old)
+            new = observed.label + replacement.text
+            self._in_text.append(_InText(call.id, old, new, count - 1))
         else:
             messages = call.asked.messages
             at = next(index for index, each in enumerate(messages) if each is result.message)

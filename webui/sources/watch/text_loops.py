@@ -51,7 +51,7 @@ _PLAIN_ANSWER = re.compile(r"^(?=Answer:)", re.MULTILINE)
 _CODE_BLOCK = re.compile(r"(?:<code>|```(?:py|python|tool_code)\n)(.+?)(?:</code>|```|\Z)", re.S)
 _LITERAL = re.compile(r"""(["'])([^"'\\\n]{12,})(?:\1|\\)""")
 _BRACKETED = re.compile(
-    r"\[(?:\w*(?i:tool|call)\w*[: ] ?)?([^\W\d][\w.-]{0,63})[:：(] ?([^\n\]]*?)\)?\]"
+    r"\[(?:\w*(?i:tool|call)\w*[: ] ?)?([^\W\d][\w.-]{0,63})[:：(] ?([^\n\]]{0,2000}?)\)?\]"
     r"|(?<![\w.-])([^\W\d][\w.-]{0,63})[\[(]([^\n]{0,2000})[\])][`*.]{0,3}$"
     r"|^\W{0,3}(?i:action|行动)[:：] ?([\w.-]{1,64})[:： ] ?(.*)",
     re.MULTILINE,
