@@ -71,6 +71,8 @@ class AppInfo:
     cache: dict[str, Any] | None = None
     needs_model: bool = False
     """True when some agent names no model, and so runs on the configured one."""
+    calls_own_models: bool = False
+    """True when the app's library calls the models itself, so the configured one is not used."""
     source: str = "native"
     """Names the page's words for why an ability is lacking, `lab.unable.<source>`."""
     why_unable: str = "This app cannot do that."

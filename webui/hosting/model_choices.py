@@ -63,9 +63,8 @@ async def models_of(app: HostedApp) -> list[AgentModel]:
 async def lacks_model(app: HostedApp) -> bool:
     """Whether some agent's calls would have nowhere to go."""
     settings = app.model_settings()
-    # An ADK app's own models are called by ADK, so the configured one does not serve them.
-    is_adk = app.info is not None and app.info.source == "adk"
-    if settings.base_url and (settings.override or (settings.model and not is_adk)):
+    uses_ours = app.info is None or not app.info.calls_own_models
+    if settings.base_url and (settings.override or (settings.model and uses_ours)):
         return False
     try:
         for llm, _ in await models_of(app):

@@ -1,6 +1,8 @@
 """Every change that Turnscope makes to the whole process. Add none: each can surprise an app.
 
 - `environment` subclasses `os.environ`: apps share one process, and must not share their keys.
+  It also wraps the start of threads and child processes, to give them their app's variables.
+- `file_writes` adds an audit hook, so that a file that a tool wrote is not taken for an edit.
 - `app_imports` gives an app's modules their own `__import__`: two apps may each have a `tools.py`.
 - `public_names` lends those modules their usual names while ADK reads a `root_agent.yaml`.
 - `finders` puts both into `sys.meta_path`, one thread at a time.

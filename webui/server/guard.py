@@ -56,10 +56,10 @@ def _ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | No
 class RequestGuard:
     """ASGI middleware. It wraps the whole application, so no route or socket is outside it."""
 
-    def __init__(self, app: ASGIApp, doorway: ASGIApp, access: Access) -> None:
-        """What is under `LINK_PATH` needs no token. It goes to `doorway`, and never to `app`."""
+    def __init__(self, app: ASGIApp, link_router: ASGIApp, access: Access) -> None:
+        """A request under `LINK_PATH` needs no token, and goes only to `link_router`."""
         self._app = app
-        self._doorway = doorway
+        self._link_router = link_router
         self._access = access
         self._ticket: str | None = access.ticket
         self._allowed_hosts = {name.lower() for name in access.allowed_hosts}
@@ -74,7 +74,7 @@ class RequestGuard:
         if answer is None and not is_link:
             answer = await self._admit(request)
         if answer is None:
-            await (self._doorway if is_link else self._app)(scope, receive, secured(send))
+            await (self._link_router if is_link else self._app)(scope, receive, secured(send))
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:

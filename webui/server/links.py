@@ -28,8 +28,8 @@ _LINGER_SECONDS = 3600
 """A listener outlasts its last link by this long, to tell phones that were offline of the end."""
 
 
-class Doorway:
-    """ASGI application. It answers `GET /live/KEY/...`, and refuses all else."""
+class LinkRouter:
+    """An ASGI application that answers `GET /live/KEY/...`, and refuses all else."""
 
     def __init__(self) -> None:
         # By the key's hash, so that the time of a look-up says nothing about a key.
@@ -66,12 +66,12 @@ class _LinkServer(uvicorn.Server):
     """A second server on the page's event loop."""
 
     def __init__(self, bound: socket.socket) -> None:
-        self.doorway = Doorway()
+        self.router = LinkRouter()
         self.port: int = bound.getsockname()[1]
         self.latest_key = ""
         """The key of the link that was opened or closed last."""
         config = uvicorn.Config(
-            self.doorway,
+            self.router,
             lifespan="off",
             ws="none",
             log_config=None,
@@ -94,7 +94,7 @@ class _LinkServer(uvicorn.Server):
 class Link:
     url: str
     key: str
-    doorway: Doorway
+    router: LinkRouter
     address: str | None = None
     """The address of its listener, unless that is the server's own."""
 
@@ -103,7 +103,7 @@ class Links:
     """A server's open links. The page finds it as `request.state.links`."""
 
     def __init__(self, port: int, *, is_shared: bool) -> None:
-        self.doorway = Doorway()
+        self.router = LinkRouter()
         """This serves the links on the server's own listener."""
         self.is_shared = is_shared
         """Whether that listener asks everybody for the token, so that others may be sent to it."""
@@ -114,7 +114,7 @@ class Links:
 
     def open_under(self, page_url: str, app: ASGIApp) -> Link:
         """Opens a link on the server's own listener, which browsers reach at `page_url`."""
-        return self._open(page_url, app, self.doorway)
+        return self._open(page_url, app, self.router)
 
     def open_at(self, address: str, app: ASGIApp) -> Link:
         """Opens a link on a listener at this address, which serves nothing but links."""
@@ -126,26 +126,26 @@ class Links:
                 bound = open_socket(address, 0)
             self._listeners[address] = _LinkServer(bound)
         listener = self._listeners[address]
-        link = self._open(f"http://{address}:{listener.port}/", app, listener.doorway)
+        link = self._open(f"http://{address}:{listener.port}/", app, listener.router)
         link.address, listener.latest_key = address, link.key
         return link
 
     async def close(self, link: Link) -> None:
         """Ends the link at once. Returns when its listener is closed, or left to a later link."""
-        link.doorway.remove(link.key)
+        link.router.remove(link.key)
         if link.address is None:
             return
         listener = self._listeners[link.address]
         listener.latest_key = link.key
         with suppress(TimeoutError):
             await asyncio.wait_for(self.closing.wait(), _LINGER_SECONDS)
-        if listener.latest_key == link.key and listener.doorway.is_empty:
+        if listener.latest_key == link.key and listener.router.is_empty:
             await self._listeners.pop(link.address).close()
 
-    def _open(self, base: str, app: ASGIApp, doorway: Doorway) -> Link:
+    def _open(self, base: str, app: ASGIApp, router: LinkRouter) -> Link:
         key = secrets.token_urlsafe(12)
-        doorway.add(key, app)
-        return Link(f"{base.removesuffix('/')}{LINK_PATH}{key}/", key, doorway)
+        router.add(key, app)
+        return Link(f"{base.removesuffix('/')}{LINK_PATH}{key}/", key, router)
 
 
 def network_addresses() -> dict[str, str]:

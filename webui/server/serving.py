@@ -49,7 +49,7 @@ def serve(
             await application.state.collector.close()
             await host.close()
 
-    guard = RequestGuard(application, links.doorway, bound.access)
+    guard = RequestGuard(application, links.router, bound.access)
     config = uvicorn.Config(
         UnderPrefix(guard, bound.prefix),
         log_level="warning",

@@ -124,7 +124,7 @@ class RequestWriter:
         heads = [frame["tools"], frame | {"tools": []}] if frame.get("tools") else [frame]
         split = len(list(takewhile(_is_instruction, messages)))
         keys = [(session, author, name) for name in ("instructions", "history")]
-        chains = [self._latest.pop(key, None) or _Chain() for key in keys]
+        chains = [self._latest.pop(key, _Chain()) for key in keys]
         added = [chains[0].turn_into(messages[:split]), chains[1].turn_into(messages[split:])]
         pieces = iter(await _pieces(db, session, [*heads, *added[0], *added[1]]))
         tools, frame_piece = next(pieces) if len(heads) > 1 else 0, next(pieces)

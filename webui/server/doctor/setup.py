@@ -131,7 +131,7 @@ async def _check_group(
             yield fault("app", error)
         else:
             yield ok("app", "app_loads", name=app.name)
-            if (await app.load()).source == "adk" and not (model or await lacks_model(app)):
+            if (await app.load()).calls_own_models and not (model or await lacks_model(app)):
                 yield note("model", "adk_models", name=app.name)
         for warning in app.warnings:
             if warning != app.code.stall_warning:

@@ -64,6 +64,7 @@ class AdkSurvey:
             compaction=numbers_of(app.events_compaction_config),
             cache=numbers_of(app.context_cache_config),
             restarts_nested_agents=True,
+            calls_own_models=True,
             source="adk",
             can_resume=resumable or tree.kind in ("llm", "workflow"),
             warnings=self._warnings,
