@@ -29,7 +29,8 @@ async def test_prices_and_injected_faults_are_read(tab, released):
     await expect(tab.get("eval")).to_contain_text("again")
     then, now = STORED / "shop/evals/prices.yaml", released.folder / "shop/evals/again.yaml"
     turns = [yaml.safe_load(path.read_text(encoding="utf-8"))["turns"] for path in (then, now)]
-    assert lost(*turns) == []
+    # The third turn works around a failure, which that release called `matched`.
+    assert lost(*turns) == ["$[2].expect.verdict was 'matched', is 'partial'"]
 
 
 async def test_a_fork_shows_its_change_and_its_held_back_call(tab, released):

@@ -7,7 +7,7 @@ import pytest
 from tests.support.logs import Log
 from webui.insights.requests import read_messages
 from webui.insights.summaries import Summaries
-from webui.lab.evals.results import Difference
+from webui.lab.evals.results import Difference, EvalResult
 from webui.ui.render.templates import render
 
 
@@ -32,7 +32,7 @@ def test_the_messages_of_a_held_request(unlisted):
 @pytest.mark.parametrize("unlisted", [0, 7])
 def test_the_lines_in_which_a_request_differs(unlisted):
     differences = [Difference(1, "request", detail="+new\n" * (300 + unlisted))]
-    result = Fields(differences=differences, duration=1, error=None, uncompared=0, is_renewed=None)
+    result = EvalResult("a", differences)
     trial = Fields(status="failed", measures=None, failure=None)
     html = render(
         "evals/tests.html",
