@@ -29,3 +29,12 @@ async def test_the_variables_lead_to_a_turn_that_late_spans_complete(tab, provid
         await expect(tab.get("chat")).not_to_contain_text("Part of this run")
         await tab.shot("traces-whole")
         await tab.page.goto("about:blank")
+
+
+async def test_an_app_shows_the_variables_on_a_click(tab):
+    with served() as server:
+        await tab.open(server)
+        await tab.get("traces-offer").click()
+        await expect(tab.get("trace-variables")).to_contain_text("the project “traces”")
+        await tab.shot("traces-dialog")
+        await tab.page.goto("about:blank")

@@ -41,7 +41,7 @@ def lists_in(attributes: Json) -> dict[str, list[Any]]:
     lists: Json = {}
     for name, value in attributes.items():
         if path := _path_of(name):
-            branch = lists
+            branch: Any = lists
             for step, kind in path[0]:
                 if type(inner := branch.get(step)) is not kind:
                     inner = branch[step] = kind()

@@ -25,7 +25,7 @@ def trace_offer(page: Page) -> None:
 
 
 def _open_dialog(page: Page) -> None:
-    with kit.dialog(t("traces.offer"), wide=True) as dialog:
+    with kit.dialog(t("traces.offer")) as dialog:
         kit.html(_variables(page))
         with kit.dialog_buttons():
             kit.button(t("common.close"), dialog.close, "primary")
