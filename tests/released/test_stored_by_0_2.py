@@ -24,6 +24,7 @@ from tests.released.files import STORED, lost, read_json
 from tests.support.server import served, turnscope, wait_until
 from webui.lab.evals.batch import Batch
 from webui.log import Event
+from webui.log.content import Blob
 from webui.sources.imports import export_session, import_session
 
 RELEASE = STORED / "0.2.0"
@@ -158,3 +159,12 @@ def test_the_standing_address_stays_the_same(apps, provider):
         address = f"http://127.0.0.1:{port}/not-a-real-token/openai_base_url/v1/chat/completions"
         body = {"model": "m", "messages": [{"role": "user", "content": "Hi"}]}
         assert "Hello." in httpx2.post(address, json=body, trust_env=False).text
+
+
+async def test_a_gbk_attachment_with_a_short_heading_is_still_read(host, apps):
+    text = "商品,价格\n" + "".join(f"item{n},{n}.5\n" for n in range(300)) + "合计,4817\n"
+    assert Blob(data=text.encode("gbk"), mime_type="text/plain").as_text() is None
+    change_as_released(apps, "UPDATE files SET body = ?", text.encode("gbk"))
+    log = await host.project("shop").session("user", "attached").read()
+    message = next(each for each in log if isinstance(each, Event))
+    assert message.content.parts[1].inline_data.as_text() == text

@@ -1,16 +1,17 @@
 """The tables, and how a database of an earlier release is brought up to date."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from aiosqlite import Connection
 from pydantic import ValidationError
 
-from webui.base.errors import StorageError
+from webui.base.decoding import decode
+from webui.base.errors import SettingsError, StorageError
 from webui.base.words import fold
 
-from .. import version_1
+from .. import Entry, Event, version_1
 from . import files
 from .channel import Work
 from .failures import MissingRecordError
@@ -160,7 +161,7 @@ async def _upgrade_version_1_entries(db: Connection) -> None:
             await db.execute("UPDATE entries SET body = ? WHERE rowid = ?", (upgraded, rowid))
 
 
-async def _index_escapes_and_attachments(db: Connection) -> None:
+async def _upgrade_escapes_and_attachments(db: Connection) -> None:
     """Earlier releases searched neither attachments nor the text behind JSON's escapes."""
     candidates = await fetch_all(
         db,
@@ -175,8 +176,28 @@ async def _index_escapes_and_attachments(db: Connection) -> None:
         # A damaged entry is reported when its session is opened, and must not close the others.
         with suppress(ValidationError, MissingRecordError):
             (entry,) = Unparsed(stored, await files.read(db, session, stored)).parse()
+            for place, mime_type in _name_gbk(entry):
+                await db.execute(
+                    "UPDATE entries SET body = json_set(body, ?, ?) WHERE rowid = ?",
+                    (f"$.content.parts[{place}].inlineData.mimeType", mime_type, rowid),
+                )
             text = fold(readable_text(entry))
             await db.execute("UPDATE entries SET search_text = ? WHERE rowid = ?", (text, rowid))
+
+
+def _name_gbk(entry: Entry) -> Iterator[tuple[int, str]]:
+    """Keeps the reading of an attachment that was sent as GBK, and would now be in doubt.
+
+    Yields the place of each such part, and the MIME type that now names its encoding.
+    """
+    parts = entry.content.parts if isinstance(entry, Event) and entry.content else []
+    for place, blob in enumerate(part.inline_data for part in parts):
+        if blob and blob.mime_type.startswith("text/") and blob.as_text() is None:
+            with suppress(SettingsError):  # The bytes are no text, and never were sent.
+                decoded = decode("", blob.data)
+                if "gb18030" in (decoded.encoding, decoded.rival):
+                    blob.mime_type += "; charset=gb18030"
+                    yield place, blob.mime_type
 
 
 Step = str | Work[None]
@@ -189,7 +210,7 @@ _VERSION_4: list[Step] = [
     "DROP INDEX IF EXISTS entries_standing",
     "DROP INDEX IF EXISTS entries_rewinds",
     _upgrade_version_1_entries,
-    _index_escapes_and_attachments,
+    _upgrade_escapes_and_attachments,
     # Release 0.2.0 let a run of an ADK eval case pass with checks that it had not applied.
     """UPDATE tasks SET body = json_set(body, '$.ending', 'unchecked')
     WHERE json_valid(body) AND json_extract(body, '$.ending') = 'passed' AND (
