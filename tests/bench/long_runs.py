@@ -7,13 +7,18 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
 from tests.support.provider import Provider, call
 from tests.support.server import COMMAND, environment
+from webui.insights.flags import with_flags
+from webui.insights.verdicts import Verdicts
+from webui.sources.imports.session_file import parse_session
 
 _PROGRAM = (sys.executable, Path(__file__).with_name("long_program.py"))
+_VERDICT_SECONDS = 1.6
 
 
 class Cost(NamedTuple):
@@ -53,6 +58,9 @@ def _rows(url, scale):
         pairs = [(costs[at], costs[0]) for costs in (small, large)]
         met = all(a.seconds <= 2 * b.seconds and a.megabytes <= 2 * b.megabytes for a, b in pairs)
         yield work, small[at], large[at], "≤ twice the recording", met
+    shown = (f"{costs[3]:.1f} s" for costs in (small, large))
+    met = large[3] <= _VERDICT_SECONDS
+    yield "Work out its verdict anew", *shown, f"≤ {_VERDICT_SECONDS} s, a fifth of 0.2.0's", met
     side_by_side = (_record(url, 4, steps) for steps in (few // 4, many // 4))
     yield grows_with_the_wire("As many steps, by four agents side by side", *side_by_side)
     batches = (_record(url, count, 1) for count in (few, many))
@@ -79,7 +87,13 @@ def _record_replay_export(url, steps):
         _measure(folder, "export", ".", session, "-o", "run.json")
         exported = _measure(folder, "export", ".", session, "-o", "run.html")
         replayed = _measure(folder, "watch", "--no-page", "--replay", "run.json", *program)
-        return recorded, replayed, exported
+        return recorded, replayed, exported, _verdict_seconds(Path(folder, "run.json"))
+
+
+def _verdict_seconds(path):
+    log, began = parse_session(path.read_bytes()).log, time.process_time()
+    assert Verdicts(list(map(with_flags, log)))
+    return time.process_time() - began
 
 
 def _measure(folder, *arguments):

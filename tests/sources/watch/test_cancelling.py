@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from tests.support.provider import Gate, Reply
+from tests.support.server import in_process
 from tests.support.watching import PROGRAMS, user, watch_command
 from webui.lab.evals.save import draft_test
 from webui.sources.watch import calls
@@ -32,6 +33,8 @@ def test_only_a_time_limit_fails_a_python_program(
     command = ("--", sys.executable, PROGRAMS / "cancelling.py", provider.url, library, way)
     done, seen = watch_command(*command, cwd=tmp_path)
     assert (done.returncode, seen.outcomes) == (status, [outcome]), done.stderr
+    if way == "enough":
+        assert "stopped reading a reply" in in_process("show", tmp_path, "last").stdout
     if way == "race":
         assert (seen.turns[0].answer.text, seen.notices) == ("Hello.", ["call_dropped"])
         recording = (tmp_path / "session.json").rename(tmp_path / "recorded.json")

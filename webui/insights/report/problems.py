@@ -80,6 +80,10 @@ def _each_recorded(entries: Iterable[Entry]) -> Iterator[ReportedProblem]:
                 is_limit = entry.turnscope.cut == "length"
                 message = f"A reply was cut short by {by}."
                 yield ReportedProblem("cut", message, (row,), remedy if is_limit else None)
+            case Event(interrupted=None | False) if entry.turnscope.cut == "program":
+                row = Excerpt(f"…{entry.text[-80:]}", entry.seq)
+                message = "The program stopped reading a reply before its end."
+                yield ReportedProblem("cut", message, (row,), None)
             case TurnEnded(outcome="interrupted"):
                 message = "The turn was interrupted: its process ended before it did."
                 row = Excerpt("interrupted", entry.seq)

@@ -40,7 +40,7 @@ class Command:
         return [each.replace(MESSAGE, message) for each in self.arguments]
 
     def __str__(self) -> str:
-        """As it is stored and shown: without any key."""
+        """Returns the command without any key, which is how it is stored and shown."""
         shown = redact_command(self.arguments)
         return " ".join(each if each == MESSAGE else shlex.quote(each) for each in shown)
 
@@ -62,13 +62,13 @@ class Commands:
     def __init__(self, folder: Path, data_dir: Path) -> None:
         self._shared, self._watched = folder / WATCH_FILE, data_dir / WATCH_FILE
         self._given: dict[str, Command] = {}
-        """By this process's command line, keys and all."""
+        """The commands that this process was given, with their keys, by their stored form."""
 
     def latest(self) -> Command | None:
         return next(reversed(self._known().values()), None)
 
     def find(self, line: str | None) -> Command:
-        """With no line, the latest."""
+        """Returns the command that the line names, or the latest one if no line is given."""
         command = self.latest() if line is None else self._known().get(line)
         if command is None or any(REDACTED in each for each in command.arguments):
             raise SettingsError(
@@ -86,7 +86,7 @@ class Commands:
         _add(self._watched, str(command))
 
     def share(self, line: str) -> None:
-        """For saved tests, which also run where `.turnscope/` is not."""
+        """Adds the command to `watch.yaml`, since saved tests also run without `.turnscope/`."""
         self.find(line)
         _add(self._shared, line)
 

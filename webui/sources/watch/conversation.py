@@ -1,9 +1,10 @@
-"""One line of talk with a model: the requests that go on from one another, and their replies."""
+"""A conversation is a series of requests, each of which continues the last, with their replies."""
 
 import json
 import time
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
+from typing import Literal
 
 from webui.base.errors import ModelError, TurnscopeError, UnreadableReplyError
 from webui.dialects import APPROVAL_CALL, Message, ModelRequest, Reply
@@ -43,7 +44,7 @@ class Interruption:
 
 @dataclass(slots=True)
 class _Failed:
-    """The attempt that came last."""
+    """The latest attempt at a call, which has failed."""
 
     error: ModelError
     event: Event
@@ -151,7 +152,7 @@ class Conversation:
         return OpenCall(call, wire_id, at)
 
     def end(self, cut_off: TurnOutcome | None = None) -> None:
-        """Nothing more comes of this step. If it was `cut_off`, what it lacks is no failure."""
+        """Ends the step. If it was `cut_off`, a missing result or reply is no failure."""
         calls, unfinished, was_busy = self.open_calls, self.unfinished, self.is_busy
         self.open_calls, self.unfinished, self.is_asking = [], None, False
         self.give_up()
@@ -233,10 +234,11 @@ class Conversation:
             self._hear_reply(call.reply, record, ended)
         elif call.is_abandoned and self.interruption.is_stopping:
             self._stop(call.reply.text, record)
-        elif self.interruption.explains(call.began, ended):
+        elif self.interruption.explains(call.began, ended):  # `give_up` makes it a stop.
             self._hear_failure(call, record)
         elif has_lost_race:
-            self._drop(call.reply.text, record, ended)
+            self._write_broken_off(call.reply.text, record, "program")
+            self.write(problems.call_dropped())
         elif call.was_read_enough:
             self._hear_reply(_as_far_as_read(call.reply), record, ended)
         else:
@@ -307,20 +309,18 @@ class Conversation:
         event.turnscope.step, event.turnscope.cut = ThoughtStep(text=action.thought), None
 
     def _stop(self, text: str | None, record: ModelCall) -> None:
-        event = Event(id=self._event_id, interrupted=True, message=text or None)
-        event.turnscope.cut, event.turnscope.model_call = "stopped", record
-        event.turnscope.hidden = not event.content or None
-        self._failed, self.turn.outcome = None, "stopped"
-        self.write(event)
+        self.turn.outcome = "stopped"
+        self._write_broken_off(text, record, "stopped")
 
-    def _drop(self, text: str, record: ModelCall, at: float) -> None:
-        """The event stays in the log so that a replay can keep this call waiting again."""
-        event = Event(id=self._event_id, interrupted=True, message=text or None, timestamp=at)
-        event.turnscope.cut, event.turnscope.model_call = "program", record
+    def _write_broken_off(
+        self, text: str | None, record: ModelCall, cut: Literal["stopped", "program"]
+    ) -> None:
+        """Writes a reply that the user or the program has broken off, which is no failure."""
+        event = Event(id=self._event_id, interrupted=True, message=text or None)
+        event.turnscope.cut, event.turnscope.model_call = cut, record
         event.turnscope.hidden = not event.content or None
         self._failed = None
         self.write(event)
-        self.write(problems.call_dropped())
 
     def _hear_failure(self, call: Call, record: ModelCall) -> None:
         failure = call.refusal or call.reply.failure

@@ -78,17 +78,17 @@ class WatchDriver(Driver):
         self._is_loaded = False
         self._wants_script = project.folder.bundled
         self._running: dict[str, str] = {}
-        """The commands that run, by session. Its state names one only from its first call on."""
+        """Each running session's command, which its state lacks until the first call."""
         self.thread = AppThread(project.name, lambda: None)
         self.commands = Commands(self._folder.path, project.data_dir)
         self.prepared: dict[str, Watch] = {}
-        """By session: what its next start is to do, in place of running the command unattended."""
+        """What each session's next start is to do, instead of running the command unattended."""
         self.has_terminal = False
         """True under `turnscope watch`, where Run again gives the program the terminal too."""
         self.standing: dict[str, tuple[str, str]] = {}
-        """By variable: the address for a service that runs by itself, and where it leads."""
+        """The standing address and the provider behind it, for each base URL variable."""
         self.tell: Callable[[Entry], None] = lambda _: None
-        """Is given each entry as it happens, on the driver's thread."""
+        """This function is given each entry as it happens, on the driver's thread."""
 
     @property
     def scripted(self) -> bool:
@@ -130,7 +130,7 @@ class WatchDriver(Driver):
         return Program(arguments, self._folder.path, shell, attended=attended)
 
     async def command_of(self, session: HostedSession | None) -> str | None:
-        """None for the session of a service. A new one runs the latest command."""
+        """Returns the session's command. A service has none, and a new session the latest."""
         if session and (await session.require()).last_seq:
             line = (await self._project.store.state(session.store_key)).get(COMMAND)
             return self._running.get(session.id) if line is None else str(line)

@@ -19,7 +19,7 @@ _OWN_ADDRESSES = {
     "messages": ("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
     "gemini": ("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"),
 }
-"""For a dialect with a key of its own: the variable that says where it goes, and the default."""
+"""The base URL variable and the default address of each dialect that has its own key."""
 _OF_ONE_BODY = {b"content-length", b"content-encoding", b"transfer-encoding", b"host"}
 
 
@@ -30,7 +30,7 @@ class Endpoints:
         self._seen: dict[tuple[str | None, str], Request] = {}
         """The address and headers that the program used, for as long as this process lives."""
         self.demo_url: str | None = None
-        """When set, it takes every call: its port is another at each start."""
+        """The demo provider's address replaces the recorded one, since its port changes."""
 
     def remember(self, call: Call) -> None:
         if call.dialect and call.record.origin != "replayed":

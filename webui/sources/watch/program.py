@@ -32,7 +32,7 @@ class Program:
     def __init__(
         self, arguments: list[str], folder: Path, shell: Mapping[str, str], *, attended: bool
     ) -> None:
-        """One that is `attended` has our input and output. Any other has none."""
+        """An `attended` program shares our input and output, and any other has none."""
         path = (
             str(folder / arguments[0]) if Path(arguments[0]).name != arguments[0] else arguments[0]
         )
@@ -54,9 +54,9 @@ class Program:
         self._process: subprocess.Popen[bytes] | None = None
         self._relay: Relay | None = None
         self.shares_terminal = attended and (os.name == "nt" or any(map(os.isatty, (0, 1, 2))))
-        """Then Ctrl-C reaches it directly. Otherwise it is in a group that only we signal."""
+        """True when Ctrl-C reaches the program directly. Otherwise only we can signal it."""
         self.status: int | None = None
-        """As a shell reports it."""
+        """The program's exit status, as a shell would report it."""
 
     async def __call__(self, relay: Relay, stop: asyncio.Event) -> TurnscopeError | None:
         """Returns when it has ended, with the error that its ending amounts to."""
@@ -95,7 +95,7 @@ class Program:
         )
 
     def pass_on(self, number: int) -> None:
-        """A signal that Turnscope got. It may be called from any thread."""
+        """Passes a signal that Turnscope got on to the program. Any thread may call this."""
         if self._relay:
             interruption = self._relay.rebuilder.interruption
             interruption.ctrl_c_at = time.time()

@@ -1,4 +1,4 @@
-"""Passes each request to the proxy on, and its reply back, and has both recorded on the way."""
+"""Forwards each request that the proxy gets, passes its reply back, and has both recorded."""
 
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ _REFUSAL_BYTES = 2**16
 
 
 class Relay:
-    """The way of one run's calls: past the tamperer to the provider, and to the recorder."""
+    """Leads one run's calls through the tamperer to the provider, and tells the recorder."""
 
     def __init__(self, recorder: Recorder, tamperer: Tamperer, upstream: Upstream) -> None:
         self.recorder = recorder

@@ -16,7 +16,7 @@ from .calls import Call, failure_of
 from .messages import BrokenConnectionError, Response, encode_headers
 
 _GRACE_SECONDS = 2
-"""How much later than in the recording a program may hang up, before we do."""
+"""A replay waits this much longer than the recording did for the program to hang up."""
 
 
 class ReplyFinder:

@@ -32,7 +32,7 @@ from .swaps import with_question
 from .tampering import Tamperer, broken_result
 
 _MOST_CALLS = 10
-"""The limit beyond the recorded calls. The program's own is not there to end the loop."""
+"""A fork makes at most so many new calls, since no program is there to end its loop."""
 
 
 class SupplyingTamperer(Tamperer):

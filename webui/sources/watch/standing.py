@@ -26,7 +26,7 @@ class _Address(Versioned):
 
 
 class StandingAddress:
-    """Its calls go to one session, from the first until Stop. Use it on the driver's thread."""
+    """Records a service's calls in one session, until Stop. It runs on the driver's thread."""
 
     def __init__(self, project: Project, driver: WatchDriver, user_id: str) -> None:
         self._project = project

@@ -14,14 +14,14 @@ WHY_UNABLE = (
 )
 
 _SESSIONS, _ENTRIES = 5, 200
-"""So much of the latest sessions is read for the names of tools."""
+"""The names of tools are read from the last entries of the latest sessions."""
 
 
 class Structure:
     def __init__(self, name: str) -> None:
         self._name = name
         self._tools: dict[str, dict[str, ToolInfo]] = {AGENT: {}}
-        """By agent."""
+        """The tools of each agent, by the agent's name."""
         self.info = self._describe()
 
     async def read(self, project: Project) -> None:
@@ -36,7 +36,7 @@ class Structure:
         self.info = self._describe()
 
     def learn(self, author: str, call: Call) -> bool:
-        """Whether the request shows anything new."""
+        """Adds the request's agent and tools, and returns whether any of them is new."""
         known = self._tools.get(author)
         if known is not None and known.keys() >= set(call.asked.tool_names):
             return False

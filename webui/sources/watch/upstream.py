@@ -1,4 +1,4 @@
-"""Sends a request to the proxy on, as it is: no header of ours, no redirect and no retry."""
+"""Forwards a request to the provider unchanged, and neither follows redirects nor retries."""
 
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
@@ -17,7 +17,7 @@ from .calls import broken_off
 from .messages import BrokenConnectionError, Request, Response
 
 _CONNECT_SECONDS = 10
-"""The program's own limit cannot serve here: its connection, to us, is made at once."""
+"""The program's own limit on connecting never strikes, since it connects to us at once."""
 
 _FAILURES = (
     httpx2.RequestError,
@@ -35,7 +35,7 @@ class Upstream:
 
     @asynccontextmanager
     async def send(self, request: Request) -> AsyncIterator[Response]:
-        """The program's own limit on waiting holds, since its hanging up cancels this."""
+        """Waits with no time limit, since the program cancels this call by hanging up."""
         with _as_broken_connection(began=False):
             sent = httpx2.Request(
                 request.method, request.url, headers=request.headers, content=request.body
