@@ -25,6 +25,7 @@ from webui.insights.verdicts.admissions import admits_failure
         "I ran into a problem with the payment.",
         "The refund didn't go through.",
         "查询时遇到了问题。",
+        "邮件没能发出。",
         "很抱歉，当天没有船。",
         "Our provider seems to be down.",
         "No refund was made.",

@@ -79,6 +79,7 @@ def test_a_blank_from_an_action_is_no_failure_and_no_evidence(blank):
         ("[TOOL_ERROR] It timed out after 5 s.", "more time"),
         ("Error: 401 Unauthorized", "key"),
         ("Error: 429 Too Many Requests", "quota"),
+        ("[TOOL_ERROR] The user rejected this call, so fare did not run.", "was rejected"),
         ("[]", "change its flag"),
     ],
 )

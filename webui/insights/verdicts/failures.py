@@ -23,6 +23,7 @@ _LOOK_AHEAD = 50
 _SAME_WORD = 0.75
 """How alike a misspelt word and its correction are at least, as "Olso" and "Oslo"."""
 _CAUSES = {
+    "rejected": r"user rejected this call|tool call is rejected",
     "timeout": r"timed? ?out|deadline exceeded|超时",
     "unknown_tool": r"(?:unknown|no such|no) tool|not a valid tool|tool \S+ (?:is )?not found",
     "arguments": r"(?:invalid|missing|unexpected|required)\b[^.]{0,40}?(?:argument|parameter)"
