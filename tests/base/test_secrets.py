@@ -174,3 +174,26 @@ def test_a_windows_path_in_a_command_keeps_its_backslashes(monkeypatch):
         windows.setattr(os, "name", "nt")
         arguments = Command.parse(r'run \\server\share "C:\My Apps\"').arguments
     assert arguments == ("run", r"\\server\share", "C:\\My Apps\\")
+
+
+def test_a_secret_is_hidden_across_the_lines_that_ollama_streams():
+    remember_key(SECRET)
+    pieces = ["It is ", SECRET[:9], SECRET[9:], "."]
+    stream = "".join(json.dumps({"message": {"content": each}}) + "\n" for each in pieces)
+    lines = redact_stream(stream.encode()).splitlines()
+    assert "".join(json.loads(each)["message"]["content"] for each in lines) == "It is [redacted]."
+
+
+@pytest.mark.parametrize("line", ["MAPS_API_KEY={}", 'export BOT_TOKEN="{}"', "DB_PASSWORD='{}'"])
+def test_a_line_of_an_env_file_that_was_never_read_is_hidden(line):
+    shown, hidden = line.format("u8Nq" + "4hT6cY1gD9sA3fJ7"), line.format("[redacted]")
+    assert redact(shown) == hidden
+    assert json.loads(redact(json.dumps(f"{shown}\nA=1"))) == f"{hidden}\nA=1"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["API_KEY=your_api_key_goes_here", "API_KEY=settings.openai_key_v2", "TOKEN=${CI_JOB_TOKEN_2}"],
+)
+def test_a_placeholder_for_a_key_stays(text):
+    assert redact(text) == text

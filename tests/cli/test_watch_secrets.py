@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from tests.support.provider import Reply, call
 from tests.support.server import turnscope, write_files
 
@@ -49,3 +51,33 @@ def test_no_secret_is_kept_and_the_recording_replays(tmp_path, provider):
     kept = b"".join(path.read_bytes() for path in files if path.is_file())
     secrets = (IN_FILE, IN_HEADER, IN_BODY, "tiger", "zebra")
     assert [each for each in secrets if each.encode() in kept] == []
+
+
+LOADING = """
+import os, sys, httpx, dotenv
+
+dotenv.load_dotenv()
+if sys.argv[1] == "asks":
+    messages = [{"role": "user", "content": "Is " + os.environ["MAPS_KEY"] + " valid?"}]
+    httpx.post(
+        os.environ["OPENAI_BASE_URL"] + "/chat/completions",
+        json={"model": "m", "messages": messages},
+    )
+os.environ["VAULT_SECRET"] = open("vault").read()
+raise ValueError(os.environ["MAPS_KEY"] + " and " + os.environ["VAULT_SECRET"])
+"""
+
+
+@pytest.mark.parametrize("first", ["asks", "crashes"])
+def test_a_secret_that_the_program_loads_itself_is_not_kept(tmp_path, provider, first):
+    files = {"src/agent.py": LOADING, "src/.env": f"MAPS_KEY={IN_FILE}\n", "vault": IN_BODY}
+    write_files(tmp_path, files)
+    provider.queue(Reply("No."))
+    command = ("watch", "--no-page", "-o", "run.json", "--", sys.executable, "src/agent.py", first)
+    done = turnscope(*command, cwd=tmp_path, env={"OPENAI_BASE_URL": provider.env["LLM_BASE_URL"]})
+    assert f"ValueError: {IN_FILE} and {IN_BODY}" in done.stderr
+    kept = b"".join(
+        (tmp_path / each).read_bytes() for each in ("run.json", ".turnscope/sessions.db")
+    )
+    assert b"ValueError: [redacted] and [redacted]" in kept
+    assert [each for each in (IN_FILE, IN_BODY) if each.encode() in kept] == []

@@ -78,6 +78,12 @@ FORMS = (
     _form("tvly-", r"[\w-]{24,}"),  # Tavily
     _form("eyJ", r"[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,}"),  # A JSON Web Token
     re.compile(r"PRIVATE KEY-----(?P<secret>(?:[A-Za-z0-9+/=\s]|\\+[nr]){40,}+)"),
+    re.compile(  # A line of a `.env` file that this process has not read
+        r"=(?:(?<=API_KEY=)|(?<=SECRET_KEY=)|(?<=ACCESS_KEY=)|(?<=TOKEN=)|(?<=SECRET=)"
+        r"|(?<=PASSWORD=))(?:\\*+[\"'])?(?=[\w-]{0,40}?[A-Za-z0-9]{12})(?=[\w-]{0,60}?\d)"
+        r"(?P<secret>[\w+/.-]{16,}+)",
+        re.ASCII,
+    ),
     re.compile(r"://[\w.%+-]*:(?P<secret>(?![$%{<\[])[^\s/@\"\\]{1,200})@(?=[\w\[])", re.ASCII),
 )
 """The forms of well-known keys. Where only a part is secret, that is the group `secret`."""

@@ -28,7 +28,8 @@ _Secret = tuple[str, str]
 """A secret, after the text that must lead up to it. That is empty unless it is a plain word."""
 
 _SEAL = re.compile(r"\[redacted:[0-9a-f]{16}\]")
-_EVENT_DATA = re.compile(r"(?m)^(data: ?)(\{[^\r\n]*)")
+_EVENT_DATA = re.compile(r"(?m)^(data: ?|)(\{[^\r\n]*)")
+"""A server-sent event, or one of the lines of JSON that Ollama streams."""
 
 # One set for the whole process: apps share `os.environ`, so one's tool can meet another's key.
 _secrets: set[_Secret] = set()
@@ -186,14 +187,15 @@ def redact_bytes(data: bytes) -> bytes:
 
 
 def redact_stream(data: bytes) -> bytes:
-    """`redact_bytes` for server-sent events, which may spell a secret out over several deltas.
+    """`redact_bytes` for a streamed reply, which may spell a secret out over several deltas.
 
     Only the events that hold part of a secret are written anew.
     """
     text = redact(data.decode(errors="surrogateescape"))
     events: dict[int, Any] = {}
     fields: dict[str, list[tuple[int, dict[str, Any], str]]] = defaultdict(list)
-    for line in _EVENT_DATA.finditer(text):
+    lines = list(_EVENT_DATA.finditer(text))
+    for line in lines if len(lines) > 1 else ():  # A reply that came whole has no deltas.
         with suppress(ValueError, RecursionError):  # An event that is no JSON holds no delta.
             events[line.start()] = json.loads(line[2])
             for path, holder, name in _text_fields(events[line.start()], ""):

@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from webui.base.keys import remember_keys
 from webui.dialects.failures import CallFailure
 
 from .calls import Call, broken_off, hung_up
@@ -56,6 +57,7 @@ class HookServer:
             "response": self._read_response,
             "data": self._read_data,
             "end": self._read_end,
+            "variables": lambda fields, _: remember_keys(fields["variables"]),
         }
         """What reads each kind of frame that gets no reply."""
         self._calls: dict[str, _Reported] = {}

@@ -18,6 +18,7 @@ SETTINGS = json.loads(os.environ.get("TURNSCOPE_WATCH") or "{}")
 _lock = threading.RLock()
 """It is re-entrant, since the collector may close a response in the middle of another report."""
 _connection: Any = None
+_reported_variables: dict[Any, Any] = {}
 
 
 def send(kind: str, body: bytes = b"", **fields: Any) -> None:
@@ -40,7 +41,7 @@ def _transmit(frame: bytes, *, awaits_reply: bool) -> bytes:
     with _lock:
         try:
             _connection = _connection or _connect()
-            _connection.sendall(frame)
+            _connection.sendall(_frame_of_new_variables() + frame)
             return bytes(_connection.recv(1)) if awaits_reply else b""
         except OSError:
             _disconnect()
@@ -48,6 +49,30 @@ def _transmit(frame: bytes, *, awaits_reply: bool) -> bytes:
         except BaseException:  # After Ctrl-C, half a frame may have been sent.
             _disconnect()
             raise
+
+
+def _variables() -> dict[Any, Any]:
+    # Copying the undecoded variables takes a hundredth of the time that reading them does.
+    return dict(getattr(os.environ, "_data", os.environ))
+
+
+def _frame_of_new_variables() -> bytes:
+    """Turnscope must know the secrets that the program has loaded, to keep them out of its log."""
+    global _reported_variables
+    before, _reported_variables = _reported_variables, _variables()
+    if before == _reported_variables:
+        return b""
+    changed = _reported_variables.items() - before.items()
+    variables = {os.fsdecode(name): os.fsdecode(value) for name, value in changed}
+    variables.pop("TURNSCOPE_WATCH", None)
+    return _frame("variables", b"", {"variables": variables})
+
+
+def _leave(variables_at_start: dict[Any, Any]) -> None:
+    """A program that has made no call may still have printed a secret that it loaded."""
+    if _variables() != variables_at_start:
+        _transmit(b"", awaits_reply=False)
+    _disconnect()
 
 
 def _connect() -> Any:
@@ -79,6 +104,6 @@ def _leave_to_parent() -> None:
     _disconnect()
 
 
-atexit.register(_disconnect)
+atexit.register(_leave, _variables())
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_leave_to_parent)
