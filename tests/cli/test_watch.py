@@ -53,6 +53,7 @@ def test_a_program_that_calls_nothing_is_no_success(tmp_path, code, status, word
     done, seen = watch_command(sys.executable, "-c", code, cwd=tmp_path)
     assert (done.returncode, seen.outcomes) == (status, ["failed"])
     assert words in done.stderr
+    assert "has no message" in turnscope("save-test", ".", "last", "t", cwd=tmp_path).stderr
 
 
 def test_a_swallowed_failure_is_red(tmp_path, provider, env):

@@ -65,7 +65,9 @@ async def test_an_assistant_finds_the_bug_fixes_it_and_keeps_it_fixed(tmp_path):
         assert "verdict matched" in await use("send_message", **ask)
         assert "verdict: matched" in await use("save_test", name="capitals")
 
-        assert (await use("sweep_turn", model="demo")).count(": invented «") == 3
+        swept = await use("sweep_turn", model="demo")
+        assert swept.count(": invented «") == 3 and "kind=" not in swept
+        assert "verdict matched" in await use("show_session")
         assert "1 of 1 passed" in await use("run_tests")
         assert "real_tools" in await use("run_tests", fails=True, live_model=True)
         assert ran.read_text() == "xx"

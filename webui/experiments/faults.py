@@ -46,6 +46,10 @@ class Fault(Section):
             raise ValueError("`kind: text` and `text:` go together")
         return self
 
+    def __str__(self) -> str:
+        """The fault as a flag gives it."""
+        return f"{self.tool or 'model'}={self.kind}" + (":once" if self.once else "")
+
     @property
     def injection(self) -> Injection:
         """What the Observation of a broken tool records about this fault."""

@@ -9,7 +9,7 @@ from webui.insights.digest import local_time
 from webui.insights.report import SessionReport, block, whole_text
 from webui.insights.requests import request_text
 from webui.log import Entry
-from webui.log.storage import SessionInfo
+from webui.log.storage import SessionInfo, jobs
 
 from .project import Project
 from .session import HostedSession
@@ -64,8 +64,15 @@ async def list_sessions(
 
 
 async def find_session(project: Project, name: str, user_id: str | None = None) -> HostedSession:
-    """`name` is a session's id, or `last` for the one that was written to most recently."""
+    """`name` is a session's id, or `last` for the one that was written to most recently.
+
+    A sweep's forks are never the last, since a test saved from one would hold its fault.
+    """
     infos = await project.store.infos(project.storage_name, user_id)
+    if name == LAST and infos and infos[0].parent_id:
+        database, app_name = project.services.database, project.storage_name
+        swept = await database.read(lambda db: jobs.swept_sessions(db, app_name))
+        infos = [info for info in infos if info.id not in swept]
     found = infos[:1] if name == LAST else [info for info in infos if info.id == name]
     if not found:
         whose = f" of user {user_id!r}" if user_id else ""

@@ -107,8 +107,10 @@ def _turns_to_test(log: list[Entry], through_seq: int | None) -> list[Turn]:
     if not turns:
         raise TurnscopeError("This session has no turn to test.", remedy="Send a message first.")
     for turn in turns:
-        if turn.started.resumed or not turn.message:
+        if turn.started.resumed:
             problem = "was resumed after later turns"
+        elif not turn.message:
+            problem = "has no message"
         elif turn.ended is None:
             problem = "is still running"
         elif turn.ended.outcome in ("stopped", "interrupted"):

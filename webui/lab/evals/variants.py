@@ -5,7 +5,6 @@ from string import ascii_uppercase
 
 from webui.base.errors import SettingsError
 from webui.base.text import clip, shared_length
-from webui.experiments.faults import Fault
 from webui.experiments.setup import TurnSetup
 from webui.hosting.project import Project
 
@@ -26,7 +25,7 @@ def describe(setup: TurnSetup, among: Sequence[TurnSetup] = ()) -> str:
         None if setup.temperature is None else f"temperature {setup.temperature:g}",
         *(f"instruction of {agent}{excerpt}" for agent, excerpt in instructions),
         *(f"description of {tool}{excerpt}" for tool, excerpt in descriptions),
-        *map(_as_flag, setup.faults),
+        *map(str, setup.faults),
     ]
     return ", ".join(filter(None, changes)) or "as written"
 
@@ -61,7 +60,3 @@ async def check_variant(project: Project, setup: TurnSetup, *, calls_a_model: bo
             )
         if calls_a_model and (setup.model or info.needs_model):
             app.model_settings(setup.model).endpoint_for()
-
-
-def _as_flag(fault: Fault) -> str:
-    return f"{fault.tool or 'model'}={fault.kind}" + (":once" if fault.once else "")

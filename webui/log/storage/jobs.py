@@ -39,6 +39,17 @@ async def delete_of_session(db: Connection, key: SessionKey) -> None:
     )
 
 
+async def swept_sessions(db: Connection, app_name: str) -> set[str]:
+    """Returns the ids of the forks that sweeps have made."""
+    rows = await fetch_all(
+        db,
+        "SELECT json_extract(tasks.body, '$.session_id') FROM jobs JOIN tasks ON job = jobs.id "
+        "WHERE app_name = ? AND kind = 'sweep'",
+        (app_name,),
+    )
+    return {session_id for (session_id,) in rows}
+
+
 async def delete(db: Connection, job_id: str) -> None:
     await db.execute("DELETE FROM jobs WHERE id = ?", (job_id,))
 
