@@ -76,6 +76,23 @@ def test_ctrl_c(shop, provider):
         assert (process.wait(PATIENCE), "Traceback" in process.stdout.read()) == (130, False)
 
 
+def test_a_key_in_a_case_is_sent_but_not_kept(tmp_path, provider):
+    key = "ghp_" + "7Zp3xW9mK2vB8nL5tR1" * 2
+    message = f"Does the token that I was given, {key}, work?"
+    files = {
+        "agent.py": source(KINDS["llm"]),
+        "cases.csv": f'message,answer_contains\n"{message}",{key}',
+    }
+    write_files(tmp_path, files)
+    provider.respond = lambda body: "No."
+    options = ("--cases", "cases.csv", "--junit", "junit.xml", "--csv", "out.csv")
+    done = turnscope("eval", ".", *options, cwd=tmp_path, env=provider.env)
+    assert done.returncode == 1 and message in str(provider.requests)
+    for name in ("junit.xml", "out.csv", ".turnscope/sessions.db"):
+        kept = (tmp_path / name).read_bytes()
+        assert b"[redacted]" in kept and key[:12].encode() not in kept, name
+
+
 def test_a_table_of_cases_on_two_models(tmp_path, provider):
     shop = write_files(tmp_path, {"shop/agent.py": source(KINDS["llm"])}) / "shop"
     cases, report, sheet = (tmp_path / name for name in ("cases.csv", "junit.xml", "out.csv"))

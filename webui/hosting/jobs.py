@@ -11,6 +11,7 @@ from pydantic import Field
 
 from webui.base.concurrency import gather, uninterrupted
 from webui.base.errors import StorageError, TurnscopeError
+from webui.base.keys import redact, seal, unseal
 from webui.base.records import Record
 from webui.log import Failure
 from webui.log.event import new_id
@@ -63,7 +64,7 @@ class Job(Record, Generic[T]):
 
     def stored(self, app_name: str) -> tables.StoredJob:
         key = tables.JobKey(app_name, self.user_id, self.kind)
-        body = self.model_dump_json(exclude={"tasks"}, exclude_none=True)
+        body = seal(self.model_dump_json(exclude={"tasks"}, exclude_none=True))
         return tables.StoredJob(key, self.id, body, [*map(_body, self.tasks)])
 
 
@@ -160,7 +161,7 @@ class Jobs:
         async def read(db: Connection) -> list[J]:
             rows = await tables.newest_first(db, key, limit, session_id)
             if not with_tasks:
-                return [kind.model_validate_json(body) for _, body in rows]
+                return [kind.model_validate_json(unseal(body, with_keys=False)) for _, body in rows]
             return [
                 cast(J, running.get(id)) or await _read(db, kind, id, body) for id, body in rows
             ]
@@ -240,7 +241,8 @@ class Jobs:
 
     async def _store(self, job: Job[T], position: int, task: T, state: State) -> None:
         """A task shows as done only once its parts can be read."""
-        row = job.id, position, _body(task.model_copy(update={"state": state})), task.parts
+        parts = {name: await asyncio.to_thread(redact, part) for name, part in task.parts.items()}
+        row = job.id, position, _body(task.model_copy(update={"state": state})), parts
         task.parts = {}
         try:
             await self._database().write(lambda db: tables.update_task(db, *row))
@@ -258,6 +260,7 @@ class Jobs:
 
 
 async def _read(db: Connection, kind: type[J], job_id: str, body: str) -> J:
+    body = unseal(body, with_keys=True)  # A job that goes on must send what it was given.
     job = kind.model_validate_json(await tables.with_tasks(db, job_id, body))
     _give_up(job)
     return job
@@ -268,7 +271,7 @@ def _gone() -> TurnscopeError:
 
 
 def _body(task: Task) -> str:
-    return task.model_dump_json(exclude_none=True)
+    return redact(task.model_dump_json(exclude_none=True))
 
 
 def _give_up(job: Job[Any]) -> None:

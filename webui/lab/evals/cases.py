@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import Field
 
+from webui.base.keys import redact
 from webui.base.records import Record
 from webui.base.text import clip
 from webui.experiments.setup import ForkPoint
@@ -36,7 +37,7 @@ class Case(Record):
     @classmethod
     def asking(cls, message: str, expect: Expectation = SOUND_ANSWER, name: str = "") -> Self:
         test = EvalCase(turns=[EvalTurn(user=message, expect=expect)])
-        return cls(name=name or short(message), test=test)
+        return cls(name=redact(name) or short(redact(message)), test=test)
 
     @classmethod
     def repeating(cls, session_id: str, turn: Turn) -> Self:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 
+from webui.base.keys import redact
 from webui.base.plain import plain_text
 from webui.experiments.setup import TurnSetup
 from webui.hosting.project import Project
@@ -60,4 +61,4 @@ def _edited_texts(setup: TurnSetup) -> str:
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a formula. After an apostrophe, it is text."""
-    return ("'" if _FORMULA.match(cell) else "") + plain_text(cell)
+    return ("'" if _FORMULA.match(cell) else "") + plain_text(redact(cell))

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from webui.base.keys import redact
+
 from .results import EvalResult
 
 # XML 1.0 cannot hold these at all, not even as character references.
@@ -65,4 +67,4 @@ def junit_xml(app_name: str, cases: Sequence[ReportedRun]) -> bytes:
 
 
 def _text(text: str) -> str:
-    return _FORBIDDEN.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _FORBIDDEN.sub(lambda found: ascii(found[0])[1:-1], redact(text))
