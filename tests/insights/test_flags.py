@@ -140,6 +140,7 @@ EMPTY = [
     "Order 1003 not found.",
     "The query returned no rows.",
     "Search results for 'ferry':\n\n",
+    "OBSERVATION:\n",
     "抱歉，没有找到关于“渡轮”的信息。",
     "订单 1003 不存在",
     "查询结果为空",

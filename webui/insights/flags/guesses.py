@@ -97,7 +97,8 @@ _EXIT_CODE = re.compile(
     re.I | re.M,
 )
 _BLANK_OUTPUT = re.compile(
-    r"(?:[^\n]{0,80}(?:results?|relevant \w+|output|matches|结果|输出)[^\n:：]{0,80}[:：]"
+    r"(?:[^\n]{0,80}(?:results?|relevant \w+|output|observation|matches|结果|输出)"
+    r"[^\n:：]{0,80}[:：]"
     r"|#+ [^\n]{0,80}\n|<(?P<tag>results?|output|documents)>(?=\s*</(?P=tag)>$))"
     r"\s*(?P<rest>.*?)(?:</(?P=tag)>)?$",
     re.I | re.S,
