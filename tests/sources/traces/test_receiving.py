@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import urllib.error
 import urllib.request
 
@@ -12,7 +13,8 @@ from opentelemetry.sdk.trace.export import SpanExportResult
 
 from tests.support.provider import Reply, call
 from tests.support.server import python, served, turnscope, wait_until, write_files
-from tests.support.traces import ANSWER, QUESTION, as_json, as_protobuf, clerk_spans
+from tests.support.traces import ANSWER, QUESTION, Recorder, as_json, as_protobuf, clerk_spans
+from webui.sources.traces import sessions
 
 JSON, PROTOBUF = "application/json", "application/x-protobuf"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -161,3 +163,18 @@ async def test_a_broken_file_is_refused_whole(provider, read, project):
         with pytest.raises(ValueError, match="cannot be imported"):
             await read(broken)
     assert await read() == []
+
+
+async def test_a_long_conversation_that_comes_newest_first_is_not_read_over_and_over(
+    read, monkeypatch
+):
+    recorder, questions = Recorder(), [f"Question {number}" for number in range(1400)]
+    for question in questions:
+        about = {"openinference.span.kind": "AGENT", "session.id": "one", "input.value": question}
+        with recorder.span("clerk", about | {"output.value": "Yes."}):
+            pass
+    parsed, parse = [], sessions._parse
+    monkeypatch.setattr(sessions, "_parse", lambda stored: parsed.extend(stored) or parse(stored))
+    [turns] = await read(as_json(recorder.spans[::-1]))
+    assert re.findall(r"Question \d+", str(turns)) == questions
+    assert len(parsed) < 3 * len(questions)

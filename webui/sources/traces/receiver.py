@@ -11,7 +11,7 @@ from webui.hosting.project import Project
 from webui.log.storage import SessionKey, traces
 from webui.log.storage.traces import TraceRecord
 
-from .sessions import read_due
+from .sessions import Round, read_due
 
 _log = logging.getLogger(__name__)
 
@@ -23,6 +23,7 @@ class Receiver:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._last_round = Round()
         self._arrived = asyncio.Event()
         self._reading: asyncio.Task[None] | None = None
 
@@ -73,10 +74,10 @@ class Receiver:
 
     async def _read_some(self, *, is_final: bool) -> bool:
         """Returns whether any trace was due."""
-        project = self._project
+        project, size = self._project, self._last_round.next_size
         try:
-            done = await read_due(
-                project.services.database, project.storage_name, is_final=is_final
+            done = self._last_round = await read_due(
+                project.services.database, project.storage_name, is_final=is_final, size=size
             )
         except StaleSessionError:
             return True  # The same traces are read again, against the session as it is now.

@@ -46,15 +46,23 @@ class Round:
 
     traces: int = 0
     written: list[SessionKey] = field(default_factory=list)
+    next_size: int = _ROUND_RECORDS
+    """How many records the next round should take.
+
+    Traces that come newest first have their session written anew in each round. Rounds that grow
+    with the session keep that from costing the square of its length.
+    """
 
 
-async def read_due(database: Database, app_name: str, *, is_final: bool = False) -> Round:
-    """Reads some of the traces that are due. With `is_final`, none waits for more to arrive.
+async def read_due(
+    database: Database, app_name: str, *, is_final: bool = False, size: int = _ROUND_RECORDS
+) -> Round:
+    """Reads about `size` of the records that are due. With `is_final`, none waits for more.
 
     Raises `StaleSessionError` if another process has changed one of the sessions meanwhile.
     """
     now = time.time()
-    due = await database.read(partial(traces.due, now=now, is_final=is_final, most=_ROUND_RECORDS))
+    due = await database.read(partial(traces.due, now=now, is_final=is_final, most=size))
     members = await asyncio.to_thread(_parse, due)
     left = {each.stored.key(app_name) for each in members if each.stored.session}
     wanted = {e.trace.follows for e in members if e.trace and e.trace.follows}
@@ -64,18 +72,20 @@ async def read_due(database: Database, app_name: str, *, is_final: bool = False)
         groups[member.stored.key(app_name)].append(member)
     states = await database.read(partial(traces.states, keys=[*groups, *left]))
     taken = {each.stored.id for each in members}
-    plans = []
+    plans, reread = [], 0
     for key in sorted(dict.fromkeys([*groups, *left]), key=is_unread, reverse=True):
         state, group = states[key], groups[key]
         is_anew = state.is_only_traced and not is_unread(key)
         is_anew = is_anew and (key in left or _changes_past(group, state))
         if is_anew or (state.has_waiting(taken) and not is_unread(key)):
             others = await database.read(partial(traces.of_session, key=key, with_read=is_anew))
+            reread += sum(len(each.packed) for each in others)
             group += await asyncio.to_thread(_parse, [e for e in others if e.id not in taken])
         plans.append(partial(_plan, key, state, group, is_anew, None if is_final else now))
     writes = await asyncio.to_thread(lambda: [plan() for plan in plans])
     await database.write(partial(traces.write, writes=writes, writer=RequestWriter(database)))
-    return Round(len(members), [each.key for each in writes if each.rows or each.replaces])
+    written = [each.key for each in writes if each.rows or each.replaces]
+    return Round(len(members), written, max(_ROUND_RECORDS, 2 * reread))
 
 
 def is_unread(key: SessionKey) -> bool:
