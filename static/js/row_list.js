@@ -14,7 +14,7 @@ export default {
     ]);
   },
   mounted() {
-    Object.assign(this, { rows: new Map(), streams: new Map(), start: 0, total: 0 });
+    Object.assign(this, { rows: new Map(), streams: new Map(), start: 0, total: 0, prepended: 0 });
     Object.assign(this, { following: true, serverFollows: true, asking: true, lastTop: 0 });
     this.patch(this.initial);
     this.resizes = new ResizeObserver(() => this.settle());
@@ -25,10 +25,14 @@ export default {
     this.resizes.disconnect();
   },
   methods: {
-    patch({ rows, start, total, empty, streams, follow, reveal, seq, answer }) {
+    patch({ rows, start, total, prepended, empty, streams, follow, reveal, seq, answer }) {
       if (answer) this.asking = false;
       if (follow) this.following = this.serverFollows = true;
-      if (rows) this.keepingPlace(() => this.showRows(rows, start, total, empty));
+      if (rows) {
+        const addedAbove = this.reversed ? 0 : prepended - this.prepended;
+        this.prepended = prepended;
+        this.keepingPlace(() => this.showRows(rows, start, total, empty), addedAbove);
+      }
       if (streams) turnscope.paintStreams(this.$refs.streams, this.streams, streams);
       if (reveal) this.reveal(reveal, seq);
       this.settle();
@@ -60,7 +64,7 @@ export default {
     },
 
     // The first row on screen stays where it is, whatever changes around it.
-    keepingPlace(change) {
+    keepingPlace(change, addedAbove) {
       if (this.following) return change();
       const { top, bottom } = this.$el.getBoundingClientRect();
       const [key, row] = [...this.rows].find(([, each]) => {
@@ -68,12 +72,13 @@ export default {
         return box.bottom > top && box.top < bottom;
       }) ?? [];
       const before = row?.element.getBoundingClientRect().top;
-      const place = this.placeAtTop();
+      const place = this.placeAtTop() + addedAbove;
       change();
       const kept = this.rows.get(key)?.element;
       const arrived = !row && [...this.rows.values()][place - this.countAbove]?.element;
       if (kept) this.scrollBy(kept.getBoundingClientRect().top - before);
       else if (arrived) this.scrollBy(arrived.getBoundingClientRect().top - top);
+      else if (addedAbove) this.scrollBy(place * this.estimate - this.$el.scrollTop);
     },
 
     reveal(key, seq) {
@@ -157,7 +162,7 @@ export default {
       const asked = JSON.stringify([end, count, this.start, this.total]);
       if (asked === this.asked && this.following === this.serverFollows) return;
       Object.assign(this, { asked, asking: true, serverFollows: this.following });
-      this.$emit("window", { end, count });
+      this.$emit("window", { end, count, prepended: this.prepended });
     },
   },
 };

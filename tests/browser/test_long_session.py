@@ -1,8 +1,12 @@
 """Lists hold only the rows near the screen, however long the session is."""
 
+import re
+from functools import partial
+
 import pytest_asyncio
 
 from tests.support.expecting import expect
+from tests.support.hosts import until
 from tests.support.logs import Log
 from tests.support.provider import Gate, Reply
 from webui.runtime.events import Event
@@ -12,7 +16,7 @@ TURNS = 400
 
 
 @pytest_asyncio.fixture(loop_scope="session")
-async def long_session(tab, shop):
+async def stored_session(tab, shop):
     log = Log()
     for turn in range(1, TURNS + 1):
         log.ask(f"Question {turn}")
@@ -25,7 +29,12 @@ async def long_session(tab, shop):
         for entry in log:
             append = sessions.append_event if isinstance(entry, Event) else sessions.append_note
             await append(session, entry)
-    await tab.open(shop, app="shop", session=session.id)
+    return session.id
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def long_session(tab, shop, stored_session):
+    await tab.open(shop, app="shop", session=stored_session)
 
 
 async def test_it_opens_at_its_end_and_scrolls_and_selects_anywhere(tab, long_session):
@@ -47,6 +56,38 @@ async def test_it_opens_at_its_end_and_scrolls_and_selects_anywhere(tab, long_se
     selected = tab.get("panel-observations").locator(".selected")
     await expect(selected).to_contain_text("closed")
     await expect(selected).to_be_in_viewport()
+
+
+async def test_a_scroll_made_as_the_whole_log_arrives_keeps_its_place(tab, shop, stored_session):
+    held = []
+
+    def hold_the_whole_list(socket):
+        def pass_on(message):
+            if held or re.search(r"total\W+\d{4}", message):
+                held.append(partial(socket.send, message))
+            else:
+                socket.send(message)
+
+        server = socket.connect_to_server()
+        server.on_message(lambda message: (socket.send if scrolled else pass_on)(message))
+
+    scrolled = False
+    await tab.page.route_web_socket(re.compile("socket.io"), hold_the_whole_list)
+    await tab.open(shop, app="shop", session=stored_session)
+    await until(lambda: held)
+    await tab.get("timeline").evaluate("list => list.scrollTop = 0")
+    await tab.page.wait_for_function(
+        "getElement(document.querySelector('[data-testid=timeline]')).asking"
+    )
+    scrolled = True
+    for send in held:
+        send()
+    await expect(tab.get("count-error")).to_have_text("1 tool error")
+    await tab.page.wait_for_function(
+        "!getElement(document.querySelector('[data-testid=timeline]')).asking"
+    )
+    seqs = await tab.get("event").evaluate_all("all => all.map(each => +each.dataset.seq)")
+    assert min(seqs) > 5 * TURNS
 
 
 async def test_the_chat_follows_new_text_until_the_user_scrolls_away(tab, shop, long_session):

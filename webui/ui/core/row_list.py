@@ -51,6 +51,8 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
         """The index after the window's last row. None while the list follows its end."""
         self._basis: object = None
         """The key of the very first row: when it changes, the indexes mean other rows."""
+        self._prepended = 0
+        """How many rows have been put before the first. The browser may not know of all yet."""
         self._last_key: Hashable = None
         self._sent: dict[str, str] = {}
         self._rendered: dict[str, tuple[object, str]] = {}
@@ -122,7 +124,8 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
             if self._to_reveal is not None:
                 self.reveal(self._to_reveal)
         else:
-            self._end = asked["end"]
+            end = asked["end"]
+            self._end = None if end is None else end + self._prepended - asked["prepended"]
             self._send(answer=True)
 
     def _forget_sent(self) -> None:
@@ -145,7 +148,8 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
             return {}
         fresh = [(key, None if self._sent.get(key) == row else row) for key, row in window.items()]
         self._sent, self._shape = window, shape
-        return {"rows": fresh, "start": start, "total": len(rows), "empty": empty}
+        place = {"start": start, "total": len(rows), "prepended": self._prepended}
+        return {"rows": fresh, "empty": empty, **place}
 
     def _render_window(self, rows: Sequence[Row]) -> dict[str, str]:
         rendered, room = {}, math.inf if self._mounted else _FIRST_CHARS
@@ -162,7 +166,11 @@ class RowList(ui.element, Generic[Row], component=STATIC_DIR / "js" / "row_list.
 
     def _window_end(self, rows: Sequence[Row]) -> int:
         basis = self._key(rows[0]) if rows else None
-        seq = _seq_of(self._last_key)
+        seq, first_seq = _seq_of(self._last_key), _seq_of(self._basis)
+        if basis != self._basis and first_seq is not None:
+            index = bisect_left(rows, first_seq, key=lambda row: self._seq(row) or 0)
+            if index < len(rows) and self._seq(rows[index]) == first_seq:
+                self._prepended += index
         if self._end is not None and basis != self._basis and seq is not None:
             self._end = bisect_right(rows, seq, key=lambda row: self._seq(row) or 0)
         end = len(rows) if self._end is None else min(max(self._end, self._count), len(rows))
