@@ -10,7 +10,7 @@ from webui.ui.render.i18n import language
 from webui.ui.shell.export import export_html
 
 
-@extend.session_action("sharing.export", order=40)
+@extend.session_action("sharing.export", order=51)
 async def export(page: Page, session_id: str) -> None:
     session = page.project.session(page.user, session_id)
     title = (await session.require()).title or session_id

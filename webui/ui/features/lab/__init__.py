@@ -1,10 +1,13 @@
 """Where experiments and tests appear in the page. Each dialog and panel loads at its first use."""
 
+from collections.abc import Callable
+
 from webui.experiments.nodes import is_editable
+from webui.hosting.driver import Ability
 from webui.log import Event
 from webui.ui import extend
 from webui.ui.core.page import Page
-from webui.ui.extend import Target
+from webui.ui.extend import F, Place, Target
 
 from . import armed, fork_banner, stepping
 from .subject import why_disabled
@@ -17,12 +20,22 @@ extend.slot("strip", order=20)(armed.armed_strip)
 extend.slot("strip", order=30)(stepping.step_strip)
 
 
-def _disabled(page: Page, target: Target) -> str | None:
-    return why_disabled(page)
-
-
-def _cannot_chat(page: Page, target: Target) -> str | None:
-    return why_disabled(page, "chat")
+def _experiment(
+    place: Place,
+    label: str,
+    *,
+    when: Callable[[Page, Target], bool] = lambda *_: True,
+    needs: Ability = "replay",
+    order: int = 50,
+) -> Callable[[F], F]:
+    """A button that runs the app. A folder with no code, such as one of traces, leaves it out."""
+    return extend.action(
+        place,
+        label,
+        when=lambda page, target: page.info is not None and when(page, target),
+        disabled=lambda page, _: why_disabled(page, needs),
+        order=order,
+    )
 
 
 def _has_result(page: Page, target: Target) -> bool:
@@ -45,37 +58,37 @@ def _used_tools(page: Page, target: Target) -> bool:
     return verdict is not None and verdict.called_tools
 
 
-@extend.action("observation", "lab.edit_and_rerun", when=_has_result, disabled=_disabled)
-@extend.action("user", "lab.edit_and_rerun", when=_is_message, disabled=_disabled)
-@extend.action("event", "lab.fork_here", when=_is_in_turn, disabled=_disabled)
+@_experiment("observation", "lab.edit_and_rerun", when=_has_result)
+@_experiment("user", "lab.edit_and_rerun", when=_is_message)
+@_experiment("event", "lab.fork_here", when=_is_in_turn)
 async def fork_at(page: Page, target: Target) -> None:
     from .fork_dialog import open_fork_dialog
 
     await open_fork_dialog(page, target.seq, target.observation)
 
 
-@extend.action("verdict", "lab.edit_a_result", when=_used_tools, disabled=_disabled)
+@_experiment("verdict", "lab.edit_a_result", when=_used_tools)
 async def edit_a_result(page: Page, target: Target) -> None:
     from .fork_dialog import open_result_dialog
 
     await open_result_dialog(page, target.seq)
 
 
-@extend.action("answer", "evals.run_10_times", disabled=_cannot_chat, order=54)
+@_experiment("answer", "evals.run_10_times", needs="chat", order=54)
 async def run_10_times(page: Page, target: Target) -> None:
     from .evals.starting import open_repeat_dialog
 
     await open_repeat_dialog(page, target.seq)
 
 
-@extend.action("answer", "evals.edit_prompt", disabled=_disabled, order=57)
+@_experiment("answer", "evals.edit_prompt", order=57)
 def edit_prompt(page: Page, target: Target) -> None:
     from .evals.prompt import edit_prompt
 
     edit_prompt(page, target.seq)
 
 
-@extend.action("answer", "lab.fault_sweep", when=_used_tools, disabled=_disabled, order=60)
+@_experiment("answer", "lab.fault_sweep", when=_used_tools, order=60)
 async def sweep(page: Page, target: Target) -> None:
     from .sweep import open_sweep_dialog
 
@@ -90,7 +103,7 @@ def review(page: Page, target: Target) -> None:
     open_review_dialog(page, target.seq)
 
 
-@extend.action("answer", "evals.save_as_test", disabled=_disabled, order=70)
+@_experiment("answer", "evals.save_as_test", order=70)
 async def save_as_test(page: Page, target: Target) -> None:
     from .save_test import open_save_dialog
 
