@@ -3,14 +3,17 @@
 import pytest
 
 from tests.support.logs import Log
+from webui.insights.digest import Digester
 from webui.insights.steps import Step, Steps
 from webui.log import TurnEnded, TurnStarted
 from webui.log.notes import ApiCall
 from webui.ui.chat.rows import Chat, opens, render_row
+from webui.ui.core.findings import findings
 from webui.ui.core.scene import Scene
 from webui.ui.core.step_tree import Outline
 from webui.ui.core.view import SessionView
 from webui.ui.features.graph.recorded import RecordedDiagram
+from webui.ui.timeline.lines import describe
 from webui.ui.timeline.rows import Timeline
 
 
@@ -49,6 +52,35 @@ def test_a_failed_turn_shows_its_error_and_no_answer():
     log.event(author="a", branch="a", error_code="Boom")
     log.note(TurnEnded(outcome="failed"))
     assert folded(log) == ["user", "[a]", "error", "[b]", "end"]
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_a_watched_turn_that_is_reopened_has_one_answer_and_one_verdict(goes_on):
+    log = Log()
+    log.ask("Go", conversation="a")
+    log.tool("look", "[TOOL_ERROR] down")
+    first = log.answer("It is 70.", author="a", branch="a")
+    view = SessionView(log)
+    assert findings(view).unverified == 1
+    view.add(log.note(TurnStarted(number=1, author="agent", resumed=True)))
+    assert (view.verdict(first.seq), findings(view).unverified) == (None, 0)
+    assert "end" not in folded(log)
+
+    last = log.reply("It is 80.", author="b", branch="b") if goes_on else first
+    log.note(TurnEnded(outcome="answered", answer_seq=last.seq))
+    for entry in log[view.last_seq :]:
+        view.add(entry)
+    assert folded(log).count("reply") == folded(log).count("end") == 1
+    for each in (view, SessionView(log)):
+        assert findings(each).unverified == 1
+        assert set(findings(each).followed_by.values()) == {last.seq}
+        assert [e.seq for e in log if describe(each, e).kind == "answer"] == [last.seq]
+    digester = Digester()
+    for entry in log:
+        digester.add(entry)
+    digest = digester.digest()
+    assert digest.unverified == 1
+    assert [seqs for mark, seqs in digest.marks if mark[0] == "unverified"] == [[last.seq]]
 
 
 def test_a_sub_agents_failure_shows_on_its_heading():

@@ -112,6 +112,8 @@ class Digester:
             return None
         if answer_seq:
             self._add_verdict(self._answers.verdict(answer_seq))
+        elif withdrawn := self._answers.withdrawn_by(entry):
+            self._remove_verdict(withdrawn)
         if entry.seq <= self._copied:
             return None
         self._add_own(entry)
@@ -146,6 +148,14 @@ class Digester:
         provoked = verdict.invocation_id in self._tampered_turns or involved & self._not_live
         if verdict.answer_seq > self._copied and not provoked:
             self._mark(verdict.answer_seq, "unverified", verdict.reason)
+
+    def _remove_verdict(self, verdict: Verdict) -> None:
+        if verdict.kind != "unverified":
+            return
+        self._unverified -= 1
+        mark: Mark = ("unverified", verdict.reason, "")
+        if seqs := [seq for seq in self._marks.pop(mark, ()) if seq != verdict.answer_seq]:
+            self._marks[mark] = seqs
 
     def _add_own(self, entry: Entry) -> None:
         if isinstance(entry, TurnStarted):

@@ -169,6 +169,15 @@ class Turns(list[Turn]):
         for entry in log:
             self.add(entry)
 
+    def reopened_by(self, entry: Entry) -> TurnEnded | None:
+        """The end that the entry, which was added last, has taken back.
+
+        A watched turn is ended when its program falls quiet, and a further step reopens it.
+        """
+        if not (isinstance(entry, TurnStarted) and self[-1].started.conversation):
+            return None
+        return self[-1].runs[-2].ended if len(self[-1].runs) > 1 else None
+
     @property
     def open_run(self) -> Run | None:
         return self.runs[-1] if self.runs and self.runs[-1].ended is None else None

@@ -61,6 +61,11 @@ class Answers:
             answer.verdict = judge(case, self._figures(answer, case))
         return answer.verdict
 
+    def withdrawn_by(self, entry: Entry) -> Verdict | None:
+        """The verdict that no longer holds, if the entry that was added last reopens its turn."""
+        ended = self._turns.reopened_by(entry)
+        return self.verdict(ended.answer_seq) if ended and ended.answer_seq else None
+
     def last_verdict(self) -> Verdict | None:
         seq = self._turns.runs[-1].answer_seq if self._turns else None
         return self.verdict(seq) if seq is not None and seq in self._answers else None

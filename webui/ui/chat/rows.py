@@ -83,7 +83,6 @@ class Chat(StepTree[ChatRow]):
         """By turn and agent."""
         self._last: ChatRow | None = None
         self._latest_reply: ChatRow | None = None
-        self._last_answer: int | None = None
         self._calls: dict[str | None, ChatRow] = {}
         self._waits: dict[tuple[str | None, str | None], ChatRow] = {}
         self._plans: dict[str, ChatRow] = {}
@@ -115,10 +114,7 @@ class Chat(StepTree[ChatRow]):
             for row in self._waits.values():
                 row.sequel = entry
             self._waits.clear()
-            # A watched turn that is resumed only for a notice has its verdict already.
-            if entry.answer_seq is None or entry.answer_seq != self._last_answer:
-                self._row("end", entry)
-            self._last_answer = entry.answer_seq
+            self._row("end", entry)
             self._pin_reply(None)
             if answer := self.by_seq.get(entry.answer_seq or 0):
                 self.lifted[step], answer.is_pinned = answer, True

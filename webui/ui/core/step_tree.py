@@ -16,6 +16,7 @@ from webui.log import (
     Retry,
 )
 from webui.log.notes import ApiCall
+from webui.log.turns import Turns
 
 _CHANGED = ("injected", "edited")
 
@@ -71,6 +72,7 @@ class StepTree(Generic[Row]):
 
     def __init__(self) -> None:
         self.steps = Steps()
+        self._turns = Turns()
         self.by_seq: dict[int, Row] = {}
         """The first row that shows each entry."""
         self.lifted: dict[Step, Row] = {}
@@ -86,6 +88,9 @@ class StepTree(Generic[Row]):
     def add(self, entry: Entry) -> None:
         step = self.steps.add(entry)
         self.items_of(step)
+        self._turns.add(entry)
+        if (ended := self._turns.reopened_by(entry)) and ended.answer_seq:
+            self._withdraw_answer(step, ended.seq, ended.answer_seq)
         self._add_rows(entry, step)
 
     def items_of(self, step: Step) -> list[Row | Step]:
@@ -107,6 +112,14 @@ class StepTree(Generic[Row]):
 
     def _add_rows(self, entry: Entry, step: Step) -> None:
         raise NotImplementedError
+
+    def _withdraw_answer(self, turn: Step, end_seq: int, answer_seq: int) -> None:
+        """The turn goes on, so its end is dropped and its answer is one more reply of a step."""
+        if end := self.by_seq.pop(end_seq, None):
+            self._items[end.step].remove(end)
+        if answer := self.by_seq.get(answer_seq):
+            answer.is_pinned = stands_out(answer.entry)
+        self.lifted.pop(turn, None)
 
     def _append(self, row: Row) -> None:
         self._items[row.step].append(row)

@@ -40,6 +40,8 @@ class SessionView:
         """A replay and a live link have none, and borrow the verdicts of the whole session."""
         self.counts_are_ready = True
         """False until the answers that are likely to count as problems have been checked."""
+        self.withdrawn: set[int] = set()
+        """These replies were taken for answers, until their turns went on."""
         self._answer_seqs: set[int] = set()
         self._revision = object()
         self._summaries: list[tuple[int, SummaryDetails]] = []
@@ -66,7 +68,11 @@ class SessionView:
 
     def verdict(self, answer_seq: int | None) -> Verdict | None:
         """Returns None while the rest of the log is being read, or the answer is being checked."""
-        if answer_seq is None or answer_seq not in self._answer_seqs:
+        if (
+            answer_seq is None
+            or answer_seq not in self._answer_seqs
+            or answer_seq in self.withdrawn
+        ):
             return None
         if self.verdicts is None:
             return self.fold(Answers).verdict(answer_seq) if self.complete else None
@@ -130,8 +136,11 @@ class SessionView:
             self._revision = object()
         if isinstance(entry, Event):
             self._add_event(entry)
+        elif (ended := self.turns.reopened_by(entry)) and ended.answer_seq:
+            self.withdrawn.add(ended.answer_seq)
         elif (run := self.turns.runs[-1:]) and run[0].ended is entry and run[0].answer_seq:
             self._answer_seqs.add(run[0].answer_seq)
+            self.withdrawn.discard(run[0].answer_seq)
             # A watched turn may be resumed and end with the same answer, which is checked again.
             if self.has_checker and self.verdicts:
                 self.verdicts.pop(run[0].answer_seq, None)

@@ -21,6 +21,7 @@ from webui.ui.render.call_chart import ChartColumn, call_chart, calls_on_page
 from webui.ui.render.formats import number
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
+from webui.ui.timeline.rows import agent_title
 
 
 async def _explain_all(view: SessionView, session: HostedSession) -> Markup:
@@ -58,7 +59,7 @@ def _why(calls: Calls, call: Call, requests: Mapping[int, Request | None]) -> Ma
 
 _LISTING = Listing[Call](
     rows=lambda view: view.fold(Calls).answered,
-    render=lambda _, call: _row(call),
+    render=lambda scene, call: _row(scene.view, call),
     seq=lambda call: call.seq,
     empty="cache.empty",
     classes="cache-list",
@@ -74,7 +75,7 @@ def cache_panel(page: Page) -> None:
     RowList(
         page,
         rows=lambda: page.view.fold(Calls).answered,
-        render=_row,
+        render=lambda call: _row(page.view, call),
         key=lambda call: call.seq,
         empty=lambda: kit.empty_html(t("cache.empty")),
         newest_first=True,
@@ -103,9 +104,10 @@ def _column(call: Call) -> ChartColumn:
     return ChartColumn(call, title, {"cached": call.cached, "uncached": prompt - call.cached})
 
 
-def _row(call: Call) -> Markup:
+def _row(view: SessionView, call: Call) -> Markup:
     decision = _decision(call.record.cache) if call.record.cache else ""
-    return render("cache/row.html", call=call, counts=_counts(call), decision=decision)
+    agent = call.agent and agent_title(view, call.seq, call.agent)
+    return render("cache/row.html", call=call, agent=agent, counts=_counts(call), decision=decision)
 
 
 def _counts(call: Call) -> str:

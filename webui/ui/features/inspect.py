@@ -17,6 +17,7 @@ from webui.ui.core.stored_requests import stored_request
 from webui.ui.core.view import SessionView
 from webui.ui.render.i18n import t
 from webui.ui.render.templates import render
+from webui.ui.timeline.rows import agent_title
 
 _TABS = ("messages", "json", "changes", "response", "curl")
 
@@ -68,6 +69,7 @@ async def _inspect(page: Page, entry: Entry, tab: str) -> Markup:
     return render(
         "inspect/entry.html",
         entry=entry,
+        title=agent_title(page.view, entry.seq, entry.author),
         json=requests.as_json(entry.to_json()),
         call=call,
         tabs=_TABS,

@@ -205,7 +205,7 @@ def _describe_reply(view: SessionView, event: Event, name: str | None) -> Timeli
         text = t("timeline.asks")
     elif calls:
         text = t("timeline.calls", tools=", ".join(call.name for call in calls))
-    elif run and run.answer_seq == event.seq:
+    elif run and run.answer_seq == event.seq and event.seq not in view.withdrawn:
         kind = "answer"
         if (verdict := view.verdict(event.seq)) and verdict.kind != "none":
             text = t(f"timeline.verdict.{verdict.reason}")

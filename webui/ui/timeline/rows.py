@@ -34,6 +34,12 @@ class Timeline(StepTree[TreeRow]):
             self._append(TreeRow(entry, step, entry.seq, is_pinned=stands_out(entry)))
 
 
+def agent_title(view: SessionView, seq: int, name: str) -> str:
+    """What the chat and the timeline call the agent that wrote this entry."""
+    step = view.fold(Timeline).steps.by_seq.get(seq)
+    return step.title if step and step.name == name and not step.is_whole_turn else name
+
+
 def is_turn_heading(row: TreeRow | Step) -> bool:
     return isinstance(row, TreeRow) and isinstance(row.entry, TurnStarted)
 
