@@ -71,3 +71,20 @@ def test_save_test_warns_of_a_saved_bug_and_overwrites_only_when_asked(cafe):
     assert turnscope("save-test", cafe, "good", "capitals", "--replace").stderr == ""
     fix(cafe)
     assert turnscope("eval", cafe, "--real-tools").returncode == 0
+
+
+def test_a_key_that_was_stored_before_it_was_known_is_not_passed_on(tmp_path):
+    key, cafe = "q7Zp" + "3xW9mK2vB8nL5tR1", write_cafe(tmp_path)
+    turnscope("run", cafe, f"{key}: how much is an espresso?", *DEMO)
+    (cafe / ".env").write_text(f"SHOP_KEY={key}\n")
+    shown = turnscope("show", cafe, "--json").stdout
+    [turn] = json.loads(shown)["turns"]
+    texts = [
+        shown,
+        turnscope("sessions", cafe).stdout,
+        turnscope("show", cafe, "--row", turn["row"]).stdout,
+        turnscope("show", cafe, "--row", turn["answer_row"], "--request").stdout,
+    ]
+    assert turnscope("save-test", cafe, "last", "kept").returncode == 0
+    texts += [each.read_text("utf-8") for each in (cafe / "evals").glob("kept.*")]
+    assert [each for each in texts if key in each or "[redacted]" not in each] == []

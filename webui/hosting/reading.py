@@ -1,15 +1,18 @@
 """Finds and reads a project's sessions for a terminal or a coding assistant."""
 
 import asyncio
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from typing import Any
 
 from webui.base.errors import SessionNotFoundError, SettingsError
+from webui.base.keys import redact
 from webui.insights.digest import local_time
 from webui.insights.report import SessionReport, block, whole_text
 from webui.insights.requests import request_text
 from webui.log import Entry
 from webui.log.storage import SessionInfo, jobs
+from webui.log.storage.log import without_keys
 
 from .project import Project
 from .session import HostedSession
@@ -59,7 +62,7 @@ async def list_sessions(
         row, failure = project.index.row(info), failures.get(info.number)
         problems = None if failure else row.problems if row else 0
         model, error = row.model if row else None, failure.message if failure else None
-        listed.append(ListedSession(info, model, problems, error))
+        listed.append(ListedSession(_without_keys_in_title(info), model, problems, error))
     return listed, len(every)
 
 
@@ -91,20 +94,24 @@ async def find_session(project: Project, name: str, user_id: str | None = None) 
 
 
 async def read_report(session: HostedSession) -> SessionReport:
-    info = await session.require()
-    return await asyncio.to_thread(SessionReport, await session.read(), info)
+    info, log = _without_keys_in_title(await session.require()), await session.read()
+    return await asyncio.to_thread(lambda: SessionReport([*map(without_keys, log)], info))
+
+
+def _without_keys_in_title(info: SessionInfo) -> SessionInfo:
+    return replace(info, title=info.title and redact(info.title))
 
 
 async def read_entry(session: HostedSession, seq: int) -> Entry:
     last = (await session.require()).last_seq
     if not 1 <= seq <= last:
         raise SettingsError(f"This session has no row #{seq}.", remedy=f"Its last row is #{last}.")
-    return (await session.read(seq - 1, seq))[0]
+    return without_keys((await session.read(seq - 1, seq))[0])
 
 
 async def read_request(session: HostedSession, seq: int) -> dict[str, Any]:
     if request := await session.project.store.request(session.store_key, seq):
-        return request
+        return dict(json.loads(redact(json.dumps(request, ensure_ascii=False))))
     raise SettingsError(
         f"No request is stored for row #{seq}.", remedy="Name a row that holds a model's reply."
     )

@@ -15,6 +15,7 @@ from webui.hosting.session import HostedSession
 from webui.insights.verdicts import Verdict, Verdicts
 from webui.log import Entry, Event, InitialState, Notice
 from webui.log.answers import answer_text
+from webui.log.storage.log import without_keys
 from webui.log.turns import Turn, Turns
 
 from .case import EarlierAnswer, EvalCase, EvalTurn, Expectation, ExpectedCall
@@ -41,7 +42,7 @@ class UnsavedTest:
 async def draft_test(session: HostedSession, through_seq: int | None = None) -> UnsavedTest:
     """A test of the session's turns, up to the one that holds `through_seq`."""
     await session.project.require("replay")
-    log = await session.read()
+    log = await asyncio.to_thread(list, map(without_keys, await session.read()))
     turns = _turns_to_test(log, through_seq)
     verdicts, reader = await asyncio.to_thread(Verdicts, log), session.recordings()
     case = EvalCase(

@@ -21,6 +21,7 @@ from webui.insights.report import SessionReport, block, quoted, report_text
 from webui.log import Entry, Event, EventDetails
 from webui.log.content import Content
 from webui.log.response import LlmResponse
+from webui.log.storage.log import without_keys
 from webui.log.turns import Turns
 from webui.patches.environment import shell_variables
 from webui.runtime.agents.reasoning.reply_text import MAX_CANDIDATES, json_at, spoken
@@ -90,6 +91,7 @@ async def ask_judge(
 
     A call that fails raises. A reply that is of no use gives an opinion with a `problem`.
     """
+    log = await asyncio.to_thread(list, map(without_keys, log))
     prompt = await asyncio.to_thread(_prompt, log, criterion)
     config = GenerateContentConfig(
         system_instruction=_INSTRUCTION, temperature=0, response_schema=_schema(bool(criterion))

@@ -84,7 +84,7 @@ def _explaining(tool: Callable[..., Awaitable[str]]) -> Callable[..., Awaitable[
     @wraps(tool)
     async def explained(**arguments: object) -> str:
         try:
-            return await tool(**arguments)
+            return redact(await tool(**arguments))
         except TurnscopeError as error:
             trace = error.failure.traceback if isinstance(error, AppLoadError) else None
             raise ToolError("\n".join([redact(str(error)), *block(trace or "")])) from error
