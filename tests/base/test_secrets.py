@@ -197,3 +197,14 @@ def test_a_line_of_an_env_file_that_was_never_read_is_hidden(line):
 )
 def test_a_placeholder_for_a_key_stays(text):
     assert redact(text) == text
+
+
+def test_a_secret_is_hidden_across_the_array_that_gemini_streams():
+    remember_key(SECRET)
+    stream = json.dumps(
+        [{"parts": [{"text": each}]} for each in (SECRET[:9], SECRET[9:])], indent=1
+    )
+    hidden = json.loads(redact_stream(stream.encode()))
+    assert [each["parts"][0]["text"] for each in hidden] == ["[redacted]", ""]
+    harmless = stream.replace(SECRET[:9], "Hello").encode()
+    assert redact_stream(harmless) == harmless

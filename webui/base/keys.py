@@ -28,8 +28,8 @@ _Secret = tuple[str, str]
 """A secret, after the text that must lead up to it. That is empty unless it is a plain word."""
 
 _SEAL = re.compile(r"\[redacted:[0-9a-f]{16}\]")
-_EVENT_DATA = re.compile(r"(?m)^(data: ?|)(\{[^\r\n]*)")
-"""A server-sent event, or one of the lines of JSON that Ollama streams."""
+_EVENT_DATA = re.compile(r"(?m)^(data: ?|)(\{[^\r\n]*|\A\[\s*\{(?s:.*))")
+"""A server-sent event, one of the lines that Ollama streams, or the one array that Gemini does."""
 
 # One set for the whole process: apps share `os.environ`, so one's tool can meet another's key.
 _secrets: set[_Secret] = set()
@@ -195,7 +195,8 @@ def redact_stream(data: bytes) -> bytes:
     events: dict[int, Any] = {}
     fields: dict[str, list[tuple[int, dict[str, Any], str]]] = defaultdict(list)
     lines = list(_EVENT_DATA.finditer(text))
-    for line in lines if len(lines) > 1 else ():  # A reply that came whole has no deltas.
+    has_deltas = len(lines) > 1 or text.startswith("[")
+    for line in lines if has_deltas else ():
         with suppress(ValueError, RecursionError):  # An event that is no JSON holds no delta.
             events[line.start()] = json.loads(line[2])
             for path, holder, name in _text_fields(events[line.start()], ""):
