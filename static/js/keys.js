@@ -92,7 +92,7 @@
   document.addEventListener("keydown", (event) => {
     const { ctrlKey, metaKey, altKey, isComposing, defaultPrevented } = event;
     if (ctrlKey || metaKey || altKey || isComposing || defaultPrevented) return;
-    const isCovered = document.querySelector(".q-dialog, .q-menu");
+    const isCovered = document.querySelector("[data-testid=dialog], .q-menu");
     const shortcut = isCovered ? moveInMenu(event) ?? clickerInDialog(event) : shortcutFor(event);
     if (!shortcut) return;
     event.preventDefault();

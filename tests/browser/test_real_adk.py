@@ -1,5 +1,7 @@
 """Apps of the real google-adk package, in the page."""
 
+import json
+
 import pytest
 
 from tests.support.adk_apps import ADK_ENV, adk_files
@@ -13,7 +15,8 @@ def adk(serve):
     with Provider() as provider:
         files = adk_files(provider, "brief", "shop")
         files["shop/agent.py"] += "\nclerk.model = 'gemini-2.5-flash'"
-        files["shop/tea.test.json"] = '[{"query": "Tea?", "expected_tool_use": []}]'
+        case = {"query": "Tea?", "expected_tool_use": [], "reference": "No idea."}
+        files["shop/tea.test.json"] = json.dumps([case])
         server = serve(files | {"shop/.env": dotenv(provider.env)}, ADK_ENV)
         server.provider = provider
         yield server
@@ -92,7 +95,8 @@ async def test_with_no_gemini_key_another_model_is_offered_and_the_turn_can_be_f
     await tab.shot("adk-fork")
 
     await tab.show_panel("evals")
-    await expect(tab.get("not-applied")).to_contain_text("response_match_score")
+    await expect(tab.get("eval")).to_contain_text("tea")
+    await expect(tab.get("not-applied")).to_have_count(0)
     adk.provider.queue("No idea.")
     await tab.get("evals-mode").click()
     await tab.page.get_by_role("option").nth(2).click()

@@ -42,3 +42,9 @@ def test_the_lines_in_which_a_request_differs(unlisted):
         running=False,
     )
     assert (f"and {unlisted} more" in html) == bool(unlisted)
+
+
+def test_a_check_that_cannot_be_applied_is_named_before_any_run():
+    case = Fields(name="a", adk_file=None, not_applied=["safety_v1"])
+    html = render("evals/tests.html", cases=[case], latest={}, results={}, running=False)
+    assert 'data-testid="not-applied"' in html and "safety_v1" in html

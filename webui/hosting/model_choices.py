@@ -61,10 +61,10 @@ async def models_of(app: HostedApp) -> list[AgentModel]:
 
 
 async def lacks_model(app: HostedApp) -> bool:
-    """Whether some agent's calls would have nowhere to go."""
+    """Whether some agent's calls would have nowhere to go. It loads the app."""
+    info = app.info or await app.load()
     settings = app.model_settings()
-    uses_ours = app.info is None or not app.info.calls_own_models
-    if settings.base_url and (settings.override or (settings.model and uses_ours)):
+    if settings.base_url and (settings.override or (settings.model and not info.calls_own_models)):
         return False
     try:
         for llm, _ in await models_of(app):
