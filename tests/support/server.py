@@ -139,14 +139,14 @@ class Served:
 
 
 @contextmanager
-def served(*args, env=None, cwd=None):
+def served(*args, env=None, cwd=None, command=COMMAND):
     """`served("web", folder)`, `served("api_server", folder)`, or `served()` for the examples."""
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "server.log")
         port = () if "--port" in args else ("--port", "0")
         with log.open("wb") as output, Path(os.devnull).open("rb") as nothing:
             process = _start(
-                COMMAND,
+                command,
                 [*args, *port, "--no-open"],
                 {"TURNSCOPE_HOME": scratch, **(env or {})},
                 cwd=cwd,

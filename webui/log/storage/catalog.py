@@ -105,6 +105,19 @@ async def require(db: Connection, key: SessionKey) -> SessionInfo:
     raise key.not_found()
 
 
+async def require_with_drafts(db: Connection, key: SessionKey) -> tuple[SessionInfo, bool]:
+    """Also says whether the session has a reply in mid-stream, which spares each entry a query."""
+    row = await fetch_one(
+        db,
+        "SELECT *, EXISTS (SELECT 1 FROM drafts WHERE session = number) FROM sessions "
+        "WHERE app_name = ? AND user_id = ? AND id = ?",
+        key,
+    )
+    if row is None:
+        raise key.not_found()
+    return SessionInfo(*row[:-1]), bool(row[-1])
+
+
 async def newest_first(db: Connection, app_name: str, user_id: str | None) -> list[SessionInfo]:
     rows = await fetch_all(
         db,

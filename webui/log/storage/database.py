@@ -19,7 +19,7 @@ from .channel import Channel, Work
 from .failures import error_code, explained
 from .reserve import Reserve
 from .rows import fetch_one
-from .schema import checked_version, migrate
+from .schema import checked_version, create, migrate
 
 T = TypeVar("T")
 
@@ -199,7 +199,7 @@ def sqlite_database(path: str | os.PathLike[str]) -> Database:
 
 async def _create_in_memory(db: Connection) -> None:
     await db.execute("PRAGMA foreign_keys = ON")
-    await migrate(db, "in memory")
+    await create(db)
 
 
 async def _bring_up_to_date(db: Connection, name: str) -> None:

@@ -4,7 +4,7 @@ from aiosqlite import Connection
 
 from webui.base.keys import redact
 
-from .. import Entry, Event, Retry, TurnEnded
+from .. import Entry, Event
 from ..content import Content
 from ..drafts import Drafts, ends
 from .catalog import SessionInfo
@@ -28,8 +28,6 @@ async def append(db: Connection, info: SessionInfo, piece: Event) -> None:
 
 
 async def drop_ended(db: Connection, info: SessionInfo, entry: Entry) -> None:
-    if not isinstance(entry, Event | Retry | TurnEnded) or entry.author == "user":
-        return
     pieces = await _pieces(db, info)
     if ended := [(rowid,) for rowid, piece in pieces.items() if ends(entry, piece)]:
         await db.executemany("DELETE FROM drafts WHERE rowid = ?", ended)

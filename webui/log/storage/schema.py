@@ -286,6 +286,15 @@ async def checked_version(db: Connection, name: str) -> int:
     return int(version)
 
 
+async def create(db: Connection) -> None:
+    """Makes the tables of an empty database that nobody else can open, in one script.
+
+    Each run of a table of cases has such a database, and the steps that convert data have no work.
+    """
+    statements = [step for steps in MIGRATIONS for step in steps if isinstance(step, str)]
+    await db.executescript(";\n".join(statements))
+
+
 async def migrate(db: Connection, name: str) -> None:
     """All steps are one transaction, so a kill leaves the old version whole."""
     if await checked_version(db, name) == len(MIGRATIONS):

@@ -107,13 +107,15 @@ class SessionStore:
         """Refuses the entry if `after` is given and the log no longer ends there."""
 
         async def work(db: Connection) -> None:
-            info = await catalog.require(db, key)
+            info, has_drafts = await catalog.require_with_drafts(db, key)
             if after is not None and after != info.last_seq:
                 raise StaleSessionError(
                     f"Session {key.session_id!r} has changed since this copy of it was read.",
                     remedy="Read it again with get_session.",
                 )
             await self._insert(db, info, row or log.Row.of(entry, info.last_seq + 1))
+            if has_drafts:
+                await drafts.drop_ended(db, info, entry)
 
         try:
             row = None if after is None else log.Row.of(entry, after + 1)
@@ -365,12 +367,12 @@ class SessionStore:
 
     async def _append(self, db: Connection, info: SessionInfo, entry: Entry) -> None:
         await self._insert(db, info, log.Row.of(entry, info.last_seq + 1))
+        await drafts.drop_ended(db, info, entry)
 
     async def _insert(self, db: Connection, info: SessionInfo, row: log.Row) -> None:
         entry = row.entry
         await log.append(db, info, [row])
         await catalog.update(db, info)
-        await drafts.drop_ended(db, info, entry)
         await state.write(db, info, row.state)
         if (call := log.model_call(entry)) and call.request is not None:
             await self._requests.write(db, info.number, entry.seq, entry.author, call.request)
