@@ -163,7 +163,8 @@ def _fails_in_each_row(result: Envelope) -> bool:
     rows = result.rows
     if not rows and len(result.data) > 1:  # Such as {"Paris": {"error": …}, "Rome": {"error": …}}.
         rows = [*result.data.values()]
-    return 0 < len(rows) <= _MOST_ROWS and all(map(_is_failed_row, rows))
+    may_fail = 0 < len(rows) <= _MOST_ROWS and not any(isinstance(e, int | float) for e in rows)
+    return may_fail and all(map(_is_failed_row, rows))
 
 
 def _is_failed_row(row: Any) -> bool:
