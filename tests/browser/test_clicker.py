@@ -13,6 +13,7 @@ from webui.base.paths import BUNDLED_APPS
 
 async def click_through(tab, *moves, key="PageDown"):
     """Presses the clicker once for each move, when the lesson offers it."""
+    await expect(tab.page.locator("html")).to_contain_class("in-lesson")
     for move in moves:
         await expect(tab.get(move if move == "confirm" else f"lesson-{move}")).to_be_enabled()
         step = tab.query["step"]
@@ -131,6 +132,7 @@ async def test_a_copy_runs_the_example_that_it_names(tab, copies):
     await tab.page.goto("about:blank")
     copies.restart()
     await tab.page.go_back()
+    await tab.connected()
     await expect(tab.get("user-message")).to_have_count(2)
     await click_through(tab, "next", "script", "play")
     await expect(tab.page.locator("[data-done=true]")).to_have_count(2)

@@ -7,6 +7,8 @@
 import asyncio
 from functools import partial
 
+from nicegui import ui
+
 from webui.ui import extend
 from webui.ui.core import kit
 from webui.ui.core.page import Page
@@ -14,7 +16,7 @@ from webui.ui.render.i18n import t
 
 from .dialog import open_dialog
 from .leading import lead_shares, places_of
-from .shares import changes, shares
+from .shares import Share, changes, shares
 
 _PAUSE = 0.3
 """Seconds between two counts of the viewers, who all come at once."""
@@ -40,13 +42,17 @@ def _while_shared(page: Page) -> None:
 
     def chips() -> None:
         for subject, share in shares.items():
-            is_here = share.show.place.session is page.session
-            label = t("live.chip" if is_here else "live.chip_elsewhere")
-            opens = partial(open_dialog, page, subject)
-            chip = kit.button(f"● {label} · {share.show.viewers}", opens, "live-chip", "live-chip")
-            chip.props["title"] = share.title
+            chip = kit.button("", partial(open_dialog, page, subject), "live-chip", "live-chip")
+            page.watch(partial(relabel, chip, share), "live", "session")
 
-    page.live(chips, "live", "session").classes("for-audience")
+    def relabel(chip: ui.button, share: Share) -> None:
+        """The chip itself stays as viewers come and go, so that a click on it is not lost."""
+        is_here = share.show.place.session is page.session
+        label = t("live.chip" if is_here else "live.chip_elsewhere")
+        chip.text = f"● {label} · {share.show.viewers}"
+        chip.props["title"] = share.title
+
+    page.live(chips, "live", of=lambda: list(shares.values())).classes("for-audience")
     page.spawn("live", _follow_shares(page))
     lead_shares(page)
 
